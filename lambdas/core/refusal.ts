@@ -1,0 +1,45 @@
+export type RefusalCode =
+  | 'validation_failed'
+  | 'invalid_json'
+  | 'invalid_actor'
+  | 'invalid_reason'
+  | 'invalid_idempotency_key'
+  | 'idempotency_key_required'
+  | 'unauthorized'
+  | 'not_found'
+  | 'idempotency_conflict'
+  | 'idempotency_in_flight'
+  | 'idempotency_key_expired'
+  | 'idempotency_key_voided'
+  | 'duplicate_client_order_id'
+  | 'unresolved_duplicate'
+  | 'body_too_large'
+  | 'request_expired'
+  | 'venue_login_failed'
+  | 'venue_unreachable';
+
+/** A request that was turned away. It took no effect and left its key as it found it. */
+export interface Refusal {
+  kind: 'refused';
+  code: RefusalCode;
+  detail: string;
+  /** Further members of the problem document. */
+  facts?: Record<string, unknown>;
+}
+
+export interface FieldError {
+  field: string;
+  message: string;
+}
+
+export const refuse = (code: RefusalCode, detail: string, facts?: Refusal['facts']): Refusal => ({
+  kind: 'refused',
+  code,
+  detail,
+  facts,
+});
+
+export const refuseFields = (errors: FieldError[]): Refusal =>
+  refuse('validation_failed', errors.map(({ field, message }) => `${field}: ${message}`).join('; '), { errors });
+
+export const notFound = (thing: string): Refusal => refuse('not_found', `No such ${thing}.`);

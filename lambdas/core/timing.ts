@@ -1,0 +1,47 @@
+/** Every time constant that the guarantee leans on. `test/unit/timing.test.ts` asserts how they relate. */
+
+export const SECOND_MS = 1_000;
+export const MINUTE_MS = 60 * SECOND_MS;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+/** API Gateway gives up at 30 s; a function that ends first can still say what happened. */
+export const MAX_FUNCTION_TIMEOUT_MS = 28 * SECOND_MS;
+/** Leaves room for a commit, a short send and the write of its outcome. */
+export const MIN_FUNCTION_TIMEOUT_MS = 5 * SECOND_MS;
+/** Venue calls and waits end this long before the function does, so that the outcome can be written. */
+export const WRAP_UP_MS = 1.5 * SECOND_MS;
+/** How far the clocks of two functions may disagree. Lambda's are synchronised to within milliseconds. */
+export const CLOCK_SKEW_MS = 2 * SECOND_MS;
+
+/** One DynamoDB attempt. The SDK has no limit of its own, so a silent socket would use up the invocation. */
+export const STORE_TIMEOUT_MS = 3 * SECOND_MS;
+
+export const DEFAULT_VENUE_TIMEOUT_MS = 8 * SECOND_MS;
+export const MAX_VENUE_TIMEOUT_MS = 20 * SECOND_MS;
+/** A send with less time than this would most likely end as an unknown, so it is left to the workflow. */
+export const MIN_SEND_WINDOW_MS = 500;
+/** How long after a request arrives a broker may take to show its order. */
+export const DEFAULT_SETTLE_AFTER_MS = MINUTE_MS;
+/** The paper venue shows an order at once unless it is told not to. */
+export const PAPER_SETTLE_AFTER_MS = 5 * SECOND_MS;
+export const MAX_SETTLE_AFTER_MS = HOUR_MS;
+
+/** A price that was right for an order is stale soon after. */
+export const DEFAULT_SEND_WITHIN_MS = 30 * SECOND_MS;
+export const MAX_SEND_WITHIN_MS = DAY_MS;
+/** The longest `Prefer: wait`. */
+export const MAX_WAIT_MS = 20 * SECOND_MS;
+/** Under `routing: workflow`, what a request allows the stream and Step Functions on top of the venue's timeout. */
+export const WORKFLOW_START_MS = 3 * SECOND_MS;
+
+export const SWEEP_EVERY_MS = MINUTE_MS;
+/** An operation gets a fresh execution this often, so one that died is replaced within this time. */
+export const GENERATION_MS = 5 * MINUTE_MS;
+/** An execution outlasts its generation by this much, so that the sweep has started the next before it ends. */
+export const GENERATION_OVERLAP_MS = SWEEP_EVERY_MS;
+/** The longest pause between two checks of one operation. */
+export const MAX_CHECK_INTERVAL_MS = MINUTE_MS;
+
+/** TTL deletes a key record this long after its last use, so no answer depends on when DynamoDB gets to it. */
+export const TTL_SLACK_MS = 7 * DAY_MS;
