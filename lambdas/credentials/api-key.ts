@@ -1,0 +1,27 @@
+import { ID_CHARACTER, type Random } from '../core/ids.ts';
+
+export type Environment = 'live' | 'sandbox';
+
+/** Who is calling. An API key spells this out, so that the credential can be read in one call with all else. */
+export interface Caller {
+  orgId: string;
+  environment: Environment;
+  credentialId: string;
+}
+
+const API_KEY = new RegExp(`^ook_(live|sandbox)_(${ID_CHARACTER}{12})(${ID_CHARACTER}{12})_${ID_CHARACTER}{40}$`);
+
+export function newApiKey(random: Random, orgId: string, environment: Environment): { apiKey: string; caller: Caller } {
+  const id = random(12);
+  return {
+    apiKey: `ook_${environment}_${orgId.replace('org_', '')}${id}_${random(40)}`,
+    caller: { orgId, environment, credentialId: `key_${id}` },
+  };
+}
+
+/** Who the key claims to be. It is only a claim until `isAuthentic` has said so. */
+export function claimedCaller(apiKey: string): Caller | undefined {
+  const [, environment, org, id] = API_KEY.exec(apiKey) ?? [];
+  if (!environment) return undefined;
+  return { orgId: `org_${org}`, environment: environment as Environment, credentialId: `key_${id}` };
+}

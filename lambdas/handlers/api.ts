@@ -1,0 +1,7 @@
+import type { APIGatewayProxyHandlerV2 } from 'aws-lambda';
+import { handleRequest } from '../http/api.ts';
+import { log } from './environment.ts';
+import { contextFor } from './wiring.ts';
+
+export const handler: APIGatewayProxyHandlerV2 = (event, invocation) =>
+  handleRequest(event, log, () => contextFor(invocation));

@@ -1,0 +1,13 @@
+import { Logger } from '@aws-lambda-powertools/logger';
+import type { Log } from '../core/context.ts';
+import type { Variable } from '../core/settings.ts';
+
+export const optionalVariable = (name: Variable): string | undefined => process.env[name];
+
+export function variable(name: Variable): string {
+  const value = optionalVariable(name);
+  if (value === undefined) throw new Error(`The environment variable ${name} is not set`);
+  return value;
+}
+
+export const log: Log = new Logger({ serviceName: 'orderonce' });

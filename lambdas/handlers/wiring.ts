@@ -1,0 +1,31 @@
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import type { Context as LambdaContext } from 'aws-lambda';
+import { systemClock as clock } from '../core/clock.ts';
+import type { Context } from '../core/context.ts';
+import { systemRandom } from '../core/ids.ts';
+import { awsConfig } from '../store/aws-config.ts';
+import { dynamoTable } from '../store/dynamo-table.ts';
+import { keyringFrom } from '../store/secrets.ts';
+import { exchange } from '../venues/http-exchange.ts';
+import { metatrader } from '../venues/metatrader/metatrader.ts';
+import { log, optionalVariable, variable } from './environment.ts';
+
+/** Where the real clock, table, secrets and network are plugged in, once per function instance. */
+
+const paperUrl = optionalVariable('PAPER_URL');
+const loadKeyring = keyringFrom(variable('ROOT_SECRET_ARN'));
+
+const services: Omit<Context, 'keyring' | 'deadlineMs'> = {
+  clock,
+  log,
+  random: systemRandom,
+  table: dynamoTable(new DynamoDBClient({ ...awsConfig }), variable('TABLE_NAME'), clock),
+  settings: JSON.parse(variable('SETTINGS')),
+  connect: (connection) => metatrader(connection, exchange, clock),
+  paper: paperUrl ? { url: paperUrl, keyring: keyringFrom(variable('PAPER_SECRET_ARN')) } : undefined,
+};
+
+export async function contextFor(invocation: LambdaContext): Promise<Context> {
+  const deadlineMs = clock.nowMs() + invocation.getRemainingTimeInMillis();
+  return { ...services, deadlineMs, keyring: await loadKeyring() };
+}

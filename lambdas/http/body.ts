@@ -1,0 +1,26 @@
+import type { APIGatewayProxyEventV2 } from 'aws-lambda';
+import { parse } from 'lossless-json';
+import { refuse } from '../core/refusal.ts';
+import { Refused } from './refused.ts';
+
+export const MAX_BODY_BYTES = 64 * 1024;
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** Reads the body as JSON, whatever its `Content-Type`. Numbers keep their digits, and a repeated member is refused. */
+export function readBody({ body = '', isBase64Encoded }: APIGatewayProxyEventV2): unknown {
+  const bytes = Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8');
+  if (bytes.length > MAX_BODY_BYTES) {
+    throw new Refused(refuse('body_too_large', `The body has ${bytes.length} bytes; the limit is ${MAX_BODY_BYTES}.`));
+  }
+  try {
+    return parse(utf8.decode(bytes));
+  } catch (error) {
+    const cause = error instanceof RangeError ? 'It is nested too deeply' : (error as Error).message.slice(0, 200);
+    throw new Refused(refuse('invalid_json', `The body must be a JSON object in UTF-8. ${cause}.`));
+  }
+}
+
+export function readQuery({ rawQueryString }: APIGatewayProxyEventV2): Record<string, string> {
+  return Object.fromEntries(new URLSearchParams(rawQueryString));
+}

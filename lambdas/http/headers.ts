@@ -1,0 +1,61 @@
+import { unescape as percentDecode } from 'node:querystring';
+import type { Attribution } from '../audit/attribution.ts';
+import { refuse } from '../core/refusal.ts';
+import { characterCount, withoutUnprintable } from '../core/text.ts';
+import { MAX_WAIT_MS, SECOND_MS } from '../core/timing.ts';
+import type { Caller } from '../credentials/api-key.ts';
+import { keyFault } from '../idempotency/keyed-request.ts';
+import { Refused } from './refused.ts';
+
+/** As API Gateway passes them: names in lower case, repeats joined by commas. */
+export type Headers = Record<string, string | undefined>;
+
+const MAX_ACTOR_CHARACTERS = 200;
+const MAX_REASON_CHARACTERS = 500;
+const RESERVED_ACTOR = /^(api-key|user|firebase):/i;
+/** An RFC 8941 string, which is how the IETF draft writes the header. */
+const QUOTED = /^"((?:[^"\\]|\\["\\])*)"$/;
+
+export const presentedKey = (headers: Headers): string | undefined =>
+  /^bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? headers['auth-token'];
+
+export function idempotencyKey(headers: Headers): string | undefined {
+  const header = headers['idempotency-key'];
+  if (header === undefined) return undefined;
+  const key = QUOTED.exec(header)?.[1]?.replace(/\\(.)/g, '$1') ?? header;
+  const fault = keyFault(key);
+  if (fault) throw new Refused(refuse('invalid_idempotency_key', `Idempotency-Key ${fault}.`));
+  return key;
+}
+
+/** RFC 7240. A preference that is not understood is ignored, and a wait beyond the limit is cut to it. */
+export function preferences({ prefer = '' }: Headers): { respondAsync: boolean; waitMs: number } {
+  const waitSeconds = Number(/(?:^|[,;])\s*wait\s*=\s*"?(\d+)/i.exec(prefer)?.[1] ?? 0);
+  return {
+    respondAsync: /(?:^|[,;])\s*respond-async\s*(?:$|[,;])/i.test(prefer),
+    waitMs: Math.min(waitSeconds * SECOND_MS, MAX_WAIT_MS),
+  };
+}
+
+export const actorOf = (caller: Caller): string => `api-key:${caller.credentialId}`;
+
+export function actorAndReason(
+  headers: Headers,
+  caller: Caller,
+  defaultActor: string,
+): Pick<Attribution, 'actor' | 'reason'> {
+  // Cleaned first, so that a bidi mark cannot hide a reserved prefix.
+  const actor = withoutUnprintable(headers['x-actor'] ?? '').trim() || defaultActor;
+  if (RESERVED_ACTOR.test(actor) && actor !== actorOf(caller)) {
+    throw new Refused(refuse('invalid_actor', `X-Actor has a reserved prefix, and this caller is ${actorOf(caller)}.`));
+  }
+  if (characterCount(actor) > MAX_ACTOR_CHARACTERS) {
+    throw new Refused(refuse('invalid_actor', `X-Actor must have at most ${MAX_ACTOR_CHARACTERS} characters.`));
+  }
+  // This decoder leaves a broken escape as it stands, so "up 5%" is kept.
+  const reason = withoutUnprintable(percentDecode(headers['x-reason'] ?? '')).trim();
+  if (characterCount(reason) > MAX_REASON_CHARACTERS) {
+    throw new Refused(refuse('invalid_reason', `X-Reason must have at most ${MAX_REASON_CHARACTERS} characters.`));
+  }
+  return { actor, reason: reason || undefined };
+}

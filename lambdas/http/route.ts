@@ -1,0 +1,57 @@
+import type { APIGatewayProxyEventV2 } from 'aws-lambda';
+import { isAccountId } from '../accounts/account.ts';
+import { type Context, stopAtMs } from '../core/context.ts';
+import { notFound, type Refusal } from '../core/refusal.ts';
+import type { Caller } from '../credentials/api-key.ts';
+import type { Call } from '../idempotency/command.ts';
+import { actorAndReason, actorOf, idempotencyKey, preferences } from './headers.ts';
+import { Refused } from './refused.ts';
+import type { Reply } from './reply.ts';
+
+export interface Request {
+  event: APIGatewayProxyEventV2;
+  caller: Caller;
+  context: Context;
+}
+
+export interface Route {
+  /** The method and path, as API Gateway's route key. The stack registers exactly these. */
+  key: string;
+  prepare(request: Request): Promise<() => Promise<Reply | Refusal>>;
+}
+
+/**
+ * A route has two steps. `read` runs beside the read of the credential, so that both travel in one DynamoDB call; it
+ * must do nothing but parse and read. `act` runs only once the caller is known to be who the key says.
+ */
+export function route<Loaded>(
+  key: string,
+  steps: { read(request: Request): Promise<Loaded>; act(loaded: Loaded, request: Request): Promise<Reply | Refusal> },
+): Route {
+  return {
+    key,
+    async prepare(request) {
+      const loaded = await steps.read(request);
+      return () => steps.act(loaded, request);
+    },
+  };
+}
+
+export function callOf({ event, caller, context }: Request, defaultActor = actorOf(caller)): Call {
+  const { headers, routeKey } = event;
+  return {
+    caller,
+    attribution: {
+      ...actorAndReason(headers, caller, defaultActor),
+      route: routeKey,
+      credentialId: caller.credentialId,
+      idempotencyKey: idempotencyKey(headers),
+    },
+    waitUntilMs: stopAtMs(context, preferences(headers).waitMs),
+  };
+}
+
+export function checkedAccountId(text = ''): string {
+  if (!isAccountId(text)) throw new Refused(notFound('account'));
+  return text;
+}

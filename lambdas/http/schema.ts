@@ -1,0 +1,130 @@
+import { LosslessNumber } from 'lossless-json';
+import * as z from 'zod/mini';
+import { compare, MAX_FRACTION_DIGITS, MAX_INTEGER_DIGITS, parseDecimal } from '../core/decimal.ts';
+import { type FieldError, refuseFields } from '../core/refusal.ts';
+import { characterCount, excerpt, isPrintable } from '../core/text.ts';
+import { keyFault } from '../idempotency/keyed-request.ts';
+import { Refused } from './refused.ts';
+
+/** The building blocks of request schemas. Each takes the spellings that people use, and gives one. */
+
+const MAX_ERRORS = 20;
+
+export class Fault {
+  readonly message: string;
+
+  constructor(message: string) {
+    this.message = message;
+  }
+}
+
+/** A required field, read from the text of a JSON string or, if `numeric`, of a JSON number. */
+export function field<T>(read: (text: string) => T | Fault, numeric = false): z.ZodMiniType<T> {
+  return z.transform((input: unknown, context) => {
+    const text = numeric && input instanceof LosslessNumber ? input.value : input;
+    const wrongType = input == null ? 'is required' : `must be a ${numeric ? 'number' : 'string'}`;
+    const value = typeof text === 'string' ? read(text) : new Fault(wrongType);
+    if (!(value instanceof Fault)) return value;
+    context.issues.push({ code: 'custom', input, message: value.message });
+    return z.NEVER;
+  });
+}
+
+/** `null` means absent. */
+export const optional = <T>(schema: z.ZodMiniType<T>) =>
+  z.optional(
+    z.pipe(
+      z.nullable(schema),
+      z.transform((value) => value ?? undefined),
+    ),
+  );
+
+export const text = (maxCharacters: number): z.ZodMiniType<string> =>
+  field((raw) => {
+    const value = raw.trim();
+    if (value === '') return new Fault('must not be empty');
+    if (characterCount(value) > maxCharacters) return new Fault(`must have at most ${maxCharacters} characters`);
+    return isPrintable(value) ? value : new Fault('must not hold control characters, bidi marks or U+FFFD');
+  });
+
+/** Taken exactly as given, as an `Idempotency-Key` is. */
+export const key = field((value) => {
+  const fault = keyFault(value);
+  return fault ? new Fault(fault) : value;
+});
+
+export const choice = <const T extends string>(options: readonly T[]): z.ZodMiniType<T> =>
+  field(
+    (value) =>
+      options.find((option) => option === value.trim().toLowerCase()) ??
+      new Fault(`must be one of ${options.join(', ')}`),
+  );
+
+export const positiveDecimal = field((value) => {
+  const parsed = parseDecimal(value.trim());
+  if ('value' in parsed) return compare(parsed.value, '0') > 0 ? parsed.value : new Fault('must be greater than zero');
+  return parsed.fault === 'not_a_number'
+    ? new Fault('must be a number such as "1250.5", with a point for decimals and no thousands separator')
+    : new Fault(`must have at most ${MAX_INTEGER_DIGITS} digits before the point and ${MAX_FRACTION_DIGITS} after it`);
+}, true);
+
+export const integer = (min: number, max: number): z.ZodMiniType<number> =>
+  field((value) => {
+    const parsed = parseDecimal(value.trim());
+    const number = 'value' in parsed ? Number(parsed.value) : Number.NaN;
+    const fits = Number.isInteger(number) && number >= min && number <= max;
+    return fits ? number : new Fault(`must be a whole number from ${min} to ${max}`);
+  }, true);
+
+export const flag = z.boolean('must be true or false');
+
+const RFC_3339 = z.iso.datetime({ offset: true });
+
+/** In epoch milliseconds. A time with no zone could be hours out, so it is refused. */
+export const instant = field((value) => {
+  const iso = value.trim().toUpperCase().replace(' ', 'T');
+  if (RFC_3339.safeParse(iso).success) return Date.parse(iso);
+  return new Fault('must be a date and time with seconds and a zone, such as "2027-01-04T14:30:00Z"');
+});
+
+/** Refuses a member that it does not know, since a mistyped `limit_price` must not leave a market order. */
+export function object<Shape extends z.core.$ZodLooseShape>(shape: Shape) {
+  const squashed = (name: string): string => name.replace(/[^a-z]/gi, '').toLowerCase();
+  const hint = (name: string): string => {
+    const meant = Object.keys(shape).find((known) => squashed(known) === squashed(name));
+    return meant ? `did you mean ${meant}?` : `the fields are ${Object.keys(shape).join(', ')}`;
+  };
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys' ? `is not known; ${hint(issue.keys[0] ?? '')}` : 'must be a JSON object',
+  });
+}
+
+type Variant = z.core.$ZodTypeDiscriminable & { shape: z.core.$ZodLooseShape };
+
+/** One of several objects, told apart by the literal in `tag`, whose case does not matter. */
+export function tagged<const Variants extends readonly [Variant, ...Variant[]]>(tag: string, variants: Variants) {
+  const tags: string[] = variants.map((variant) => variant.shape[tag].def.values[0]);
+  const normalise = (input: unknown): unknown => {
+    const given = (input as Record<string, unknown> | null | undefined)?.[tag];
+    if (typeof given !== 'string') return input;
+    return { ...(input as object), [tag]: tags.find((known) => known.toLowerCase() === given.trim().toLowerCase()) };
+  };
+  const error = (issue: { code?: string }): string =>
+    issue.code === 'invalid_type' ? 'must be a JSON object' : `must be one of ${tags.join(', ')}`;
+  return z.pipe(z.transform(normalise), z.discriminatedUnion(tag, variants, { error }));
+}
+
+export function validate<T>(schema: z.ZodMiniType<T>, input: unknown): T {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const errors = result.error.issues.flatMap(({ path, message, ...issue }): FieldError[] =>
+    issue.code === 'unrecognized_keys'
+      ? issue.keys.map((name, index) => ({
+          field: [...path, excerpt(name, 80)].join('.'),
+          message: index === 0 ? message : 'is not known',
+        }))
+      : [{ field: path.join('.') || 'body', message }],
+  );
+  throw new Refused(refuseFields(errors.slice(0, MAX_ERRORS)));
+}

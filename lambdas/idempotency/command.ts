@@ -1,0 +1,47 @@
+import type { Attribution } from '../audit/attribution.ts';
+import type { Context } from '../core/context.ts';
+import { newToken } from '../core/ids.ts';
+import type { Refusal } from '../core/refusal.ts';
+import type { Caller } from '../credentials/api-key.ts';
+import { ttlAfter } from './key-record.ts';
+import type { Effect } from './key-store.ts';
+import { type Fields, type KeyedRequest, scopes } from './keyed-request.ts';
+import type { Recall } from './standing.ts';
+
+/** A mutating call, as its HTTP headers describe it. */
+export interface Call {
+  caller: Caller;
+  attribution: Attribution;
+  /** Until when the caller will wait for a first call that is still running. */
+  waitUntilMs: number;
+}
+
+export interface Plan<T> extends Effect {
+  kind: 'planned';
+  value: T;
+}
+
+/** A mutation that `runOnce` can make safe to retry. */
+export interface Command<State, T> {
+  call: Call;
+  request: KeyedRequest;
+  /** True if `plan` calls out, as for a broker login. It then runs under a claim on the key. */
+  slow: boolean;
+  /** Reads what `plan` needs, in the same call as the key. It runs before authentication, so it must only read. */
+  read(): Promise<State>;
+  /** Decides, and writes nothing. `repeats` is set when this very request was made under this key, now expired. */
+  plan(state: State, key: { hash: string; repeats: T | undefined }): Promise<Plan<T> | Refusal>;
+  recall: Recall<T>;
+}
+
+/** For a route whose key is optional and private to the credential. Without one, the call is unlike any other. */
+export function credentialRequest(context: Context, { caller, attribution }: Call, fields: Fields): KeyedRequest {
+  const key = attribution.idempotencyKey ?? newToken(context.random);
+  return { scope: scopes.credential(caller), key, fields: { route: attribution.route, ...fields } };
+}
+
+/** For a call that is over when it commits. */
+export function retainedFromNow({ clock, settings }: Context): Pick<Effect, 'expiresAtMs' | 'ttl'> {
+  const expiresAtMs = clock.nowMs() + settings.keyRetentionMs;
+  return { expiresAtMs, ttl: ttlAfter(expiresAtMs) };
+}

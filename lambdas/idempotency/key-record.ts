@@ -1,0 +1,39 @@
+import { SECOND_MS, TTL_SLACK_MS } from '../core/timing.ts';
+import type { Condition } from '../store/table.ts';
+
+interface Owned {
+  /** The token of the one request that wrote this record. */
+  owner: string;
+  ttl?: number;
+}
+
+interface Bound extends Owned {
+  fingerprint: string;
+  digests: Record<string, string>;
+}
+
+export interface ClaimedKey extends Bound {
+  state: 'claimed';
+  leaseUntilMs: number;
+}
+
+export interface CompletedKey extends Bound {
+  state: 'completed';
+  /** The id of what the call made. A replay is built from that, so no response and no secret is kept here. */
+  pointer: string;
+  /** Absent for an operation, whose retention starts only when it ends. */
+  expiresAtMs?: number;
+}
+
+export interface VoidedKey extends Owned {
+  state: 'voided';
+  expiresAtMs: number;
+}
+
+export type KeyRecord = ClaimedKey | CompletedKey | VoidedKey;
+
+/** Holds while the record is as it was read. The state is part of it, as a claim keeps its owner when it commits. */
+export const unchanged = (record: KeyRecord | undefined): Condition =>
+  record ? { owner: record.owner, state: record.state } : 'absent';
+
+export const ttlAfter = (lastUseMs: number): number => Math.ceil((lastUseMs + TTL_SLACK_MS) / SECOND_MS);

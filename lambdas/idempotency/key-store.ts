@@ -1,0 +1,167 @@
+import {
+  IdempotencyConfig,
+  IdempotencyItemAlreadyExistsError,
+  IdempotencyItemNotFoundError,
+  IdempotencyRecordStatus,
+  IdempotencyValidationError,
+} from '@aws-lambda-powertools/idempotency';
+import { BasePersistenceLayer, IdempotencyRecord } from '@aws-lambda-powertools/idempotency/persistence';
+import type { Context } from '../core/context.ts';
+import { newToken } from '../core/ids.ts';
+import { layout } from '../store/layout.ts';
+import type { Write } from '../store/table.ts';
+import { type CompletedKey, type KeyRecord, ttlAfter, unchanged } from './key-record.ts';
+import { fieldDigests, type KeyedRequest } from './keyed-request.ts';
+
+/** Stored format. Without the prefix, hashes would follow the function's name; without the path, any body matches. */
+const POWERTOOLS = {
+  keyPrefix: 'K',
+  config: new IdempotencyConfig({
+    eventKeyJmesPath: 'id',
+    payloadValidationJmesPath: 'fields',
+    hashFunction: 'sha256',
+    throwOnNoIdempotencyKey: true,
+    useLocalCache: false,
+  }),
+};
+
+export interface Reading {
+  record: KeyRecord | undefined;
+  /** False when the record is bound to a different request. */
+  matches: boolean;
+}
+
+/** What commits together with the key. */
+export interface Effect extends Pick<CompletedKey, 'pointer' | 'expiresAtMs' | 'ttl'> {
+  writes: Write[];
+}
+
+type Payload = Parameters<BasePersistenceLayer['getRecord']>[0];
+
+/**
+ * One try at one key. Powertools hashes the key and compares fingerprints; this class makes the writes atomic and
+ * fences each on what was last read. An instance has one owner token, so it is never shared or used for a second try.
+ * Times come from the context's clock, not from Powertools, which reads the system's.
+ */
+export class KeyStore extends BasePersistenceLayer {
+  readonly hash: string;
+  readonly #context: Context;
+  readonly #request: KeyedRequest;
+  readonly #payload: Payload;
+  readonly #owner: string;
+  #seen: KeyRecord | undefined;
+  #effect: Effect | undefined;
+
+  constructor(context: Context, request: KeyedRequest) {
+    super();
+    this.configure(POWERTOOLS);
+    this.#context = context;
+    this.#request = request;
+    this.#payload = { id: [...request.scope, request.key], fields: request.fields };
+    this.#owner = newToken(context.random);
+    this.hash = super.getHashedIdempotencyKey(this.#payload);
+  }
+
+  /** The fingerprint of this request, which Powertools' conflict error leaves out. */
+  get fingerprint(): string {
+    // biome-ignore lint/complexity/useLiteralKeys: the method is private in Powertools' types. A test pins its result.
+    return this['getHashedPayload'](this.#payload);
+  }
+
+  async read(): Promise<Reading> {
+    try {
+      await this.getRecord(this.#payload);
+      return { record: this.#seen, matches: true };
+    } catch (error) {
+      if (error instanceof IdempotencyItemNotFoundError) return { record: this.#seen, matches: true };
+      if (error instanceof IdempotencyValidationError) return { record: this.#seen, matches: false };
+      throw error;
+    }
+  }
+
+  /** Whether another request has written the key since this one last read or wrote it. */
+  async hasChanged(): Promise<boolean> {
+    const now = await this.#context.table.get<KeyRecord>(layout.keyRecord(this.hash));
+    return now?.owner !== this.#seen?.owner || now?.state !== this.#seen?.state;
+  }
+
+  /** Holds the key until this invocation's deadline. False if it has changed since it was read. */
+  claim(): Promise<boolean> {
+    const leaseMs = Math.max(this.#context.deadlineMs - this.#context.clock.nowMs(), 1);
+    return won(this.saveInProgress(this.#payload, leaseMs));
+  }
+
+  /** Writes key and effect in one transaction. False if the key, or what the effect depends on, has changed. */
+  commit(effect: Effect): Promise<boolean> {
+    this.#effect = effect;
+    return won(this.saveSuccess(this.#payload, effect.pointer));
+  }
+
+  /** Gives up this instance's claim, if it still has one. */
+  async release(): Promise<void> {
+    if (this.#seen?.owner === this.#owner && this.#seen.state === 'claimed') await this.deleteRecord(this.#payload);
+  }
+
+  /** The write that burns this key, whatever `read` found there. */
+  voidWrite(expiresAtMs: number): Write {
+    return this.#put({ state: 'voided', owner: this.#owner, expiresAtMs, ttl: ttlAfter(expiresAtMs) });
+  }
+
+  protected override getHashedIdempotencyKey(): string {
+    return this.hash;
+  }
+
+  protected async _getRecord(idempotencyKey: string): Promise<IdempotencyRecord> {
+    const record = await this.#context.table.get<KeyRecord>(layout.keyRecord(idempotencyKey));
+    this.#seen = record;
+    if (!record || record.state === 'voided') throw NO_REQUEST_BOUND;
+    const status = record.state === 'claimed' ? IdempotencyRecordStatus.INPROGRESS : IdempotencyRecordStatus.COMPLETED;
+    return new IdempotencyRecord({ idempotencyKey, status, payloadHash: record.fingerprint });
+  }
+
+  protected _putRecord(record: IdempotencyRecord): Promise<void> {
+    const leaseUntilMs = this.#context.deadlineMs;
+    return this.#replace({ ...this.#binding(record), state: 'claimed', leaseUntilMs, ttl: ttlAfter(leaseUntilMs) }, []);
+  }
+
+  protected _updateRecord(record: IdempotencyRecord): Promise<void> {
+    const { writes = [], expiresAtMs, ttl } = this.#effect ?? {};
+    const pointer = String(record.responseData);
+    return this.#replace({ ...this.#binding(record), state: 'completed', pointer, expiresAtMs, ttl }, writes);
+  }
+
+  protected async _deleteRecord({ idempotencyKey }: IdempotencyRecord): Promise<void> {
+    const key = layout.keyRecord(idempotencyKey);
+    await this.#context.table.write({ action: 'delete', key, if: unchanged(this.#seen) });
+  }
+
+  #binding({ payloadHash }: IdempotencyRecord): Pick<CompletedKey, 'owner' | 'fingerprint' | 'digests'> {
+    if (!payloadHash) throw new Error('Powertools made no fingerprint, so any request would match this key');
+    return { owner: this.#owner, fingerprint: payloadHash, digests: fieldDigests(this.#request.fields) };
+  }
+
+  #put(item: KeyRecord): Write {
+    return { action: 'put', key: layout.keyRecord(this.hash), item, if: unchanged(this.#seen) };
+  }
+
+  async #replace(record: KeyRecord, effects: Write[]): Promise<void> {
+    const outcome = await this.#context.table.write<KeyRecord>(this.#put(record), ...effects);
+    const met = !outcome.written && outcome.index === 0 ? outcome.current : undefined;
+    const landedEarlier = met?.owner === this.#owner && met.state === record.state;
+    if (!outcome.written && !landedEarlier) throw new IdempotencyItemAlreadyExistsError('The key changed meanwhile');
+    this.#seen = record;
+  }
+}
+
+/** Made once: every new order meets it, and a stack trace is dear. */
+const NO_REQUEST_BOUND = new IdempotencyItemNotFoundError();
+
+async function won(write: Promise<void>): Promise<boolean> {
+  try {
+    await write;
+    return true;
+  } catch (error) {
+    if (error instanceof IdempotencyItemAlreadyExistsError) return false;
+    throw error;
+  }
+}

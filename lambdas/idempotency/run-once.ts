@@ -1,0 +1,94 @@
+import { auditWrite } from '../audit/audit-event.ts';
+import { pollUntil } from '../core/clock.ts';
+import type { Context } from '../core/context.ts';
+import { type Refusal, refuse } from '../core/refusal.ts';
+import type { Command } from './command.ts';
+import type { ClaimedKey, CompletedKey } from './key-record.ts';
+import { KeyStore, type Reading } from './key-store.ts';
+import { differingFields, fieldDigests } from './keyed-request.ts';
+import { standingOf } from './standing.ts';
+
+export type Once<State, T> = { kind: 'committed' | 'replayed'; value: T; state: State } | Refusal;
+
+/** A command with one reading of its key and its state. */
+export interface Look<State, T> extends Reading {
+  command: Command<State, T>;
+  store: KeyStore;
+  state: State;
+}
+
+/** Each lost race means that another request moved the key on, which it can do only a few times. */
+const MAX_RACES = 8;
+const RACED = { kind: 'raced' } as const;
+
+const IN_FLIGHT = refuse(
+  'idempotency_in_flight',
+  'The first request with this key is still running. Retry with the same key, or send "Prefer: wait=10".',
+);
+const VOIDED = refuse('idempotency_key_voided', 'This key was voided, so this request was not carried out.');
+
+export async function look<State, T>(context: Context, command: Command<State, T>): Promise<Look<State, T>> {
+  const store = new KeyStore(context, command.request);
+  const [reading, state] = await Promise.all([store.read(), command.read()]);
+  return { ...reading, command, store, state };
+}
+
+/** Commits the command if its key is free, and otherwise says what became of the key. */
+export async function runOnce<State, T>(context: Context, first: Look<State, T>): Promise<Once<State, T>> {
+  const polls = pollUntil(context.clock, first.command.call.waitUntilMs);
+  let races = 0;
+  for (let current = first; races < MAX_RACES; current = await look(context, first.command)) {
+    const outcome = await decide(context, current);
+    if (outcome.kind === 'raced') races++;
+    else if (outcome !== IN_FLIGHT || (await polls.next()).done) return outcome;
+  }
+  throw new Error('The key kept changing under this request');
+}
+
+async function decide<State, T>(context: Context, current: Look<State, T>): Promise<Once<State, T> | typeof RACED> {
+  const standing = await standingOf(context, current.record, current.command.recall);
+  switch (standing.kind) {
+    case 'free':
+      return take(current, current.matches ? standing.expired : undefined);
+    case 'voided':
+      return VOIDED;
+    case 'claimed':
+    case 'bound':
+      if (!current.matches) return conflict(context, current, standing.record);
+      return standing.kind === 'claimed' || standing.running
+        ? IN_FLIGHT
+        : { kind: 'replayed', value: standing.value, state: current.state };
+  }
+}
+
+async function take<State, T>(
+  { command, store, state }: Look<State, T>,
+  repeats: T | undefined,
+): Promise<Once<State, T> | typeof RACED> {
+  if (command.slow && !(await store.claim())) return RACED;
+  try {
+    const plan = await command.plan(state, { hash: store.hash, repeats });
+    if (plan.kind === 'planned')
+      return (await store.commit(plan)) ? { kind: 'committed', value: plan.value, state } : RACED;
+    // A twin may have committed since the key was read, and a refusal must not hide its order.
+    return (await store.hasChanged()) ? RACED : plan;
+  } finally {
+    await store.release();
+  }
+}
+
+async function conflict<State, T>(
+  context: Context,
+  { command: { call, request }, store }: Look<State, T>,
+  record: ClaimedKey | CompletedKey,
+): Promise<Refusal> {
+  const fields = differingFields(record.digests, fieldDigests(request.fields));
+  const details = { fields, storedFingerprint: record.fingerprint, fingerprint: store.fingerprint };
+  context.log.warn('key conflict', { idempotencyKey: request.key, ...details });
+  await context.table.write(auditWrite(context, call.caller.orgId, call.attribution, 'key.conflict', details));
+  return refuse(
+    'idempotency_conflict',
+    `This key belongs to a request that differs in ${fields.join(', ')}. That request stands; a new one needs a new key.`,
+    { fields },
+  );
+}

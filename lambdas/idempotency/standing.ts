@@ -1,0 +1,43 @@
+import type { Context } from '../core/context.ts';
+import type { ClaimedKey, CompletedKey, KeyRecord } from './key-record.ts';
+
+/** What a completed key's first call has come to by now. */
+export interface Recollection<T> {
+  value: T;
+  /** When retention ends. Absent while it has not begun. */
+  expiresAtMs: number | undefined;
+  /** The first call is still at work. */
+  running?: boolean;
+}
+
+export type Recall<T> = (record: CompletedKey) => Promise<Recollection<T>>;
+
+export type Standing<T> =
+  /** `expired` is the previous use, for as long as the expired-key guard remembers it. */
+  | { kind: 'free'; expired?: T }
+  | { kind: 'voided' }
+  | { kind: 'claimed'; record: ClaimedKey }
+  | { kind: 'bound'; record: CompletedKey; value: T; running: boolean };
+
+/** Judges a key by the clock alone, so the answer is the same before and after TTL deletes its record. */
+export async function standingOf<T>(
+  { clock, settings }: Context,
+  record: KeyRecord | undefined,
+  recall: Recall<T>,
+): Promise<Standing<T>> {
+  switch (record?.state) {
+    case undefined:
+      return { kind: 'free' };
+    case 'voided':
+      return clock.nowMs() < record.expiresAtMs ? { kind: 'voided' } : { kind: 'free' };
+    case 'claimed':
+      return clock.nowMs() < record.leaseUntilMs ? { kind: 'claimed', record } : { kind: 'free' };
+    case 'completed': {
+      if (record.expiresAtMs !== undefined && clock.nowMs() >= record.expiresAtMs) return { kind: 'free' };
+      const { value, expiresAtMs = Number.POSITIVE_INFINITY, running = false } = await recall(record);
+      const pastMs = clock.nowMs() - expiresAtMs;
+      if (pastMs < 0) return { kind: 'bound', record, value, running };
+      return pastMs < settings.expiredKeyGuardMs ? { kind: 'free', expired: value } : { kind: 'free' };
+    }
+  }
+}

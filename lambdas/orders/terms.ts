@@ -1,0 +1,61 @@
+import { createHash } from 'node:crypto';
+import type { Decimal } from '../core/decimal.ts';
+import type { FieldError } from '../core/refusal.ts';
+
+export const SIDES = ['buy', 'sell'] as const;
+export const ORDER_TYPES = ['market', 'limit', 'stop', 'stop_limit'] as const;
+export const TIMES_IN_FORCE = ['gtc', 'day', 'gtd', 'ioc', 'fok', 'opg', 'cls'] as const;
+
+export type Side = (typeof SIDES)[number];
+export type OrderType = (typeof ORDER_TYPES)[number];
+export type TimeInForce = (typeof TIMES_IN_FORCE)[number];
+
+/** An order's economics, with one spelling for each meaning. It is fingerprinted, so it is stored format. */
+export type Terms = {
+  symbol: string;
+  side: Side;
+  type: OrderType;
+  quantity?: Decimal;
+  notional?: Decimal;
+  limitPrice?: Decimal;
+  stopPrice?: Decimal;
+  timeInForce: TimeInForce;
+  /** ISO 8601 in UTC, to the millisecond. */
+  expiresAt?: string;
+  extendedHours?: true;
+  stopLoss?: Decimal;
+  takeProfit?: Decimal;
+};
+
+export type StatedTerms = Omit<Terms, 'type' | 'timeInForce' | 'extendedHours'> &
+  Partial<Pick<Terms, 'type' | 'timeInForce'>> & { extendedHours?: boolean };
+
+export function withDefaults({ type = 'market', timeInForce, extendedHours, ...stated }: StatedTerms): Terms {
+  const plainMarket = type === 'market' && !stated.stopLoss && !stated.takeProfit;
+  return {
+    ...stated,
+    type,
+    timeInForce: timeInForce ?? (plainMarket ? 'day' : 'gtc'),
+    extendedHours: extendedHours || undefined,
+  };
+}
+
+/** Fields that are missing from these terms, or that do not belong in them. */
+export function misfits(terms: Terms): FieldError[] {
+  const { type, timeInForce } = terms;
+  const errors: FieldError[] = [];
+  const expect = (field: keyof Terms, needed: boolean, where: string): void => {
+    if (needed === (terms[field] !== undefined)) return;
+    errors.push({ field, message: needed ? `is required when ${where}` : `is not allowed when ${where}` });
+  };
+  expect('quantity', !terms.notional, terms.notional ? 'notional is given' : 'there is no notional');
+  expect('limitPrice', type === 'limit' || type === 'stop_limit', `type is "${type}"`);
+  expect('stopPrice', type === 'stop' || type === 'stop_limit', `type is "${type}"`);
+  expect('expiresAt', timeInForce === 'gtd', `timeInForce is "${timeInForce}"`);
+  return errors;
+}
+
+export function termsHash(terms: Terms): string {
+  const stated = Object.entries(terms).filter(([, value]) => value !== undefined);
+  return createHash('sha256').update(JSON.stringify(stated.sort())).digest('base64url');
+}

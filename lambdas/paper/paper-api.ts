@@ -1,0 +1,58 @@
+import type { APIGatewayProxyEventV2 } from 'aws-lambda';
+import type { Clock } from '../core/clock.ts';
+import type { Random } from '../core/ids.ts';
+import type { Keyring } from '../core/keyring.ts';
+import { presentedKey } from '../http/headers.ts';
+import { asRefusal } from '../http/refused.ts';
+import type { Reply } from '../http/reply.ts';
+import type { Table } from '../store/table.ts';
+import { Book } from './book.ts';
+import { armFault, clearFaults, ledger, listFaults, movePrice } from './controls.ts';
+import { accountInformation, historyDeals, historyOrders, openOrders, positions } from './lookups.ts';
+import { type PaperHandler, paperError } from './paper-request.ts';
+import { trade } from './trade.ts';
+
+/** Where the paper venue sits on the stack's API. It shares the address and nothing else. */
+export const PAPER_PATH = '/paper';
+
+const BROKER = `${PAPER_PATH}/users/current/accounts/{accountId}`;
+const CONTROL = `${PAPER_PATH}/control/{accountId}`;
+
+export const PAPER_ROUTES: ReadonlyMap<string, PaperHandler> = new Map([
+  [`POST ${BROKER}/trade`, trade],
+  [`GET ${BROKER}/account-information`, accountInformation],
+  [`GET ${BROKER}/orders`, openOrders],
+  [`GET ${BROKER}/positions`, positions],
+  [`GET ${BROKER}/history-orders/time/{startTime}/{endTime}`, historyOrders],
+  [`GET ${BROKER}/history-deals/time/{startTime}/{endTime}`, historyDeals],
+  [`GET ${CONTROL}/ledger`, ledger],
+  [`POST ${CONTROL}/prices`, movePrice],
+  [`GET ${CONTROL}/faults`, listFaults],
+  [`POST ${CONTROL}/faults`, armFault],
+  [`DELETE ${CONTROL}/faults`, clearFaults],
+]);
+
+export interface PaperServices {
+  table: Table;
+  clock: Clock;
+  random: Random;
+  keyring: Keyring;
+}
+
+export async function handlePaperRequest(event: APIGatewayProxyEventV2, services: PaperServices): Promise<Reply> {
+  const { table, clock, random, keyring } = services;
+  const handler = PAPER_ROUTES.get(event.routeKey);
+  if (!handler) return paperError(404, 'No such route.');
+
+  // A token is a keyed hash of its account's id, so accounts need no opening and nobody else can make one.
+  const accountId = event.pathParameters?.accountId ?? '';
+  const purpose = event.routeKey.includes(CONTROL) ? 'paper-control' : 'paper-trade';
+  if (!keyring.verify(purpose, accountId, presentedKey(event.headers) ?? '')) {
+    return paperError(401, 'The token is not valid for this account and route.');
+  }
+  try {
+    return await handler({ event, book: new Book(table, accountId), clock, random });
+  } catch (error) {
+    return paperError(400, asRefusal(error).detail);
+  }
+}

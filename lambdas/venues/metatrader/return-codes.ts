@@ -1,0 +1,24 @@
+export type CodeClass = 'applied' | 'partial' | 'no_change' | 'never_sent' | 'rejected' | 'unknown';
+
+const span = (first: number, last: number): number[] => Array.from({ length: last - first + 1 }, (_, i) => first + i);
+
+/** MetaQuotes does not class its return codes; this is our reading of them. MT5 first, then MT4, then MetaApi's own. */
+const CLASSES: [CodeClass, number[]][] = [
+  ['applied', [10008, 10009, 0]],
+  ['partial', [10010]],
+  ['no_change', [10025]],
+  ['never_sent', [-10]],
+  ['rejected', [10004, 10006, 10007, ...span(10013, 10022), 10024, 10026, 10027, 10029, 10030]],
+  ['rejected', [...span(10032, 10035), 10038, ...span(10040, 10046)]],
+  ['rejected', [3, 4, 5, 7, 8, 9, 64, 65, ...span(129, 138), 140, 141, 144, 145, ...span(147, 150)]],
+  ['rejected', [-9, -8, -6, -5, -4, 4753, 4754]],
+];
+
+const CLASS_OF = new Map(CLASSES.flatMap(([name, codes]) => codes.map((code) => [code, name] as const)));
+
+/** A code that is not listed proves nothing. */
+export const classOf = (code: number | undefined): CodeClass =>
+  (code === undefined ? undefined : CLASS_OF.get(code)) ?? 'unknown';
+
+/** Accepted, but not yet executed. */
+export const PLACED = 10008;
