@@ -1,0 +1,4 @@
+#!/usr/bin/env -S node --import tsx
+import { main } from '../lib/cli/main.ts';
+
+process.exit(await main(process.argv.slice(2)));

@@ -1,0 +1,41 @@
+import { createHmac } from 'node:crypto';
+import type { IncomingMessage, RequestListener } from 'node:http';
+import { json } from 'node:stream/consumers';
+import type { StateMachines } from './state-machines.ts';
+
+export interface AwsEndpointOptions {
+  /** Made for this run and given only to its functions, so that no other local program can ask for a secret. */
+  accessKeyId: string;
+  seed: string;
+  stateMachines: StateMachines;
+}
+
+/** Answers the two AWS calls, besides DynamoDB's, that the functions make. They use the real SDK, as on AWS. */
+export function awsEndpoint({ accessKeyId, seed, stateMachines }: AwsEndpointOptions): RequestListener {
+  async function answer(request: IncomingMessage): Promise<[status: number, body: object]> {
+    if (!request.headers.authorization?.includes(`Credential=${accessKeyId}/`)) {
+      return [403, { __type: 'AccessDeniedException' }];
+    }
+    const {
+      SecretId = '',
+      stateMachineArn = '',
+      name = '',
+      input = '',
+    } = (await json(request)) as Record<string, string>;
+    switch (request.headers['x-amz-target']) {
+      case 'secretsmanager.GetSecretValue':
+        return [200, { SecretString: createHmac('sha256', seed).update(SecretId).digest('hex') }];
+      case 'AWSStepFunctions.StartExecution':
+        return stateMachines.start(stateMachineArn, name, input) === 'exists'
+          ? [400, { __type: 'ExecutionAlreadyExists' }]
+          : [200, { executionArn: `${stateMachineArn}:${name}`, startDate: Date.now() / 1000 }];
+      default:
+        return [400, { __type: 'UnknownOperationException' }];
+    }
+  }
+
+  return async (request, response) => {
+    const [status, body] = await answer(request).catch((error) => [500, { message: String(error) }] as const);
+    response.writeHead(status, { 'content-type': 'application/x-amz-json-1.1' }).end(JSON.stringify(body));
+  };
+}

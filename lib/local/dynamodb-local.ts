@@ -1,0 +1,73 @@
+import { spawn } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { pollUntil, systemClock } from '../../lambdas/core/clock.ts';
+import { MINUTE_MS } from '../../lambdas/core/timing.ts';
+import { Remedy } from '../remedy.ts';
+import { freePort, isListening, loopbackUrl } from './loopback.ts';
+
+export interface DynamoDbLocal {
+  url: string;
+  ready(): Promise<void>;
+  /** Says why, once the server has ended. */
+  ended: Promise<Remedy>;
+  stop(): Promise<void>;
+}
+
+const COMMAND_NOT_FOUND = 127;
+
+/** Keeps its data, its log and the file that it drops into its working folder in `directory`. */
+export async function startDynamoDbLocal(directory: string, { inMemory = false } = {}): Promise<DynamoDbLocal> {
+  const emulator = join(
+    dirname(createRequire(import.meta.url).resolve('amplify-dynamodb-simulator/package.json')),
+    'emulator',
+  );
+  const port = await freePort();
+  const java = [
+    'java',
+    `-Djava.library.path=${join(emulator, 'DynamoDBLocal_lib')}`,
+    ...['-jar', join(emulator, 'DynamoDBLocal.jar'), '-port', String(port), '-sharedDb', '-disableTelemetry'],
+    ...(inMemory ? ['-inMemory'] : ['-dbPath', '.']),
+  ];
+
+  const logFile = join(directory, 'dynamodb.log');
+  const log = openSync(logFile, 'w');
+  const keeper = spawn(process.execPath, [fileURLToPath(new URL('keeper.js', import.meta.url)), ...java], {
+    cwd: directory,
+    stdio: ['ignore', log, log, 'ipc'],
+    // Out of the terminal's reach, so that on Ctrl-C the database stops last.
+    detached: true,
+    windowsHide: true,
+  });
+  closeSync(log);
+
+  let failure: Remedy | undefined;
+  const ended = new Promise<Remedy>((resolve) => {
+    keeper.on('exit', (code) => {
+      failure = new Remedy(
+        code === COMMAND_NOT_FOUND
+          ? 'DynamoDB Local needs java. Install a JRE, 11 or newer ("apt install default-jre-headless", "brew install openjdk").'
+          : `DynamoDB Local stopped. It needs Java 11 or newer; its log is ${logFile}.`,
+      );
+      resolve(failure);
+    });
+  });
+
+  return {
+    url: loopbackUrl(port),
+    ended,
+    async ready() {
+      for await (const _ of pollUntil(systemClock, Date.now() + MINUTE_MS)) {
+        if (failure) throw failure;
+        if (await isListening(port)) return;
+      }
+      throw new Remedy(`DynamoDB Local did not start within a minute. Its log is ${logFile}.`);
+    },
+    async stop() {
+      if (keeper.connected) keeper.disconnect();
+      await ended;
+    },
+  };
+}

@@ -1,0 +1,31 @@
+import { MINUTE_MS } from '../../lambdas/core/timing.ts';
+import type { Invoke } from './local-function.ts';
+import type { Template } from './template.ts';
+
+interface RuleProperties {
+  ScheduleExpression: string;
+  Targets: { Arn: string }[];
+}
+
+/**
+ * Stands in for EventBridge. Besides its rate, each rule fires at once and after `againAfterMs`, by when whatever the
+ * last run left in flight is past its deadline. Returns the function that stops them.
+ */
+export function startSchedules(template: Template, invoke: Invoke, againAfterMs: number): () => void {
+  const timers = template.resources<RuleProperties>('AWS::Events::Rule').flatMap(({ properties }) => {
+    const minutes = /^rate\((\d+) minutes?\)$/.exec(properties.ScheduleExpression)?.[1];
+    if (!minutes) throw new Error(`The local runner does not know the schedule ${properties.ScheduleExpression}`);
+    const fire = (): void => {
+      const event = {
+        source: 'aws.events',
+        'detail-type': 'Scheduled Event',
+        time: new Date().toISOString(),
+        detail: {},
+      };
+      // A failure is in the function's log, and the next firing is its retry.
+      for (const { Arn } of properties.Targets) invoke(Arn, event).catch(() => {});
+    };
+    return [setTimeout(fire, 0), setTimeout(fire, againAfterMs), setInterval(fire, Number(minutes) * MINUTE_MS)];
+  });
+  return () => timers.forEach(clearTimeout);
+}

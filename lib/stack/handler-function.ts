@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import { Duration, RemovalPolicy, Stage, Validations } from 'aws-cdk-lib';
+import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Architecture, Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { Construct } from 'constructs';
+import type { Variable } from '../../lambdas/core/settings.ts';
+import { bundle, entryOf, type HandlerName } from './bundle.ts';
+
+export interface HandlerFunctionProps {
+  handler: HandlerName;
+  description: string;
+  timeoutMs: number;
+  memoryMb: number;
+  environment: Partial<Record<Variable, string>>;
+}
+
+export const logGroup = (scope: Construct, id: string): LogGroup =>
+  new LogGroup(scope, id, {
+    retention: RetentionDays.THREE_MONTHS,
+    removalPolicy: RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
+  });
+
+/** A function whose role starts with no right but to write its own log. */
+export function handlerFunction(parent: Construct, id: string, props: HandlerFunctionProps): LambdaFunction {
+  const scope = new Construct(parent, id);
+  const logs = logGroup(scope, 'Logs');
+  const role = new Role(scope, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+  logs.grantWrite(role);
+
+  Validations.of(scope).acknowledge({
+    id: 'AwsSolutions-L1',
+    reason: 'Node 24 is a supported runtime, and a newer one is adopted by a release, not by a deploy.',
+  });
+
+  const outdir = join(Stage.of(scope)?.outdir ?? 'cdk.out', 'bundles', props.handler);
+  bundle(entryOf(props.handler), outdir);
+
+  return new LambdaFunction(scope, 'Function', {
+    description: props.description,
+    code: Code.fromAsset(outdir),
+    handler: 'index.handler',
+    runtime: Runtime.NODEJS_24_X,
+    architecture: Architecture.ARM_64,
+    memorySize: props.memoryMb,
+    timeout: Duration.millis(props.timeoutMs),
+    environment: props.environment,
+    logGroup: logs,
+    role,
+  });
+}

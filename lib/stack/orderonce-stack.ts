@@ -1,0 +1,42 @@
+import { CfnOutput, Duration, Stack } from 'aws-cdk-lib';
+import type { Construct } from 'constructs';
+import type { Routing } from '../../lambdas/core/settings.ts';
+import { Orderonce } from './orderonce.ts';
+import { OUTPUTS } from './outputs.ts';
+import { demand, type OrderonceProps } from './props.ts';
+
+/** How each `-c name=value` becomes a prop of the construct. */
+export const CONTEXT_SETTINGS: Record<string, (value: string, name: string) => OrderonceProps> = {
+  routing: (value) => ({ routing: value as Routing }),
+  keyRetentionSeconds: (value, name) => ({ keyRetention: Duration.seconds(whole(value, name)) }),
+  expiredKeyGuardSeconds: (value, name) => ({ expiredKeyGuard: Duration.seconds(whole(value, name)) }),
+  functionTimeoutSeconds: (value, name) => ({ functionTimeout: Duration.seconds(whole(value, name)) }),
+  requestsPerSecond: (value, name) => ({ requestsPerSecond: whole(value, name) }),
+  allowedHosts: (value) => ({ allowedHosts: value.split(/[\s,]+/).filter(Boolean) }),
+  paperVenue(value, name) {
+    demand(value === 'true' || value === 'false', `${name} must be true or false, not "${value}"`);
+    return { paperVenue: value === 'true' };
+  },
+};
+
+function whole(value: string, name: string): number {
+  demand(/^\d+$/.test(value), `${name} must be a whole number, not "${value}"`);
+  return Number(value);
+}
+
+/** The construct alone in a stack, set from CDK context. `cdk deploy` ships it and `npm start` runs it. */
+export class OrderonceStack extends Stack {
+  constructor(scope: Construct, id: string) {
+    super(scope, id, { description: 'Orderonce: an order API that is safe to retry' });
+
+    const props: OrderonceProps = {};
+    for (const [name, read] of Object.entries(CONTEXT_SETTINGS)) {
+      const value = this.node.tryGetContext(name);
+      if (value !== undefined) Object.assign(props, read(String(value), name));
+    }
+    const orderonce = new Orderonce(this, 'Orderonce', props);
+
+    new CfnOutput(this, OUTPUTS.url, { value: orderonce.url });
+    new CfnOutput(this, OUTPUTS.initFunction, { value: orderonce.initFunction.functionName });
+  }
+}

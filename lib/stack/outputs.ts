@@ -1,0 +1,2 @@
+/** The stack outputs that the command line looks for. */
+export const OUTPUTS = { url: 'OrderonceUrl', initFunction: 'OrderonceInitFunction' } as const;

@@ -1,0 +1,35 @@
+import { RemovalPolicy } from 'aws-cdk-lib';
+import type { HttpApi } from 'aws-cdk-lib/aws-apigatewayv2';
+import { Table } from 'aws-cdk-lib/aws-dynamodb';
+import type { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Construct } from 'constructs';
+import { MAX_FUNCTION_TIMEOUT_MS } from '../../lambdas/core/timing.ts';
+import { PAPER_PATH, PAPER_ROUTES } from '../../lambdas/paper/paper-api.ts';
+import { addRoutes } from './gateway.ts';
+import { handlerFunction } from './handler-function.ts';
+import { allowSecret, allowTable, keySecret, TABLE_BASICS } from './storage.ts';
+
+/** A simulated broker with its own function, table and secret. It can read nothing of Orderonce's. */
+export class PaperVenue extends Construct {
+  readonly url: string;
+  readonly secret: Secret;
+
+  constructor(scope: Construct, id: string, api: HttpApi) {
+    super(scope, id);
+    // Retained like the orders that refer to it: an emptied ledger would prove that they never traded.
+    const table = new Table(this, 'Table', { ...TABLE_BASICS, removalPolicy: RemovalPolicy.RETAIN });
+    this.secret = keySecret(this, 'Secret', "Signs the paper venue's tokens");
+    this.url = api.apiEndpoint + PAPER_PATH;
+
+    const venue = handlerFunction(this, 'Venue', {
+      handler: 'paper',
+      description: 'The paper venue',
+      timeoutMs: MAX_FUNCTION_TIMEOUT_MS,
+      memoryMb: 512,
+      environment: { TABLE_NAME: table.tableName, PAPER_SECRET_ARN: this.secret.secretArn },
+    });
+    allowTable(venue, table.tableArn, 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem');
+    allowSecret(venue, this.secret);
+    addRoutes(api, venue, PAPER_ROUTES.keys());
+  }
+}

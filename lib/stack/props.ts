@@ -1,0 +1,86 @@
+import type { Duration } from 'aws-cdk-lib';
+import type { Routing, Settings } from '../../lambdas/core/settings.ts';
+import { DAY_MS, MAX_FUNCTION_TIMEOUT_MS, MIN_FUNCTION_TIMEOUT_MS, SECOND_MS } from '../../lambdas/core/timing.ts';
+
+import { Remedy } from '../remedy.ts';
+
+export interface OrderonceProps {
+  /**
+   * Who makes an order's first attempt: the request itself, or a Step Functions execution.
+   * @default 'inline'
+   */
+  routing?: Routing;
+  /**
+   * How long a key replays after its operation has settled and its order has stopped working.
+   * @default 24 hours
+   */
+  keyRetention?: Duration;
+  /**
+   * How long after that the identical trading request is still refused.
+   * @default 30 days
+   */
+  expiredKeyGuard?: Duration;
+  /**
+   * The hosts that an account may point at. `*.example.com` matches any subdomain.
+   * @default MetaApi's own
+   */
+  allowedHosts?: readonly string[];
+  /**
+   * Whether to deploy the paper venue.
+   * @default true
+   */
+  paperVenue?: boolean;
+  /**
+   * How long a request or a workflow task may run. An unknown outcome cannot be ruled out before this has passed.
+   * @default 28 seconds
+   */
+  functionTimeout?: Duration;
+  /**
+   * API Gateway's limit for each route. Bursts may be twice as large.
+   * @default 500
+   */
+  requestsPerSecond?: number;
+}
+
+export interface Options {
+  settings: Settings;
+  paperVenue: boolean;
+  functionTimeoutMs: number;
+  requestsPerSecond: number;
+}
+
+export const DEFAULT_ALLOWED_HOSTS: readonly string[] = ['*.agiliumtrade.ai'];
+
+const HOST = /^(\*\.)?([a-z0-9-]+\.)*[a-z0-9-]+$|^\[[0-9a-f:]+\]$/;
+
+export function resolveProps(props: OrderonceProps): Options {
+  const { routing = 'inline', paperVenue = true, requestsPerSecond = 500 } = props;
+  const allowedHosts = (props.allowedHosts ?? DEFAULT_ALLOWED_HOSTS).map((host) => host.toLowerCase());
+  const keyRetentionMs = props.keyRetention?.toMilliseconds() ?? DAY_MS;
+  const expiredKeyGuardMs = props.expiredKeyGuard?.toMilliseconds() ?? 30 * DAY_MS;
+  const functionTimeoutMs = props.functionTimeout?.toMilliseconds() ?? MAX_FUNCTION_TIMEOUT_MS;
+
+  demand(routing === 'inline' || routing === 'workflow', `routing must be "inline" or "workflow", not "${routing}"`);
+  demand(keyRetentionMs >= SECOND_MS, 'keyRetention must be at least a second');
+  demand(
+    functionTimeoutMs >= MIN_FUNCTION_TIMEOUT_MS && functionTimeoutMs <= MAX_FUNCTION_TIMEOUT_MS,
+    `functionTimeout must be from ${MIN_FUNCTION_TIMEOUT_MS / SECOND_MS} to ${MAX_FUNCTION_TIMEOUT_MS / SECOND_MS} seconds`,
+  );
+  demand(
+    Number.isInteger(requestsPerSecond) && requestsPerSecond > 0,
+    'requestsPerSecond must be a whole number above 0',
+  );
+  for (const host of allowedHosts)
+    demand(HOST.test(host), `allowedHosts takes host names with no scheme or port, not "${host}"`);
+
+  return {
+    settings: { routing, keyRetentionMs, expiredKeyGuardMs, allowedHosts },
+    paperVenue,
+    functionTimeoutMs,
+    requestsPerSecond,
+  };
+}
+
+export function demand(holds: boolean, message: string): asserts holds {
+  if (!holds) throw new Remedy(message);
+}

@@ -1,0 +1,64 @@
+import { RemovalPolicy, Validations } from 'aws-cdk-lib';
+import {
+  AttributeType,
+  BillingMode,
+  ProjectionType,
+  StreamViewType,
+  Table,
+  type TableProps,
+} from 'aws-cdk-lib/aws-dynamodb';
+import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import type { Construct } from 'constructs';
+import { OPEN_INDEX, TTL_ATTRIBUTE } from '../../lambdas/store/layout.ts';
+
+export const TABLE_BASICS: TableProps = {
+  partitionKey: { name: 'pk', type: AttributeType.STRING },
+  sortKey: { name: 'sk', type: AttributeType.STRING },
+  billingMode: BillingMode.PAY_PER_REQUEST,
+  pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+};
+
+/** Its logical id is stored format: under another, CloudFormation makes an empty table, and every retry trades. */
+export function ordersTable(scope: Construct): Table {
+  const table = new Table(scope, 'Table', {
+    ...TABLE_BASICS,
+    timeToLiveAttribute: TTL_ATTRIBUTE,
+    stream: StreamViewType.NEW_IMAGE,
+    deletionProtection: true,
+    removalPolicy: RemovalPolicy.RETAIN,
+  });
+  table.addGlobalSecondaryIndex({
+    indexName: OPEN_INDEX.name,
+    partitionKey: { name: OPEN_INDEX.attribute, type: AttributeType.STRING },
+    // Lets DynamoDB split a busy shard.
+    sortKey: { name: 'sk', type: AttributeType.STRING },
+    projectionType: ProjectionType.KEYS_ONLY,
+  });
+  return table;
+}
+
+/** Key material. CloudFormation makes a new value whenever `generateSecretString` changes, so that is stored format too. */
+export function keySecret(scope: Construct, id: string, description: string): Secret {
+  const secret = new Secret(scope, id, {
+    description,
+    generateSecretString: { passwordLength: 64, excludePunctuation: true },
+    removalPolicy: RemovalPolicy.RETAIN,
+  });
+  Validations.of(secret).acknowledge({
+    id: 'AwsSolutions-SMG4',
+    reason: 'Stored hashes and ciphertexts are derived from this value; replacing it would make them all unreadable.',
+  });
+  return secret;
+}
+
+type TableAction = 'BatchGetItem' | 'Query' | 'PutItem' | 'UpdateItem' | 'DeleteItem';
+
+/** IAM judges a transaction by the actions inside it, so transactions need no action of their own. */
+export function allowTable(grantee: IGrantable, arn: string, ...actions: TableAction[]): void {
+  Grant.addToPrincipal({ grantee, resourceArns: [arn], actions: actions.map((action) => `dynamodb:${action}`) });
+}
+
+export function allowSecret(grantee: IGrantable, secret: Secret): void {
+  Grant.addToPrincipal({ grantee, resourceArns: [secret.secretArn], actions: ['secretsmanager:GetSecretValue'] });
+}
