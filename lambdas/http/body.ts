@@ -7,14 +7,17 @@ export const MAX_BODY_BYTES = 64 * 1024;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** Reads the body as JSON, whatever its `Content-Type`. Numbers keep their digits, and a repeated member is refused. */
+/**
+ * Reads the body as JSON, whatever its `Content-Type`, and refuses a repeated member. A number comes out as a symbol
+ * described by its digits: it loses none of them, and no schema can take it for a string or an object.
+ */
 export function readBody({ body = '', isBase64Encoded }: APIGatewayProxyEventV2): unknown {
   const bytes = Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8');
   if (bytes.length > MAX_BODY_BYTES) {
     throw new Refused(refuse('body_too_large', `The body has ${bytes.length} bytes; the limit is ${MAX_BODY_BYTES}.`));
   }
   try {
-    return parse(utf8.decode(bytes));
+    return parse(utf8.decode(bytes), null, Symbol);
   } catch (error) {
     const cause = error instanceof RangeError ? 'It is nested too deeply' : (error as Error).message.slice(0, 200);
     throw new Refused(refuse('invalid_json', `The body must be a JSON object in UTF-8. ${cause}.`));

@@ -1,4 +1,3 @@
-import { LosslessNumber } from 'lossless-json';
 import * as z from 'zod/mini';
 import { compare, MAX_FRACTION_DIGITS, MAX_INTEGER_DIGITS, parseDecimal } from '../core/decimal.ts';
 import { type FieldError, refuseFields } from '../core/refusal.ts';
@@ -21,7 +20,7 @@ export class Fault {
 /** A required field, read from the text of a JSON string or, if `numeric`, of a JSON number. */
 export function field<T>(read: (text: string) => T | Fault, numeric = false): z.ZodMiniType<T> {
   return z.transform((input: unknown, context) => {
-    const text = numeric && input instanceof LosslessNumber ? input.value : input;
+    const text = numeric && typeof input === 'symbol' ? input.description : input;
     const wrongType = input == null ? 'is required' : `must be a ${numeric ? 'number' : 'string'}`;
     const value = typeof text === 'string' ? read(text) : new Fault(wrongType);
     if (!(value instanceof Fault)) return value;

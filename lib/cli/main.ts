@@ -23,9 +23,6 @@ const COMMANDS = new Map<string, () => Promise<(args: string[]) => Promise<void>
 
 /** Returns the exit code: 1 for a failure, 2 for a command line that makes no sense. */
 export async function main([name = '', ...args]: string[]): Promise<number> {
-  // The lock file keeps an SDK that runs on Node 20, so its warning about later ones is noise.
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-
   const wantsHelp = [name, ...args].some((arg) => arg === '--help' || arg === '-h');
   const load = COMMANDS.get(name);
   if (wantsHelp || !load) {

@@ -1,3 +1,4 @@
+import '../quiet-sdk.ts';
 import { awsConfig } from '../../lambdas/store/aws-config.ts';
 
 export const LOCAL_REGION = 'us-east-1';

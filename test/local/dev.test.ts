@@ -1,0 +1,115 @@
+import { execSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { isListening } from '../../lib/local/loopback.ts';
+import { orderonce } from '../support/command-line.ts';
+import { BUY, client, deskOf, newKey } from '../support/desk.ts';
+import { eventually, scratchFolder, serve } from '../support/helpers.ts';
+
+function dev(data, ...args) {
+  const run = orderonce(['dev', '--port', '0', '--data', data, ...args]);
+  onTestFinished(() => run.kill('SIGINT'));
+  return run;
+}
+
+const portOf = (url) => Number(new URL(url).port);
+
+test("the printed curl line and the README's each fill once, and Ctrl-C leaves nothing behind", async () => {
+  const data = scratchFolder();
+  const run = dev(data);
+  const greeting = await run.printed(/curl .*\n/);
+  const exports = /export .*/.exec(greeting)[0];
+  const fromReadme = /^curl [\s\S]*?[^\\]$/m.exec(readFileSync('README.md', 'utf8'))[0];
+  const shell = (line) => execSync(`${exports}\n${line} --silent --noproxy '*'`, { encoding: 'utf8' });
+
+  for (const line of [/curl .*/.exec(greeting)[0], fromReadme]) {
+    expect(shell(line)).toContain('"status":"filled"');
+    expect(shell(line)).toContain('idempotent-replayed: true');
+  }
+  const [, url, apiKey, accountId] = /URL=(\S+) API_KEY=(\S+) ACCOUNT=(\S+)/.exec(exports);
+  expect(await (await deskOf(client(url, apiKey), accountId)).tally()).toEqual({ sends: 1, orders: 1 });
+
+  expect(await dev(data).ended).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^orderonce: .* already running .*\n$/),
+  });
+  const databasePort = Number(/Port:\s+(\d+)/.exec(readFileSync(`${data}/dynamodb/dynamodb.log`, 'utf8'))[1]);
+  expect((await run.kill('SIGINT')).code).toBe(0);
+  expect([await isListening(portOf(url)), await isListening(databasePort)]).toEqual([false, false]);
+});
+
+test('after kill -9 with orders in flight, a restart settles them all, truly, with no retry', async () => {
+  const data = scratchFolder();
+  const flags = ['--json', '-c', 'functionTimeoutSeconds=8'];
+  const before = dev(data, ...flags);
+  const first = JSON.parse(await before.printed(/\n/));
+  const api = client(first.url, first.apiKey);
+
+  const kinds = {
+    filled: { kind: 'hang', ms: 20_000 },
+    lost: { kind: 'hang', ms: 20_000, execute: false },
+    throttled: { kind: 'return_status', status: 429 },
+  };
+  const ids = {};
+  const keys = [];
+  for (const name of Object.keys(kinds)) ids[name] = await api.desk();
+  for (const [name, fault] of Object.entries(kinds)) {
+    await ids[name].fault({ ...fault, times: 4 });
+    for (let index = 0; index < 4; index++) {
+      keys.push(newKey());
+      const sendBy = new Date(Date.now() + 300_000).toISOString();
+      ids[name].place({ ...BUY, quantity: index + 1, sendBy }, { key: keys.at(-1) }).catch(() => {});
+    }
+  }
+  await Promise.all(Object.values(ids).map((desk) => desk.arrived(4)));
+  await before.kill('SIGKILL');
+  await eventually(async () => !(await isListening(portOf(first.dynamodbUrl))));
+
+  const second = JSON.parse(await dev(data, ...flags).printed(/\n/));
+  expect([second.apiKey, second.accountId]).toEqual([first.apiKey, first.accountId]);
+  const after = client(second.url, second.apiKey);
+  // This list reads the table and does nothing else.
+  const operations = await eventually(async () => {
+    const { items } = (await after.get('/v1/operations')).body;
+    return items.every(({ is_effective }) => is_effective !== null) && items;
+  });
+  expect(operations.map(({ idempotencyKey }) => idempotencyKey).sort()).toEqual(keys.sort());
+
+  for (const [name, { id }] of Object.entries(ids)) {
+    const atVenue = (await (await deskOf(after, id)).ledger()).orders.map(({ clientId }) => clientId);
+    const applied = operations.filter(({ order, outcome }) => order.accountId === id && outcome === 'applied');
+    expect(applied.map(({ order }) => order.ref).sort()).toEqual(atVenue.sort());
+    if (name !== 'throttled') expect(atVenue).toHaveLength(name === 'filled' ? 4 : 0);
+  }
+  const replay = await after.post(
+    `/v1/accounts/${ids.filled.id}/orders`,
+    '{"quantity":1.0,"side":"buy","symbol":"EURUSD"}',
+    {
+      key: operations.find(({ order }) => order.accountId === ids.filled.id && order.quantity === '1').idempotencyKey,
+    },
+  );
+  expect(replay.headers['idempotent-replayed']).toBe('true');
+});
+
+describe('a one-line remedy is given for', () => {
+  const remedy = (pattern) => ({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringMatching(new RegExp(`^orderonce: .*${pattern}.*\n$`)),
+  });
+
+  test('a taken port', async () => {
+    const squatter = await serve(() => {});
+    expect(await dev(scratchFolder(), '--port', String(squatter.port)).ended).toEqual(remedy('is taken.*--port'));
+    await squatter.close();
+  });
+
+  test('a missing java', async () => {
+    const run = orderonce(['dev', '--port', '0', '--data', scratchFolder()], { PATH: scratchFolder() });
+    expect(await run.ended).toEqual(remedy('needs java.*Install'));
+  });
+
+  test('a setting that makes no sense', async () => {
+    expect(await dev(scratchFolder(), '-c', 'routing=fast').ended).toEqual(remedy('"inline" or "workflow"'));
+  });
+});

@@ -1,0 +1,29 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { eventually } from './helpers.ts';
+
+/** The real command, as a process of its own. */
+export function orderonce(args, env = {}) {
+  const child = spawn(process.execPath, ['--import', 'tsx', 'bin/orderonce.ts', ...args], {
+    env: { ...process.env, npm_lifecycle_event: '', ...env },
+  });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) {
+    child[name].on('data', (chunk) => {
+      output[name] += chunk;
+    });
+  }
+  const ended = once(child, 'close').then(([code]) => ({ code, ...output }));
+  return {
+    ended,
+    async printed(pattern) {
+      await eventually(() => pattern.test(output.stdout) || child.exitCode !== null);
+      if (child.exitCode !== null) throw new Error(output.stderr);
+      return output.stdout;
+    },
+    kill(signal) {
+      child.kill(signal);
+      return ended;
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { randomUUID } from 'node:crypto';
+import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { inject } from 'vitest';
+import { systemRandom } from '../../lambdas/core/ids.ts';
+import { createKeyring } from '../../lambdas/core/keyring.ts';
+import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
+import { localAwsConfig } from '../../lib/local/local-aws-config.ts';
+
+/** A clock that moves only when it is told to, or slept on. */
+export function handClock(nowMs = Date.UTC(2027, 0, 4)) {
+  const clock = {
+    ms: nowMs,
+    nowMs: () => clock.ms,
+    async sleep(ms) {
+      clock.ms += ms;
+    },
+  };
+  return clock;
+}
+
+/** What a command needs, over a new table in the real DynamoDB Local. */
+export async function newContext() {
+  const client = new DynamoDBClient(localAwsConfig(inject('dynamodbUrl')));
+  const TableName = randomUUID();
+  await client.send(
+    new CreateTableCommand({
+      TableName,
+      BillingMode: 'PAY_PER_REQUEST',
+      AttributeDefinitions: ['pk', 'sk'].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
+      KeySchema: [
+        { AttributeName: 'pk', KeyType: 'HASH' },
+        { AttributeName: 'sk', KeyType: 'RANGE' },
+      ],
+    }),
+  );
+  const clock = handClock();
+  return {
+    clock,
+    random: systemRandom,
+    table: dynamoTable(client, TableName, clock),
+    keyring: createKeyring('test'),
+    settings: { routing: 'inline', keyRetentionMs: 86_400_000, expiredKeyGuardMs: 30 * 86_400_000, allowedHosts: [] },
+    log: { info() {}, warn() {}, error() {} },
+    deadlineMs: clock.nowMs() + 28_000,
+  };
+}

@@ -1,0 +1,64 @@
+import { randomUUID } from 'node:crypto';
+import { eventually, http } from './helpers.ts';
+
+export const BUY = { symbol: 'EURUSD', side: 'buy', quantity: '0.5' };
+export const RESTING_BUY = { ...BUY, type: 'limit', limitPrice: '1.05' };
+export const newKey = () => randomUUID();
+
+/** A caller of the API, with one API key. */
+export function client(url, apiKey) {
+  const call = (method, path, { key = undefined, headers = {}, ...rest } = {}) =>
+    http(method, url + path, {
+      ...rest,
+      headers: {
+        authorization: `Bearer ${apiKey}`,
+        'content-type': 'application/json',
+        'idempotency-key': key,
+        ...headers,
+      },
+    });
+  const api = {
+    url,
+    apiKey,
+    call,
+    get: (path) => call('GET', path),
+    post: (path, body, options = {}) => call('POST', path, { body, ...options }),
+    /** A new paper account, with its venue's controls. */
+    async desk(venue = {}) {
+      const made = await api.post('/v1/accounts', {
+        name: 'desk',
+        venue: { type: 'paper', settleAfterMs: 500, ...venue },
+      });
+      if (made.status !== 201) throw new Error(made.text);
+      return deskOf(api, made.body.id);
+    },
+  };
+  return api;
+}
+
+/** `paperId` names the paper account that holds the ledger, where `id` reaches it by some other road. */
+export async function deskOf(api, id, paperId = id) {
+  const { url, token } = (await api.get(`/v1/accounts/${paperId}/paper`)).body;
+  async function control(method, path, body) {
+    const answer = await http(method, url + path, { body, headers: { 'auth-token': token } });
+    if (answer.status >= 300) throw new Error(answer.text);
+    return answer.body;
+  }
+  const desk = {
+    id,
+    place: (body = BUY, options = {}) => api.post(`/v1/accounts/${id}/orders`, body, { key: newKey(), ...options }),
+    async fault(...faults) {
+      for (const fault of faults) await control('POST', '/faults', fault);
+    },
+    clearFaults: () => control('DELETE', '/faults'),
+    movePrice: (price, symbol = 'EURUSD') => control('POST', '/prices', { symbol, price }),
+    ledger: () => control('GET', '/ledger'),
+    /** What the venue itself has counted. */
+    async tally() {
+      const { requests, orders } = await desk.ledger();
+      return { sends: requests.length, orders: orders.length };
+    },
+    arrived: (count = 1) => eventually(async () => (await desk.tally()).sends >= count),
+  };
+  return desk;
+}

@@ -1,0 +1,17 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { startDynamoDbLocal } from '../../lib/local/dynamodb-local.ts';
+
+/** One real DynamoDB Local, and one scratch folder, for the whole run. */
+export default async function setup(project) {
+  const scratch = mkdtempSync(join(tmpdir(), 'orderonce-test-'));
+  const database = await startDynamoDbLocal(scratch, { inMemory: true });
+  await database.ready();
+  project.provide('dynamodbUrl', database.url);
+  project.provide('scratch', scratch);
+  return async () => {
+    await database.stop();
+    rmSync(scratch, { recursive: true, force: true });
+  };
+}

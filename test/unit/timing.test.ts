@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import * as t from '../../lambdas/core/timing.ts';
+import { newOrderId } from '../../lambdas/orders/order-id.ts';
+import { ensureWorkflow, generationEndsAtMs } from '../../lambdas/routing/workflows.ts';
+
+test.for([
+  ['a function ends before API Gateway gives up', t.MAX_FUNCTION_TIMEOUT_MS, 30_000],
+  ['the longest wait fits in a request', t.MAX_WAIT_MS + t.WRAP_UP_MS, t.MAX_FUNCTION_TIMEOUT_MS],
+  ['the slowest send fits in a request', t.MAX_VENUE_TIMEOUT_MS + t.WRAP_UP_MS, t.MAX_FUNCTION_TIMEOUT_MS],
+  [
+    'a default send and its lookup fit in a request',
+    2 * t.DEFAULT_VENUE_TIMEOUT_MS + t.WRAP_UP_MS,
+    t.MAX_FUNCTION_TIMEOUT_MS,
+  ],
+  ['the shortest function has time to send', t.MIN_SEND_WINDOW_MS + t.WRAP_UP_MS, t.MIN_FUNCTION_TIMEOUT_MS],
+  ['a sweep falls in each overlap of generations', t.SWEEP_EVERY_MS, t.GENERATION_OVERLAP_MS],
+  [
+    'an execution ends by itself before its timeout',
+    t.GENERATION_OVERLAP_MS + t.MAX_CHECK_INTERVAL_MS,
+    t.GENERATION_MS,
+  ],
+  ['a key outlives the longest queue', t.MAX_SEND_WITHIN_MS, t.TTL_SLACK_MS],
+])('%s', ([, shorter, longer]) => {
+  expect(shorter).toBeLessThanOrEqual(longer);
+});
+
+test('an execution is named for its operation and its age, so a dead one is replaced', async () => {
+  const id = newOrderId('acc_aaaaaaaaaaaa', 1_000_000, (length) => 'r'.repeat(length));
+  const names = [];
+  for (const ageMs of [-500, 0, t.GENERATION_MS - 1, t.GENERATION_MS]) {
+    await ensureWorkflow({ start: (name) => names.push(name) }, id, 1_000_000 + ageMs);
+  }
+  expect(names).toEqual([0, 0, 0, 1].map((generation) => `op_${id}-${generation}`));
+  expect(names[0]).toMatch(/^[\w-]{1,80}$/);
+  expect(generationEndsAtMs(id, 0)).toBe(1_000_000 + t.GENERATION_MS + t.GENERATION_OVERLAP_MS);
+});
