@@ -1,0 +1,54 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+
+export interface Sample {
+  latenciesMs: number[];
+  statuses: number[];
+  cpuMs: number;
+}
+
+export interface Contender {
+  /** One after another, as one Lambda instance would get them. */
+  run(events: object[]): Promise<Sample>;
+  stop(): void;
+}
+
+export async function startContender(bundleFolder: string, env: Record<string, string>): Promise<Contender> {
+  const child = fork(
+    new URL('function-process.js', import.meta.url),
+    [pathToFileURL(join(bundleFolder, 'index.mjs')).href],
+    {
+      env,
+      execArgv: [],
+      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+    },
+  );
+  const died = once(child, 'exit').then(() => Promise.reject(new Error('A contender died')));
+  died.catch(() => {});
+  const next = async (): Promise<Sample> => (await Promise.race([once(child, 'message'), died]))[0];
+  await next();
+  return {
+    run(events) {
+      child.send(events);
+      return next();
+    },
+    stop: () => child.disconnect(),
+  };
+}
+
+export interface Figures {
+  medianMs: number;
+  p95Ms: number;
+  cpuMs: number;
+}
+
+export function figuresOf(samples: Sample[]): Figures {
+  const latencies = samples.flatMap((sample) => sample.latenciesMs).sort((left, right) => left - right);
+  const at = (quantile: number): number => rounded(latencies[Math.floor(latencies.length * quantile)] ?? Number.NaN);
+  const cpuMs = samples.reduce((total, sample) => total + sample.cpuMs, 0) / latencies.length;
+  return { medianMs: at(0.5), p95Ms: at(0.95), cpuMs: rounded(cpuMs) };
+}
+
+export const rounded = (value: number): number => Math.round(value * 100) / 100;

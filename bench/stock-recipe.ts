@@ -1,0 +1,73 @@
+import { IdempotencyConfig, makeIdempotent } from '@aws-lambda-powertools/idempotency';
+import { DynamoDBPersistenceLayer } from '@aws-lambda-powertools/idempotency/dynamodb';
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import type { APIGatewayProxyHandlerV2 } from 'aws-lambda';
+import { type Account, readAccount, venueOf } from '../lambdas/accounts/account.ts';
+import type { Context } from '../lambdas/core/context.ts';
+import { claimedCaller } from '../lambdas/credentials/api-key.ts';
+import { isAuthentic } from '../lambdas/credentials/credential.ts';
+import { log, variable } from '../lambdas/handlers/environment.ts';
+import { contextFor } from '../lambdas/handlers/wiring.ts';
+import { readBody } from '../lambdas/http/body.ts';
+import { presentedKey } from '../lambdas/http/headers.ts';
+import { json, toGateway } from '../lambdas/http/reply.ts';
+import { callOf } from '../lambdas/http/route.ts';
+import { parseOrder } from '../lambdas/http/routes/place-order.ts';
+import type { Terms } from '../lambdas/orders/terms.ts';
+import { awsConfig } from '../lambdas/store/aws-config.ts';
+
+/**
+ * The baseline: `makeIdempotent` and the stock DynamoDB layer, set up as Powertools' documentation advises. It borrows
+ * Orderonce's own authentication, validation, table access and venue adapter, so only the recipe differs.
+ */
+
+interface Placing {
+  key: string[];
+  order: { accountId: string; terms: Terms };
+  by: object;
+}
+
+const config = new IdempotencyConfig({
+  eventKeyJmesPath: 'key',
+  payloadValidationJmesPath: 'order',
+  throwOnNoIdempotencyKey: true,
+  expiresAfterSeconds: 86_400,
+});
+
+const persistenceStore = new DynamoDBPersistenceLayer({
+  tableName: variable('TABLE_NAME'),
+  keyAttr: 'pk',
+  sortKeyAttr: 'sk',
+  awsSdkV3Client: new DynamoDBClient({ ...awsConfig }),
+});
+
+const place = makeIdempotent(
+  async ({ order: { accountId, terms }, by }: Placing, context: Context, account: Account) => {
+    const id = context.random(22);
+    const order = { id, ref: `oo_${id.slice(0, 12)}_${id.slice(12)}`, terms, by };
+    const key = { pk: `STOCK#${accountId}`, sk: id };
+    await context.table.write({ action: 'put', key, item: { ...order, state: 'sending' } });
+    const result = await venueOf(context, account).place(order, context.deadlineMs);
+    await context.table.write({ action: 'put', key, item: { ...order, state: 'sent', result } });
+    return { orderId: id, ref: order.ref, response: toGateway(json(201, { ...order, result })) };
+  },
+  { persistenceStore, config },
+);
+
+export const handler: APIGatewayProxyHandlerV2 = async (event, invocation) => {
+  config.registerLambdaContext(invocation);
+  const context = await contextFor(invocation);
+  const apiKey = presentedKey(event.headers) ?? '';
+  const caller = claimedCaller(apiKey);
+  const accountId = event.pathParameters?.accountId ?? '';
+  const [authentic, account] = caller
+    ? await Promise.all([isAuthentic(context, apiKey, caller), readAccount(context, caller.orgId, accountId)])
+    : [];
+  if (!caller || !authentic || !account) return toGateway(json(401, {}));
+
+  const { attribution: by } = callOf({ event, caller, context }, 'unknown');
+  const order = { accountId, terms: parseOrder(readBody(event)).terms };
+  const placed = await place({ key: [caller.orgId, by.idempotencyKey ?? ''], order, by }, context, account);
+  log.info('request', { ...by, orderId: placed.orderId, ref: placed.ref });
+  return placed.response;
+};
