@@ -29,6 +29,7 @@ export async function newAccount({ url, apiKey }: LocalStack, baseUrl: string): 
 /** As much of a gateway event as the function reads. Each has a key of its own. */
 export const apiEvent = ({ apiKey }: LocalStack, routeKey: string, parts: object): object => ({
   routeKey,
+  rawPath: '/v1/',
   rawQueryString: '',
   headers: { 'auth-token': apiKey, 'idempotency-key': randomUUID(), 'x-actor': 'bench' },
   requestContext: { requestId: randomUUID() },

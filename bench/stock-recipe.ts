@@ -10,9 +10,10 @@ import { log, variable } from '../lambdas/handlers/environment.ts';
 import { contextFor } from '../lambdas/handlers/wiring.ts';
 import { readBody } from '../lambdas/http/body.ts';
 import { presentedKey } from '../lambdas/http/headers.ts';
+import { OrderBody, orderIntent } from '../lambdas/http/order-body.ts';
 import { json, toGateway } from '../lambdas/http/reply.ts';
 import { callOf } from '../lambdas/http/route.ts';
-import { parseOrder } from '../lambdas/http/routes/place-order.ts';
+import { validate } from '../lambdas/http/schema.ts';
 import type { Terms } from '../lambdas/orders/terms.ts';
 import { awsConfig } from '../lambdas/store/aws-config.ts';
 
@@ -47,7 +48,7 @@ const place = makeIdempotent(
     const order = { id, ref: `oo_${id.slice(0, 12)}_${id.slice(12)}`, terms, by };
     const key = { pk: `STOCK#${accountId}`, sk: id };
     await context.table.write({ action: 'put', key, item: { ...order, state: 'sending' } });
-    const result = await venueOf(context, account).place(order, context.deadlineMs);
+    const result = await venueOf(context, account).send(order.ref, { kind: 'place', terms }, context.deadlineMs);
     await context.table.write({ action: 'put', key, item: { ...order, state: 'sent', result } });
     return { orderId: id, ref: order.ref, response: toGateway(json(201, { ...order, result })) };
   },
@@ -66,7 +67,7 @@ export const handler: APIGatewayProxyHandlerV2 = async (event, invocation) => {
   if (!caller || !authentic || !account) return toGateway(json(401, {}));
 
   const { attribution: by } = callOf({ event, caller, context }, 'unknown');
-  const order = { accountId, terms: parseOrder(readBody(event)).terms };
+  const order = { accountId, terms: orderIntent(accountId, validate(OrderBody, readBody(event))).instruction.terms };
   const placed = await place({ key: [caller.orgId, by.idempotencyKey ?? ''], order, by }, context, account);
   log.info('request', { ...by, orderId: placed.orderId, ref: placed.ref });
   return placed.response;

@@ -4,11 +4,16 @@ import { layout } from '../store/layout.ts';
 import { collect, withPrefix } from '../store/table.ts';
 import type { Venue } from '../venues/venue.ts';
 
-/** Which account at which venue. It never changes, so an order's account pins where the order is looked for. */
-export type VenueIdentity =
-  | { type: 'metatrader'; baseUrl: string; accountId: string }
-  /** The paper venue's address is the stack's, and can move. */
-  | { type: 'paper'; baseUrl?: undefined; accountId: string };
+export interface AccountVenue {
+  type: string;
+  /** Absent for the paper venue, whose address is the stack's. */
+  baseUrl?: string;
+  /** With `type` and `baseUrl` it never changes, so an operation's account pins where the operation is looked for. */
+  accountId: string;
+  timeoutMs: number;
+  settleAfterMs: number;
+  requestsPerMinute: number;
+}
 
 /** Stored format. */
 export interface Account {
@@ -16,16 +21,16 @@ export interface Account {
   orgId: string;
   name: string;
   createdAtMs: number;
-  venue: VenueIdentity & { timeoutMs: number; settleAfterMs: number };
-  sealedToken: string;
+  venue: AccountVenue;
+  sealedSecrets: string;
 }
 
 const ACCOUNT_ID = new RegExp(`^acc_${ID_CHARACTER}{12}$`);
 
 export const isAccountId = (text: string): boolean => ACCOUNT_ID.test(text);
 
-/** The token is sealed to its address, so that editing the item cannot send it anywhere else. */
-export const tokenBinding = ({ id, orgId, venue }: Omit<Account, 'sealedToken'>): string =>
+/** Secrets are sealed to their address, so that editing the item cannot send them anywhere else. */
+export const secretsBinding = ({ id, orgId, venue }: Omit<Account, 'sealedSecrets'>): string =>
   JSON.stringify([orgId, id, venue.type, venue.baseUrl, venue.accountId]);
 
 export const readAccount = ({ table }: Context, orgId: string, id: string): Promise<Account | undefined> =>
@@ -40,9 +45,17 @@ export async function requireAccount(context: Context, orgId: string, id: string
 export const listAccounts = ({ table }: Context, orgId: string): Promise<Account[]> =>
   collect(table.query<Account>(withPrefix(layout.account(orgId, ''))));
 
-export function venueOf(context: Context, account: Account): Venue {
-  const { baseUrl = context.paper?.url, accountId, timeoutMs } = account.venue;
-  if (!baseUrl) throw new Error(`Account ${account.id} needs the paper venue, which this stack does not have`);
-  const token = context.keyring.open(account.sealedToken, tokenBinding(account));
-  return context.connect({ baseUrl, accountId, token, timeoutMs });
+/** The organisation's accounts that stand for this one at a venue. */
+export async function accountIdsFor({ table }: Context, orgId: string, venueAccountId: string): Promise<string[]> {
+  return Object.keys((await table.get<object>(layout.venueAccount(orgId, venueAccountId))) ?? {});
 }
+
+export function connect(context: Context, venue: AccountVenue, secrets: Record<string, string>): Venue {
+  const { type, baseUrl = context.paper?.url, accountId, timeoutMs } = venue;
+  const adapter = context.adapters.get(type);
+  if (!adapter || !baseUrl) throw new Error(`An account needs the ${type} venue, which this stack no longer has`);
+  return adapter.connect({ baseUrl, accountId, secrets, timeoutMs }, context);
+}
+
+export const venueOf = (context: Context, account: Account): Venue =>
+  connect(context, account.venue, JSON.parse(context.keyring.open(account.sealedSecrets, secretsBinding(account))));

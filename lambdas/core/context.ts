@@ -1,5 +1,6 @@
 import type { Table } from '../store/table.ts';
-import type { Venue, VenueConnection } from '../venues/venue.ts';
+import type { Transport } from '../venues/http-exchange.ts';
+import type { VenueAdapter } from '../venues/venue.ts';
 import type { Clock } from './clock.ts';
 import type { Random } from './ids.ts';
 import type { Keyring } from './keyring.ts';
@@ -16,7 +17,8 @@ export interface Context {
   keyring: Keyring;
   settings: Settings;
   log: Log;
-  connect(connection: VenueConnection): Venue;
+  adapters: ReadonlyMap<string, VenueAdapter>;
+  transport: Transport;
   /** Absent when the stack was deployed without the paper venue. */
   paper?: { url: string; keyring(): Promise<Keyring> };
   /** When this invocation is killed. Nothing that it started can leave the machine afterwards. */

@@ -13,6 +13,7 @@ export type RefusalCode =
   | 'idempotency_key_voided'
   | 'duplicate_client_order_id'
   | 'unresolved_duplicate'
+  | 'replace_in_progress'
   | 'body_too_large'
   | 'request_expired'
   | 'venue_login_failed'
@@ -39,7 +40,11 @@ export const refuse = (code: RefusalCode, detail: string, facts?: Refusal['facts
   facts,
 });
 
-export const refuseFields = (errors: FieldError[]): Refusal =>
-  refuse('validation_failed', errors.map(({ field, message }) => `${field}: ${message}`).join('; '), { errors });
+const MAX_ERRORS = 20;
+
+export function refuseFields(all: FieldError[]): Refusal {
+  const errors = all.slice(0, MAX_ERRORS);
+  return refuse('validation_failed', errors.map(({ field, message }) => `${field}: ${message}`).join('; '), { errors });
+}
 
 export const notFound = (thing: string): Refusal => refuse('not_found', `No such ${thing}.`);

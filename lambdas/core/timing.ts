@@ -30,6 +30,10 @@ export const MAX_SETTLE_AFTER_MS = HOUR_MS;
 /** A price that was right for an order is stale soon after. */
 export const DEFAULT_SEND_WITHIN_MS = 30 * SECOND_MS;
 export const MAX_SEND_WITHIN_MS = DAY_MS;
+/** A liquidation's closes outwait a cancel that has gone unknown, but not an outage of hours. */
+export const LIQUIDATE_WITHIN_MS = 15 * MINUTE_MS;
+/** The pauses between looks at a cancel or amendment that the venue has only provisionally accepted. */
+export const CONFIRM_PAUSES_MS = [150, 400];
 /** The longest `Prefer: wait`. */
 export const MAX_WAIT_MS = 20 * SECOND_MS;
 /** Under `routing: workflow`, what a request allows the stream and Step Functions on top of the venue's timeout. */
@@ -42,6 +46,13 @@ export const GENERATION_MS = 5 * MINUTE_MS;
 export const GENERATION_OVERLAP_MS = SWEEP_EVERY_MS;
 /** The longest pause between two checks of one operation. */
 export const MAX_CHECK_INTERVAL_MS = MINUTE_MS;
+
+/** How long the venue is asked about an order after we have called it finished. */
+export const WATCH_MS = DAY_MS;
+/** A rejected order is looked for by every sweep for this long, and then once in each such period. */
+export const CLOSE_WATCH_MS = 15 * MINUTE_MS;
+/** DynamoDB's indexes follow their table within a second unless they are throttled. */
+export const INDEX_LAG_MS = 10 * SECOND_MS;
 
 /** TTL deletes a key record this long after its last use, so no answer depends on when DynamoDB gets to it. */
 export const TTL_SLACK_MS = 7 * DAY_MS;

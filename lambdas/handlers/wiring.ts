@@ -6,8 +6,8 @@ import { systemRandom } from '../core/ids.ts';
 import { awsConfig } from '../store/aws-config.ts';
 import { dynamoTable } from '../store/dynamo-table.ts';
 import { keyringFrom } from '../store/secrets.ts';
+import { ADAPTERS } from '../venues/adapters.ts';
 import { exchange } from '../venues/http-exchange.ts';
-import { metatrader } from '../venues/metatrader/metatrader.ts';
 import { log, optionalVariable, variable } from './environment.ts';
 
 /** Where the real clock, table, secrets and network are plugged in, once per function instance. */
@@ -21,7 +21,8 @@ const services: Omit<Context, 'keyring' | 'deadlineMs'> = {
   random: systemRandom,
   table: dynamoTable(new DynamoDBClient({ ...awsConfig }), variable('TABLE_NAME'), clock),
   settings: JSON.parse(variable('SETTINGS')),
-  connect: (connection) => metatrader(connection, exchange, clock),
+  adapters: ADAPTERS,
+  transport: exchange,
   paper: paperUrl ? { url: paperUrl, keyring: keyringFrom(variable('PAPER_SECRET_ARN')) } : undefined,
 };
 

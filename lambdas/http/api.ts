@@ -5,6 +5,7 @@ import { excerpt } from '../core/text.ts';
 import { claimedCaller } from '../credentials/api-key.ts';
 import { isAuthentic } from '../credentials/credential.ts';
 import { presentedKey } from './headers.ts';
+import { asMetaApiError, isMetaTraderPath } from './metatrader/dialect.ts';
 import { asRefusal } from './refused.ts';
 import { problem, type Reply, refusalReply, toGateway } from './reply.ts';
 import { ROUTES } from './routes/index.ts';
@@ -41,7 +42,7 @@ export async function handleRequest(
   }
   const replayed = reply.headers?.['idempotent-replayed'] !== undefined;
   log[reply === FAILED ? 'error' : 'info']('request', { ...line, ...reply.logged, httpStatus: reply.status, replayed });
-  return toGateway(reply);
+  return toGateway(isMetaTraderPath(event.rawPath) ? asMetaApiError(reply) : reply);
 }
 
 async function answerRequest(

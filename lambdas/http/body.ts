@@ -3,7 +3,8 @@ import { parse } from 'lossless-json';
 import { refuse } from '../core/refusal.ts';
 import { Refused } from './refused.ts';
 
-export const MAX_BODY_BYTES = 64 * 1024;
+/** A batch of 500 orders is about 80 KB. */
+const MAX_BODY_BYTES = 1024 * 1024;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -17,7 +18,8 @@ export function readBody({ body = '', isBase64Encoded }: APIGatewayProxyEventV2)
     throw new Refused(refuse('body_too_large', `The body has ${bytes.length} bytes; the limit is ${MAX_BODY_BYTES}.`));
   }
   try {
-    return parse(utf8.decode(bytes), null, Symbol);
+    // No body is an empty one, as for a cancel.
+    return parse(utf8.decode(bytes).trim() || '{}', null, Symbol);
   } catch (error) {
     const cause = error instanceof RangeError ? 'It is nested too deeply' : (error as Error).message.slice(0, 200);
     throw new Refused(refuse('invalid_json', `The body must be a JSON object in UTF-8. ${cause}.`));

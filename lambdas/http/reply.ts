@@ -26,6 +26,7 @@ const STATUS_OF: Record<RefusalCode, number> = {
   idempotency_key_voided: 409,
   duplicate_client_order_id: 409,
   unresolved_duplicate: 409,
+  replace_in_progress: 409,
   body_too_large: 413,
   request_expired: 422,
   venue_login_failed: 422,

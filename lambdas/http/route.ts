@@ -1,5 +1,5 @@
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
-import { isAccountId } from '../accounts/account.ts';
+import { type Account, isAccountId, readAccount } from '../accounts/account.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
 import { notFound, type Refusal } from '../core/refusal.ts';
 import type { Caller } from '../credentials/api-key.ts';
@@ -50,6 +50,9 @@ export function callOf({ event, caller, context }: Request, defaultActor = actor
     waitUntilMs: stopAtMs(context, preferences(headers).waitMs),
   };
 }
+
+export const readNamedAccount = async ({ event, caller, context }: Request): Promise<Account | undefined> =>
+  readAccount(context, caller.orgId, checkedAccountId(event.pathParameters?.accountId));
 
 export function checkedAccountId(text = ''): string {
   if (!isAccountId(text)) throw new Refused(notFound('account'));

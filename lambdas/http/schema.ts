@@ -1,13 +1,12 @@
 import * as z from 'zod/mini';
-import { compare, MAX_FRACTION_DIGITS, MAX_INTEGER_DIGITS, parseDecimal } from '../core/decimal.ts';
+import { isAccountId } from '../accounts/account.ts';
+import { compare, type Decimal, MAX_FRACTION_DIGITS, MAX_INTEGER_DIGITS, parseDecimal } from '../core/decimal.ts';
 import { type FieldError, refuseFields } from '../core/refusal.ts';
 import { characterCount, excerpt, isPrintable } from '../core/text.ts';
 import { keyFault } from '../idempotency/keyed-request.ts';
 import { Refused } from './refused.ts';
 
 /** The building blocks of request schemas. Each takes the spellings that people use, and gives one. */
-
-const MAX_ERRORS = 20;
 
 export class Fault {
   readonly message: string;
@@ -38,6 +37,18 @@ export const optional = <T>(schema: z.ZodMiniType<T>) =>
     ),
   );
 
+/** For clients that send an empty string for what they leave out. */
+export const blankAsAbsent = <T>(schema: z.ZodMiniType<T>) =>
+  z.optional(
+    z.pipe(
+      z.transform((input: unknown) => (input === '' ? null : input)),
+      optional(schema),
+    ),
+  );
+
+export const mapped = <T, U>(schema: z.ZodMiniType<T>, map: (value: T) => U): z.ZodMiniType<U> =>
+  z.pipe(schema, z.transform(map));
+
 export const text = (maxCharacters: number): z.ZodMiniType<string> =>
   field((raw) => {
     const value = raw.trim();
@@ -55,17 +66,34 @@ export const key = field((value) => {
 export const choice = <const T extends string>(options: readonly T[]): z.ZodMiniType<T> =>
   field(
     (value) =>
-      options.find((option) => option === value.trim().toLowerCase()) ??
+      options.find((option) => option.toLowerCase() === value.trim().toLowerCase()) ??
       new Fault(`must be one of ${options.join(', ')}`),
   );
 
-export const positiveDecimal = field((value) => {
-  const parsed = parseDecimal(value.trim());
-  if ('value' in parsed) return compare(parsed.value, '0') > 0 ? parsed.value : new Fault('must be greater than zero');
-  return parsed.fault === 'not_a_number'
-    ? new Fault('must be a number such as "1250.5", with a point for decimals and no thousands separator')
-    : new Fault(`must have at most ${MAX_INTEGER_DIGITS} digits before the point and ${MAX_FRACTION_DIGITS} after it`);
+const decimal = (allows: (sign: number) => boolean, otherwise: string): z.ZodMiniType<Decimal> =>
+  field((value) => {
+    const parsed = parseDecimal(value.trim());
+    if ('value' in parsed) return allows(compare(parsed.value, '0')) ? parsed.value : new Fault(otherwise);
+    return parsed.fault === 'not_a_number'
+      ? new Fault('must be a number such as "1250.5", with a point for decimals and no thousands separator')
+      : new Fault(
+          `must have at most ${MAX_INTEGER_DIGITS} digits before the point and ${MAX_FRACTION_DIGITS} after it`,
+        );
+  }, true);
+
+export const positiveDecimal = decimal((sign) => sign > 0, 'must be greater than zero');
+export const decimalOrZero = decimal((sign) => sign >= 0, 'must not be negative');
+export const signedDecimal = decimal(() => true, '');
+
+/** A ticket, or whatever else a venue calls an order or a position. It goes into the venue's paths. */
+export const venueId = field((raw) => {
+  const value = raw.trim();
+  return /^\w[\w.-]{0,63}$/.test(value) ? value : new Fault("must be the venue's id: letters, digits, dots and dashes");
 }, true);
+
+export const accountId = field((raw) =>
+  isAccountId(raw.trim()) ? raw.trim() : new Fault('must be an account id, as in acc_...'),
+);
 
 export const integer = (min: number, max: number): z.ZodMiniType<number> =>
   field((value) => {
@@ -74,6 +102,20 @@ export const integer = (min: number, max: number): z.ZodMiniType<number> =>
     const fits = Number.isInteger(number) && number >= min && number <= max;
     return fits ? number : new Fault(`must be a whole number from ${min} to ${max}`);
   }, true);
+
+const DEFAULT_PAGE = 50;
+const MAX_PAGE = 200;
+
+export const pageLimit = z._default(integer(1, MAX_PAGE), DEFAULT_PAGE);
+
+export const cursor = (form: RegExp) =>
+  optional(field((value) => (form.test(value) ? value : new Fault('must be a nextCursor from this route'))));
+
+/** Its length is judged first, so that a list which is too long costs nothing to refuse. */
+export function list<T>(item: z.ZodMiniType<T>, max: number): z.ZodMiniType<T[]> {
+  const fits = (input: unknown): boolean => Array.isArray(input) && input.length >= 1 && input.length <= max;
+  return z.pipe(z.custom<unknown[]>(fits, `must be a list of 1 to ${max}`), z.array(item));
+}
 
 export const flag = z.boolean('must be true or false');
 
@@ -91,7 +133,7 @@ export function object<Shape extends z.core.$ZodLooseShape>(shape: Shape) {
   const squashed = (name: string): string => name.replace(/[^a-z]/gi, '').toLowerCase();
   const hint = (name: string): string => {
     const meant = Object.keys(shape).find((known) => squashed(known) === squashed(name));
-    return meant ? `did you mean ${meant}?` : `the fields are ${Object.keys(shape).join(', ')}`;
+    return meant ? `did you mean ${meant}?` : `the fields are ${Object.keys(shape).join(', ') || 'none'}`;
   };
   return z.strictObject(shape, {
     error: (issue) =>
@@ -125,5 +167,5 @@ export function validate<T>(schema: z.ZodMiniType<T>, input: unknown): T {
         }))
       : [{ field: path.join('.') || 'body', message }],
   );
-  throw new Refused(refuseFields(errors.slice(0, MAX_ERRORS)));
+  throw new Refused(refuseFields(errors));
 }

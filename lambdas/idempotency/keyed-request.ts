@@ -20,8 +20,13 @@ export interface KeyedRequest extends ScopedKey {
 export const scopes = {
   /** Leaves the credential out, so that rotating it between retries cannot double an order. */
   trading: (caller: Caller): string[] => ['trading', caller.orgId, caller.environment],
-  /** One signal id can serve many accounts. */
-  clientOrderId: (caller: Caller, accountId: string): string[] => ['account', caller.orgId, accountId],
+  /** One signal id can serve many accounts, and the close as well as the open. */
+  clientOrderId: (caller: Caller, accountId: string, use?: { action: string; target: string }): string[] => [
+    'account',
+    caller.orgId,
+    accountId,
+    ...(use ? [use.action, use.target] : []),
+  ],
   /** Nobody else gets this caller's result. */
   credential: (caller: Caller): string[] => ['credential', caller.orgId, caller.credentialId],
 };

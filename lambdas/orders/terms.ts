@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type { Decimal } from '../core/decimal.ts';
 import type { FieldError } from '../core/refusal.ts';
 
@@ -55,7 +54,20 @@ export function misfits(terms: Terms): FieldError[] {
   return errors;
 }
 
-export function termsHash(terms: Terms): string {
-  const stated = Object.entries(terms).filter(([, value]) => value !== undefined);
-  return createHash('sha256').update(JSON.stringify(stated.sort())).digest('base64url');
-}
+export const LEVELS = ['quantity', 'limitPrice', 'stopPrice', 'stopLoss', 'takeProfit'] as const;
+
+/** The terms that can be amended. A stop-loss or take-profit of "0" is one that is not there. */
+export type Levels = Pick<Terms, (typeof LEVELS)[number]>;
+
+/** The levels that are stated. */
+export const levelsOf = (terms: Levels | undefined): Levels =>
+  Object.fromEntries(LEVELS.flatMap((name) => (terms?.[name] === undefined ? [] : [[name, terms[name]]])));
+
+/** Whether `current` has each of the levels that `wanted` states. */
+export const hasLevels = (current: Levels, wanted: Levels): boolean =>
+  LEVELS.every((name) => wanted[name] === undefined || wanted[name] === (current[name] ?? '0'));
+
+export const unlessZero = (level: Decimal | undefined): Decimal | undefined => (level === '0' ? undefined : level);
+
+/** Alpaca lists the position from a BTC/USD order as BTCUSD. */
+export const isSameSymbol = (left: string, right: string): boolean => left.replace('/', '') === right.replace('/', '');

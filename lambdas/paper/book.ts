@@ -1,14 +1,22 @@
 import type { Decimal } from '../core/decimal.ts';
 import { collect, type Key, type Table, type Write, withPrefix } from '../store/table.ts';
-import { isResting, OPENING_PRICES, type PaperOrder } from './model.ts';
+import { heldVolume, isResting, OPENING_PRICES, type PaperOrder } from './model.ts';
 
 /** A trade request as it arrived, whatever became of it. */
 export interface Arrival {
   time: string;
-  clientId?: string;
   actionType: string;
-  orderId?: string;
+  clientId?: string;
   faults: string[];
+}
+
+/** An order as it was read, if it is not new, and as it is to be. */
+export type Change = [before: PaperOrder | undefined, after: PaperOrder];
+
+/** An order as it stood at one moment of its history. */
+export interface Moment extends PaperOrder {
+  /** Its last fill happened at this moment. */
+  dealt: boolean;
 }
 
 /** Epoch milliseconds, at a width that sorts. */
@@ -36,65 +44,69 @@ export class Book {
     await this.table.write({ action: 'put', key: this.key(`PRICE#${symbol}`), item: { price } });
   }
 
-  orders(): Promise<PaperOrder[]> {
-    return this.#all('ORDER#');
+  order(ticket: string): Promise<PaperOrder | undefined> {
+    return this.table.get(this.key(`ORDER#${ticket}`));
   }
 
-  restingOrders(): Promise<PaperOrder[]> {
-    return this.#all('RESTING#');
+  /** `RESTING` and `HELD` are the orders that are still working, and those whose position is open. */
+  list(name: 'ORDER' | 'RESTING' | 'HELD'): Promise<PaperOrder[]> {
+    return collect(this.table.query(withPrefix(this.key(`${name}#`))));
   }
 
   arrivals(): Promise<Arrival[]> {
-    return this.#all('ARRIVAL#');
+    return collect(this.table.query(withPrefix(this.key('ARRIVAL#'))));
   }
 
-  /** The order as it stood at each fill or ending from `fromMs` up to, not including, `toMs`. Oldest first. */
-  changes(fromMs: number, toMs: number): AsyncIterable<PaperOrder> {
-    return this.table.query({ pk: this.#pk, from: `CHANGE#${stamp(fromMs)}`, to: `CHANGE#${stamp(toMs)}` });
+  /** Each fill and each ending from `fromMs` up to, not including, `toMs`. Oldest first. */
+  history(fromMs: number, toMs: number): AsyncIterable<Moment> {
+    return this.table.query({ pk: this.#pk, from: `MOMENT#${stamp(fromMs)}`, to: `MOMENT#${stamp(toMs)}` });
   }
 
   arrivalWrite(arrival: Arrival, uniqueId: string): Write {
-    return { action: 'put', key: this.key(`ARRIVAL#${arrival.time}#${uniqueId}`), item: arrival };
+    return { action: 'put', key: this.key(`ARRIVAL#${arrival.time}#${uniqueId}`), item: arrival, if: 'absent' };
   }
 
-  /** The order, first and conditional, and then the copies that keep each list a plain range read. */
-  orderWrites(before: PaperOrder | undefined, after: PaperOrder): Write[] {
+  /** The order itself, conditionally, and the copies that keep each list a plain range read. */
+  writes([before, after]: Change): Write[] {
     const item = { ...after, version: (before?.version ?? 0) + 1 };
-    const resting = this.key(`RESTING#${item.ticket}`);
-    const writes: Write[] = [
+    const copy = (name: string, belongs: (order: PaperOrder) => boolean): Write[] => {
+      const key = this.key(`${name}#${item.ticket}`);
+      if (belongs(item)) return [{ action: 'put', key, item }];
+      return before && belongs(before) ? [{ action: 'delete', key }] : [];
+    };
+    const fill = item.fills.slice(before?.fills.length).at(-1);
+    const atMs = fill?.atMs ?? (before?.doneAtMs === undefined ? item.doneAtMs : undefined);
+    const moment: Moment = { ...item, dealt: fill !== undefined };
+    return [
       {
         action: 'put',
         key: this.key(`ORDER#${item.ticket}`),
         item,
         if: before ? { version: before.version } : 'absent',
       },
+      ...copy('RESTING', isResting),
+      ...copy('HELD', (order) => heldVolume(order) !== '0'),
+      ...(atMs === undefined
+        ? []
+        : [
+            {
+              action: 'put',
+              key: this.key(`MOMENT#${stamp(atMs)}#${item.ticket}#${item.version}`),
+              item: moment,
+            } as const,
+          ]),
     ];
-    if (isResting(item)) writes.push({ action: 'put', key: resting, item });
-    else if (before) writes.push({ action: 'delete', key: resting });
-
-    const changedAtMs = item.doneAtMs ?? item.fills.slice(before?.fills.length).at(-1)?.atMs;
-    if (changedAtMs !== undefined) {
-      writes.push({
-        action: 'put',
-        key: this.key(`CHANGE#${stamp(changedAtMs)}#${item.ticket}#${item.version}`),
-        item,
-      });
-    }
-    return writes;
   }
 
-  /** Stores what `change` makes of each resting order. An order that another request changed first is left to it. */
-  async updateResting(change: (order: PaperOrder) => PaperOrder): Promise<PaperOrder[]> {
-    const orders: PaperOrder[] = [];
-    for (const before of await this.restingOrders()) {
-      const after = change(before);
-      const stored = after !== before && (await this.table.write(...this.orderWrites(before, after))).written;
-      orders.push(stored ? after : before);
+  /** Stores what `change` makes of each order in a list. An order that another request changed first is left to it. */
+  async update(name: 'RESTING' | 'HELD', change: (order: PaperOrder) => PaperOrder[]): Promise<void> {
+    for (const before of await this.list(name)) {
+      const [after = before, ...made] = change(before);
+      if (after === before) continue;
+      await this.table.write(
+        ...this.writes([before, after]),
+        ...made.flatMap((order) => this.writes([undefined, order])),
+      );
     }
-    return orders;
-  }
-
-  #all<T>(prefix: string): Promise<T[]> {
-    return collect(this.table.query<T>(withPrefix(this.key(prefix))));
   }
 }

@@ -1,61 +1,101 @@
+import { sum } from '../core/decimal.ts';
 import { readQuery } from '../http/body.ts';
+import { type READ_PATHS, ReadPath, ReadQuery } from '../http/metatrader/reads.ts';
 import { json } from '../http/reply.ts';
-import { instant, integer, object, optional, validate } from '../http/schema.ts';
+import { validate } from '../http/schema.ts';
+import type { Book, Moment } from './book.ts';
 import { strike } from './faults.ts';
-import { expire } from './matching.ts';
-import { isResting, type PaperOrder } from './model.ts';
-import { type PaperHandler, type PaperRequest, paperError } from './paper-request.ts';
-import { wireDeals, wireOrder, wirePositions } from './wire.ts';
+import { entryPrice, expire } from './matching.ts';
+import { isResting, OPENING_BALANCE, type PaperOrder } from './model.ts';
+import { type PaperHandler, paperError } from './paper-request.ts';
+import { positionIdOf, wireDeals, wireOrder, wirePosition } from './wire.ts';
 
-const HistoryRange = object({
-  startTime: instant,
-  endTime: instant,
-  offset: optional(integer(0, Number.MAX_SAFE_INTEGER)),
-  limit: optional(integer(1, 1_000)),
-});
+interface Lookup {
+  book: Book;
+  /** The orders in one of the book's lists, but for those that are being shown late. */
+  list(name: Parameters<Book['list']>[0]): Promise<PaperOrder[]>;
+  isShown(order: PaperOrder): boolean;
+  ticket?: string;
+  positionId?: string;
+  startTime?: string;
+  endTime?: string;
+  offset?: number;
+  limit?: number;
+}
 
 /** Orders expire when they are next looked at, so the venue needs no timer. */
 const lookup =
-  (
-    list: (request: PaperRequest, resting: PaperOrder[], shown: (order: PaperOrder) => boolean) => Promise<object[]>,
-  ): PaperHandler =>
-  async (request) => {
-    const { book, clock } = request;
+  (answer: (lookup: Lookup) => Promise<object | undefined>): PaperHandler =>
+  async ({ event, book, clock }) => {
+    const { accountId: _accountId, ...path } = event.pathParameters ?? {};
+    const asked = { ...validate(ReadPath, path), ...validate(ReadQuery, readQuery(event)) };
     if ((await strike(book, 'lookup')).fail_lookups)
       return paperError(503, 'The paper venue was told to fail lookups.');
     const nowMs = clock.nowMs();
-    const resting = (await book.updateResting((order) => expire(order, nowMs))).filter(isResting);
-    return json(200, await list(request, resting, (order) => nowMs >= order.visibleAtMs));
+    await book.update('RESTING', (order) => [expire(order, nowMs)]);
+    const isShown = (order: PaperOrder): boolean => nowMs >= order.visibleAtMs;
+    const found = await answer({
+      ...asked,
+      book,
+      isShown,
+      list: async (name) => (await book.list(name)).filter(isShown),
+    });
+    return found ? json(200, found) : paperError(404, 'There is no such ticket.');
   };
 
-const history = (rowsOf: (change: PaperOrder) => object[]): PaperHandler =>
-  lookup(async ({ event, book }, _resting, shown) => {
-    const { startTime, endTime } = event.pathParameters ?? {};
-    const { offset = 0, limit = 1_000, ...range } = validate(HistoryRange, { ...readQuery(event), startTime, endTime });
+const byTime = (rowsOf: (moment: Moment) => object[]): PaperHandler =>
+  lookup(async ({ book, isShown, startTime = '', endTime = '', offset = 0, limit = 1_000 }) => {
     const rows: object[] = [];
-    for await (const change of book.changes(range.startTime, range.endTime)) {
-      if (shown(change) && rows.push(...rowsOf(change)) >= offset + limit) break;
+    for await (const moment of book.history(Date.parse(startTime), Date.parse(endTime))) {
+      if (isShown(moment) && rows.push(...rowsOf(moment)) >= offset + limit) break;
     }
     return rows.slice(offset, offset + limit);
   });
 
-export const openOrders = lookup(async (_request, resting, shown) => resting.filter(shown).map(wireOrder));
+export const positionsOf = (book: Book, orders: PaperOrder[]): Promise<{ profit: number }[]> =>
+  Promise.all(orders.map(async (order) => wirePosition(order, (await book.price(order.symbol)) ?? entryPrice(order))));
 
-export const positions = lookup(async ({ book }, _resting, shown) =>
-  (await book.orders()).filter(shown).flatMap(wirePositions),
-);
+const ofPosition = async ({ list, positionId }: Lookup): Promise<PaperOrder[]> =>
+  (await list('ORDER')).filter((order) => positionIdOf(order) === positionId);
+const withTicket = (ticket: string | undefined) => (order: PaperOrder) => order.ticket === ticket;
+const finished = (orders: PaperOrder[]): object[] => orders.filter((order) => !isResting(order)).map(wireOrder);
 
-export const historyOrders = history((change) => (isResting(change) ? [] : [wireOrder(change)]));
-
-/** A change is a fill, and has a deal, unless it is the expiry of what was left. */
-export const historyDeals = history((change) => (change.state === 'EXPIRED' ? [] : wireDeals(change).slice(-1)));
-
-export const accountInformation: PaperHandler = async ({ event }) =>
-  json(200, {
-    platform: 'mt5',
+async function accountInformation({ book, list }: Lookup): Promise<object> {
+  const balance = sum([OPENING_BALANCE, ...(await list('ORDER')).flatMap(({ closes }) => closes?.profit ?? [])]);
+  const floating = (await positionsOf(book, await list('HELD'))).map(({ profit }) => String(profit));
+  const equity = Number(sum([balance, ...floating]));
+  const kind = { platform: 'mt5', type: 'ACCOUNT_TRADE_MODE_DEMO', marginMode: 'ACCOUNT_MARGIN_MODE_RETAIL_HEDGING' };
+  return {
+    ...kind,
     broker: 'Orderonce paper venue',
-    name: event.pathParameters?.accountId,
-    type: 'ACCOUNT_TRADE_MODE_DEMO',
-    marginMode: 'ACCOUNT_MARGIN_MODE_RETAIL_HEDGING',
+    currency: 'USD',
+    balance: Number(balance),
+    equity,
+    margin: 0,
+    freeMargin: equity,
     tradeAllowed: true,
-  });
+  };
+}
+
+export const LOOKUPS: Record<(typeof READ_PATHS)[number], PaperHandler> = {
+  '/account-information': lookup(accountInformation),
+  '/positions': lookup(async ({ book, list }) => positionsOf(book, await list('HELD'))),
+  '/positions/{positionId}': lookup(
+    async ({ book, list, positionId }) =>
+      (await positionsOf(book, (await list('HELD')).filter(withTicket(positionId))))[0],
+  ),
+  '/orders': lookup(async ({ list }) => (await list('RESTING')).map(wireOrder)),
+  '/orders/{ticket}': lookup(
+    async ({ list, ticket }) => (await list('RESTING')).filter(withTicket(ticket)).map(wireOrder)[0],
+  ),
+  '/history-orders/ticket/{ticket}': lookup(async ({ list, ticket }) =>
+    finished((await list('ORDER')).filter(withTicket(ticket))),
+  ),
+  '/history-orders/position/{positionId}': lookup(async (asked) => finished(await ofPosition(asked))),
+  '/history-orders/time/{startTime}/{endTime}': byTime((moment) => finished([moment])),
+  '/history-deals/ticket/{ticket}': lookup(async ({ list, ticket }) =>
+    (await list('ORDER')).flatMap(wireDeals).filter(({ id }) => id === ticket),
+  ),
+  '/history-deals/position/{positionId}': lookup(async (asked) => (await ofPosition(asked)).flatMap(wireDeals)),
+  '/history-deals/time/{startTime}/{endTime}': byTime((moment) => (moment.dealt ? wireDeals(moment).slice(-1) : [])),
+};

@@ -1,9 +1,14 @@
-import { compare, type Decimal, subtract, sum } from '../core/decimal.ts';
-import { isResting, type PaperOrder, sideOf } from './model.ts';
-
-export const filledVolume = (order: PaperOrder): Decimal => sum(order.fills.map((fill) => fill.volume));
-
-export const remainingVolume = (order: PaperOrder): Decimal => subtract(order.volume, filledVolume(order));
+import Big from 'big.js';
+import { averagePrice, compare, type Decimal, subtract, sum } from '../core/decimal.ts';
+import {
+  type Fill,
+  heldVolume,
+  isResting,
+  type PaperOrder,
+  remainingVolume,
+  sideOf,
+  specificationOf,
+} from './model.ts';
 
 /** Above zero when `price` is on the far side of the order's own: higher for a buy, lower for a sell. */
 const beyond = (order: PaperOrder, price: Decimal): number =>
@@ -34,4 +39,44 @@ export function match(placed: PaperOrder, price: Decimal, nowMs: number, atMost?
   const short = atMost !== undefined && compare(atMost, remaining) < 0;
   const fills = [...order.fills, { volume: short ? atMost : remaining, price, atMs: nowMs }];
   return short ? { ...order, fills, state: 'PARTIAL' } : { ...order, fills, state: 'FILLED', doneAtMs: nowMs };
+}
+
+export const entryPrice = ({ fills }: PaperOrder): Decimal =>
+  averagePrice(fills.map(({ volume, price }) => ({ quantity: volume, price })));
+
+/** In the quote currency, with no conversion. */
+export function profitOf(opening: PaperOrder, volume: Decimal, price: Decimal): Decimal {
+  const gain = new Big(subtract(price, entryPrice(opening))).times(sideOf(opening) === 'BUY' ? 1 : -1);
+  return gain.times(volume).times(specificationOf(opening.symbol).contractSize).round(2).toFixed();
+}
+
+export type Closing = Pick<PaperOrder, 'ticket' | 'clientId' | 'comment' | 'magic' | 'visibleAtMs'> &
+  Fill & { reason: 'EXPERT' | 'SL' | 'TP' };
+
+/** The opening order with less of a position, and the order that closed it. */
+export function closeOut(
+  opening: PaperOrder,
+  { volume, price, atMs, reason, ...labels }: Closing,
+): [PaperOrder, PaperOrder] {
+  const closing: PaperOrder = {
+    ...labels,
+    version: 0,
+    type: `ORDER_TYPE_${sideOf(opening) === 'BUY' ? 'SELL' : 'BUY'}`,
+    state: 'FILLED',
+    symbol: opening.symbol,
+    volume,
+    fills: [{ volume, price, atMs }],
+    closes: { positionId: opening.ticket, profit: profitOf(opening, volume, price), reason },
+    placedAtMs: atMs,
+    doneAtMs: atMs,
+  };
+  return [{ ...opening, closedVolume: sum([opening.closedVolume ?? '0', volume]) }, closing];
+}
+
+/** Which of its position's levels `price` has reached, if either. */
+export function stoppedBy(order: PaperOrder, price: Decimal): 'SL' | 'TP' | undefined {
+  const gainOver = (level: Decimal): number => compare(price, level) * (sideOf(order) === 'BUY' ? 1 : -1);
+  if (heldVolume(order) === '0') return undefined;
+  if (order.stopLoss && gainOver(order.stopLoss) <= 0) return 'SL';
+  return order.takeProfit && gainOver(order.takeProfit) >= 0 ? 'TP' : undefined;
 }

@@ -1,16 +1,4 @@
-import type { Decimal } from '../core/decimal.ts';
-
-export const MARKET_TYPES = ['ORDER_TYPE_BUY', 'ORDER_TYPE_SELL'] as const;
-export const PENDING_TYPES = [
-  'ORDER_TYPE_BUY_LIMIT',
-  'ORDER_TYPE_SELL_LIMIT',
-  'ORDER_TYPE_BUY_STOP',
-  'ORDER_TYPE_SELL_STOP',
-  'ORDER_TYPE_BUY_STOP_LIMIT',
-  'ORDER_TYPE_SELL_STOP_LIMIT',
-] as const;
-
-export type PaperOrderType = (typeof MARKET_TYPES)[number] | (typeof PENDING_TYPES)[number];
+import { type Decimal, subtract, sum } from '../core/decimal.ts';
 
 export interface Fill {
   volume: Decimal;
@@ -18,12 +6,17 @@ export interface Fill {
   atMs: number;
 }
 
-/** An order with its fills. The deals and the position that the protocol shows are views of it. */
+/**
+ * An order with its fills. The deals and the position that the protocol shows are views of it: each opening order has a
+ * position of its own, with the same ticket, as on a hedging account.
+ */
 export interface PaperOrder {
   /** The time in milliseconds and three more digits, so tickets sort by time with no counter to contend for. */
   ticket: string;
+  /** 0 until it is stored. */
   version: number;
-  type: PaperOrderType;
+  /** As in `ORDER_TYPE_BUY_LIMIT`. */
+  type: string;
   state: 'PLACED' | 'PARTIAL' | 'FILLED' | 'CANCELED' | 'EXPIRED';
   symbol: string;
   volume: Decimal;
@@ -33,7 +26,12 @@ export interface PaperOrder {
   takeProfit?: Decimal;
   clientId?: string;
   comment?: string;
+  magic?: number;
   fills: Fill[];
+  /** How much of its position has been closed. */
+  closedVolume?: Decimal;
+  /** Set on an order that closes another's position. */
+  closes?: { positionId: string; profit: Decimal; reason: 'EXPERT' | 'SL' | 'TP' };
   placedAtMs: number;
   expiresAtMs?: number;
   doneAtMs?: number;
@@ -45,6 +43,14 @@ export const sideOf = ({ type }: Pick<PaperOrder, 'type'>): 'BUY' | 'SELL' => (t
 
 export const isResting = ({ state }: PaperOrder): boolean => state === 'PLACED' || state === 'PARTIAL';
 
+export const filledVolume = (order: PaperOrder): Decimal => sum(order.fills.map((fill) => fill.volume));
+
+export const remainingVolume = (order: PaperOrder): Decimal => subtract(order.volume, filledVolume(order));
+
+/** The size of its position. */
+export const heldVolume = (order: PaperOrder): Decimal =>
+  order.closes ? '0' : subtract(filledVolume(order), order.closedVolume ?? '0');
+
 /** Made-up prices, so that a first order needs no set-up. Setting a price lists any other symbol. */
 export const OPENING_PRICES: ReadonlyMap<string, Decimal> = new Map([
   ['EURUSD', '1.0849'],
@@ -54,3 +60,13 @@ export const OPENING_PRICES: ReadonlyMap<string, Decimal> = new Map([
   ['BTCUSD', '64000'],
   ['AAPL', '190.25'],
 ]);
+
+export const OPENING_BALANCE: Decimal = '100000';
+
+const CURRENCY_PAIR = /^(EUR|GBP|USD|JPY|CHF|AUD|NZD|CAD){2}$/;
+
+/** What one lot holds, and the smallest step of its price. */
+export const specificationOf = (symbol: string): { contractSize: Decimal; point: Decimal } =>
+  CURRENCY_PAIR.test(symbol)
+    ? { contractSize: '100000', point: symbol.endsWith('JPY') ? '0.001' : '0.00001' }
+    : { contractSize: '1', point: '0.01' };

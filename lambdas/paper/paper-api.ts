@@ -8,7 +8,7 @@ import type { Reply } from '../http/reply.ts';
 import type { Table } from '../store/table.ts';
 import { Book } from './book.ts';
 import { armFault, clearFaults, ledger, listFaults, movePrice } from './controls.ts';
-import { accountInformation, historyDeals, historyOrders, openOrders, positions } from './lookups.ts';
+import { LOOKUPS } from './lookups.ts';
 import { type PaperHandler, paperError } from './paper-request.ts';
 import { trade } from './trade.ts';
 
@@ -20,11 +20,7 @@ const CONTROL = `${PAPER_PATH}/control/{accountId}`;
 
 export const PAPER_ROUTES: ReadonlyMap<string, PaperHandler> = new Map([
   [`POST ${BROKER}/trade`, trade],
-  [`GET ${BROKER}/account-information`, accountInformation],
-  [`GET ${BROKER}/orders`, openOrders],
-  [`GET ${BROKER}/positions`, positions],
-  [`GET ${BROKER}/history-orders/time/{startTime}/{endTime}`, historyOrders],
-  [`GET ${BROKER}/history-deals/time/{startTime}/{endTime}`, historyDeals],
+  ...Object.entries(LOOKUPS).map(([path, handler]): [string, PaperHandler] => [`GET ${BROKER}${path}`, handler]),
   [`GET ${CONTROL}/ledger`, ledger],
   [`POST ${CONTROL}/prices`, movePrice],
   [`GET ${CONTROL}/faults`, listFaults],

@@ -1,7 +1,7 @@
-import { STATUS_CODES } from 'node:http';
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import type { Clock } from '../core/clock.ts';
-import type { Random } from '../core/ids.ts';
+import { decodeTime, type Random } from '../core/ids.ts';
+import { errorName } from '../http/metatrader/dialect.ts';
 import { json, type Reply } from '../http/reply.ts';
 import type { Book } from './book.ts';
 
@@ -14,8 +14,11 @@ export interface PaperRequest {
 
 export type PaperHandler = (request: PaperRequest) => Promise<Reply>;
 
-/** In the protocol's own form, as in `{"error": "NotFoundError"}`. */
-export function paperError(status: number, message: string): Reply {
-  const name = status === 400 ? 'Validation' : (STATUS_CODES[status] ?? 'Internal').replace(/ |Error$/g, '');
-  return json(status, { id: 1, error: `${name}Error`, message });
+export const paperError = (status: number, message: string): Reply =>
+  json(status, { id: status, error: errorName(status), message });
+
+/** Gives tickets that differ from each other. One that another request has taken fails its write. */
+export function tickets({ clock, random }: PaperRequest): () => string {
+  let next = clock.nowMs() * 1000 + (decodeTime(random(4)) % 1000);
+  return () => String(next++);
 }

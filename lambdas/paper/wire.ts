@@ -1,13 +1,22 @@
 import { isoTime } from '../core/clock.ts';
-import { averagePrice, type Decimal } from '../core/decimal.ts';
-import { filledVolume, remainingVolume } from './matching.ts';
-import { type PaperOrder, sideOf } from './model.ts';
+import type { Decimal } from '../core/decimal.ts';
+import { entryPrice, profitOf } from './matching.ts';
+import { heldVolume, type PaperOrder, remainingVolume, sideOf } from './model.ts';
 
-/** A paper order as the MetaTrader protocol shows it. Each order opens a position of its own, as on a hedging account. */
+/** A paper order as the MetaTrader protocol shows it. */
 
 const number = (value: Decimal | undefined): number | undefined => (value === undefined ? undefined : Number(value));
 
-const common = ({ symbol, clientId, comment }: PaperOrder): object => ({ platform: 'mt5', symbol, clientId, comment });
+const common = ({ symbol, clientId, comment, magic = 0 }: PaperOrder): object => ({
+  platform: 'mt5',
+  symbol,
+  clientId,
+  comment,
+  magic,
+});
+
+export const positionIdOf = (order: PaperOrder): string | undefined =>
+  order.closes?.positionId ?? (order.fills.length > 0 ? order.ticket : undefined);
 
 export const wireOrder = (order: PaperOrder): object => ({
   id: order.ticket,
@@ -20,37 +29,39 @@ export const wireOrder = (order: PaperOrder): object => ({
   stopLimitPrice: number(order.stopLimitPrice),
   stopLoss: number(order.stopLoss),
   takeProfit: number(order.takeProfit),
-  positionId: order.fills.length > 0 ? order.ticket : undefined,
+  positionId: positionIdOf(order),
   time: isoTime(order.placedAtMs),
   doneTime: order.doneAtMs && isoTime(order.doneAtMs),
   expirationTime: order.expiresAtMs && isoTime(order.expiresAtMs),
 });
 
-export const wireDeals = (order: PaperOrder): { time: string }[] =>
+export const wireDeals = (order: PaperOrder): { id: string }[] =>
   order.fills.map((fill, index) => ({
     id: `${order.ticket}${index + 1}`,
     type: `DEAL_TYPE_${sideOf(order)}`,
-    entryType: 'DEAL_ENTRY_IN',
+    entryType: order.closes ? 'DEAL_ENTRY_OUT' : 'DEAL_ENTRY_IN',
+    reason: `DEAL_REASON_${order.closes?.reason ?? 'EXPERT'}`,
     ...common(order),
     volume: number(fill.volume),
     price: number(fill.price),
+    profit: number(order.closes?.profit ?? '0'),
     orderId: order.ticket,
-    positionId: order.ticket,
+    positionId: positionIdOf(order),
     time: isoTime(fill.atMs),
   }));
 
-export function wirePositions(order: PaperOrder): object[] {
-  const [first] = order.fills;
-  if (!first) return [];
+export const wirePosition = (order: PaperOrder, price: Decimal): { profit: number } => {
   const position = {
     id: order.ticket,
     type: `POSITION_TYPE_${sideOf(order)}`,
     ...common(order),
-    volume: number(filledVolume(order)),
-    openPrice: number(averagePrice(order.fills.map(({ volume, price }) => ({ quantity: volume, price })))),
+    volume: number(heldVolume(order)),
+    openPrice: number(entryPrice(order)),
+    currentPrice: number(price),
+    profit: Number(profitOf(order, heldVolume(order), price)),
     stopLoss: number(order.stopLoss),
     takeProfit: number(order.takeProfit),
-    time: isoTime(first.atMs),
+    time: isoTime(order.fills[0]?.atMs ?? order.placedAtMs),
   };
-  return [position];
-}
+  return position;
+};

@@ -1,48 +1,28 @@
-import { type Account, venueOf } from '../accounts/account.ts';
-import { type Context, stopAtMs } from '../core/context.ts';
-import { isWorking, lacksPrice, type Order, statusOf } from '../orders/order.ts';
-import { acceptedAtMs } from '../orders/order-id.ts';
-import { applyEvents, logFields } from '../orders/order-store.ts';
-import { attemptOf, type OrderEvent } from '../orders/transition.ts';
+import { WATCH_MS } from '../core/timing.ts';
+import { carriesRef, isWatched, type Operation } from '../operations/operation.ts';
+import { applyEvents } from '../operations/operation-store.ts';
+import { hasFills, isWorking } from '../venues/report.ts';
+import { conductOf } from './conduct/index.ts';
+import { beginLookup, type Job } from './job.ts';
 
-/** Whether the venue may know something about the order that we do not. */
-export const isUncertain = (order: Order): boolean => order.progress.state === 'unknown' || isWorking(statusOf(order));
+/** The venue may know something that we do not. */
+const isUncertain = ({ progress, report }: Operation): boolean => progress.state === 'unknown' || isWorking(report);
 
-/** Asks the venue about orders of one account, in one pass. Returns an event for each, in the same order. */
-export async function lookUp(
-  context: Context,
-  account: Account,
-  orders: Order[],
-  limitMs?: number,
-): Promise<OrderEvent[]> {
-  const startedAtMs = context.clock.nowMs();
-  const wanted = orders.map(({ id, ref, terms, report }) => ({
-    ref,
-    terms,
-    sinceMs: acceptedAtMs(id),
-    venueOrderId: report?.venueOrderId,
-  }));
-  const sightings = await venueOf(context, account).lookUp(wanted, stopAtMs(context, limitMs));
-
-  return orders.map((order, index) => {
-    const sighting = sightings[index] ?? { kind: 'failed', message: 'The adapter gave no answer for this order.' };
-    if (sighting.kind === 'failed') context.log.warn('lookup failed', { ...logFields(order), cause: sighting.message });
-    const token = attemptOf(order.progress)?.token;
-    return { type: 'looked_up', sighting, token, startedAtMs, settleAfterMs: account.venue.settleAfterMs };
-  });
+/** A finished order whose fills we have not been told, or that is young enough for the venue to correct. */
+function mayHaveNews(operation: Operation, nowMs: number): boolean {
+  const { report, closedAtMs = 0 } = operation;
+  if (!carriesRef(operation) || !report) return isWatched(operation, nowMs);
+  return nowMs < closedAtMs + WATCH_MS || (hasFills(report) && !report.executions);
 }
 
 /**
- * Brings an order up to date: passed deadlines take effect, and the venue is asked if there is anything to ask.
- * `withPrice` asks also about a finished order whose fills the venue has not yet told us.
+ * Brings an operation up to date, and sends nothing: passed deadlines take effect, and the venue is asked if there is
+ * anything to ask. A `thorough` caller asks about a finished order too.
  */
-export async function reconcile(
-  context: Context,
-  account: Account,
-  known: Order,
-  { limitMs, withPrice = false }: { limitMs?: number; withPrice?: boolean } = {},
-): Promise<Order> {
-  const order = await applyEvents(context, known, { type: 'tick' });
-  if (!isUncertain(order) && !(withPrice && lacksPrice(order))) return order;
-  return applyEvents(context, order, ...(await lookUp(context, account, [order], limitMs)));
+export async function reconcile(job: Job, known: Operation, { thorough = false } = {}): Promise<Operation> {
+  const { context } = job;
+  const operation = await applyEvents(context, known, { type: 'tick' });
+  if (!isUncertain(operation) && !(thorough && mayHaveNews(operation, context.clock.nowMs()))) return operation;
+  const eventFor = beginLookup(job);
+  return applyEvents(context, operation, eventFor(operation, await conductOf(operation).observe(job, operation)));
 }

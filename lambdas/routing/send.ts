@@ -1,41 +1,82 @@
 import { type Account, venueOf } from '../accounts/account.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
 import { newToken } from '../core/ids.ts';
-import { CLOCK_SKEW_MS, MIN_SEND_WINDOW_MS } from '../core/timing.ts';
-import type { Attempt, Order } from '../orders/order.ts';
-import { applyEvents } from '../orders/order-store.ts';
-import type { SendResult } from '../venues/venue.ts';
-import { lookUp } from './reconcile.ts';
+import { CLOCK_SKEW_MS, CONFIRM_PAUSES_MS, MIN_SEND_WINDOW_MS } from '../core/timing.ts';
+import { refOf } from '../operations/id.ts';
+import { type Attempt, isOrder, type Operation } from '../operations/operation.ts';
+import { applyEvents, requireOperation } from '../operations/operation-store.ts';
+import type { OperationEvent } from '../operations/transition.ts';
+import type { Command, SendResult } from '../venues/venue.ts';
+import { conductOf } from './conduct/index.ts';
+import { beginLookup, type Job } from './job.ts';
+
+const TICK: OperationEvent = { type: 'tick' };
+const RELEASE: OperationEvent = { type: 'release' };
 
 export function newAttempt({ random, deadlineMs }: Context, account: Account): Attempt {
   const quietUntilMs = deadlineMs + account.venue.settleAfterMs + CLOCK_SKEW_MS;
   return { token: newToken(random), deadlineMs, quietUntilMs };
 }
 
-/** Sends a queued order if this invocation wins the right to. Otherwise it returns the order as it now is. */
-export async function route(context: Context, account: Account, queued: Order): Promise<Order> {
+/** Sends a queued operation if it is ready and this invocation wins the right to. Returns it as it then is. */
+export async function route(job: Job, known: Operation): Promise<Operation> {
+  const { context, account } = job;
+  // A replacement takes its cancel along, rather than wait for that one's own workflow.
+  const cancelId = isOrder(known) ? known.instruction.replaces?.cancelId : undefined;
+  if (cancelId && known.progress.state === 'queued') await route(job, await requireOperation(context, cancelId));
+
+  const queued = await applyEvents(context, known, TICK);
+  if (queued.progress.state !== 'queued') return queued;
+  const readiness = await conductOf(queued).prepare({ ...job, hurried: true }, queued);
+  if (readiness.kind === 'waiting') return applyEvents(context, queued, TICK, RELEASE);
+  if (readiness.kind === 'concluded') return applyEvents(context, queued, { type: 'withdraw', conclusion: readiness });
+
   const attempt = newAttempt(context, account);
-  const order = await applyEvents(context, queued, { type: 'attempt', attempt }, { type: 'tick' });
-  const won = order.progress.state === 'sending' && order.progress.attempt.token === attempt.token;
-  return won ? send(context, account, order, attempt.token) : order;
+  const { command, instruction = queued.instruction } = readiness;
+  const operation = await applyEvents(context, queued, { type: 'attempt', attempt, instruction }, TICK);
+  const won = operation.progress.state === 'sending' && operation.progress.attempt.token === attempt.token;
+  return won ? send(job, operation, command, attempt.token) : operation;
 }
 
-/** The one place from which an order leaves. Only the invocation that stored `token` may call it, and only once. */
-export async function send(context: Context, account: Account, order: Order, token: string): Promise<Order> {
-  const result = await placeInTime(context, account, order);
-  const incomplete =
-    result.kind === 'unclear' || (result.kind === 'accepted' && result.report.filledQuantity === undefined);
-  const lookups = incomplete ? await lookUp(context, account, [order], account.venue.timeoutMs) : [];
-  return applyEvents(context, order, { type: 'sent', token, result }, ...lookups, { type: 'tick' });
+/** The one place from which anything leaves. Only the invocation that stored `token` may call it, and only once. */
+export async function send(patient: Job, operation: Operation, command: Command, token: string): Promise<Operation> {
+  const job = { ...patient, hurried: true };
+  const result = await sendInTime(job, operation, command);
+  const answered = result.kind !== 'unclear' && result.kind !== 'not_sent';
+  const review = answered ? await conductOf(operation).review?.(job, operation, result) : undefined;
+  const lookups = isIncomplete(result) ? [await confirm(job, operation, result)] : [];
+  return applyEvents(job.context, operation, { type: 'sent', token, result, review }, ...lookups, TICK);
 }
 
-async function placeInTime(context: Context, account: Account, order: Order): Promise<SendResult> {
+async function sendInTime(
+  { context, account }: Job,
+  { id, sendByMs = Infinity }: Operation,
+  command: Command,
+): Promise<SendResult> {
   const venue = venueOf(context, account);
   const untilMs = stopAtMs(context);
   // Checked here, after the write of `sending`, because that write may have taken any time at all.
   const nowMs = context.clock.nowMs();
-  if (nowMs >= order.sendByMs || untilMs - nowMs < MIN_SEND_WINDOW_MS) {
+  if (nowMs >= sendByMs || untilMs - nowMs < MIN_SEND_WINDOW_MS) {
     return { kind: 'not_sent', verdict: { message: 'The attempt ran out of time before sending.' } };
   }
-  return venue.place(order, untilMs);
+  return venue.send(refOf(id), command, untilMs);
+}
+
+function isIncomplete(result: SendResult): boolean {
+  if (result.kind !== 'accepted' || !result.report) return result.kind === 'unclear';
+  return result.report.status !== 'filled' && result.report.filledQuantity === undefined;
+}
+
+/** One lookup, or a few in quick succession where the venue has said that the effect is on its way. */
+async function confirm(job: Job, operation: Operation, result: SendResult): Promise<OperationEvent> {
+  const eventFor = beginLookup(job);
+  const { observe } = conductOf(operation);
+  let finding = await observe(job, operation);
+  for (const pauseMs of result.kind === 'unclear' && result.provisional ? CONFIRM_PAUSES_MS : []) {
+    if (finding.kind !== 'undecided' && finding.kind !== 'absent') break;
+    await job.context.clock.sleep(pauseMs);
+    finding = await observe(job, operation);
+  }
+  return eventFor(operation, finding);
 }

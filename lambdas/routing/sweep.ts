@@ -1,87 +1,106 @@
-import pLimit from 'p-limit';
 import { requireAccount } from '../accounts/account.ts';
+import type { Batch } from '../batches/batch.ts';
+import { readLegs, retire } from '../batches/batch-store.ts';
+import { concurrently } from '../core/concurrently.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
-import { isBeingSent, isOpen, isSettled, type Order } from '../orders/order.ts';
-import { acceptedAtMs, accountIdOf } from '../orders/order-id.ts';
-import { applyEvents } from '../orders/order-store.ts';
+import { CLOSE_WATCH_MS, SWEEP_EVERY_MS } from '../core/timing.ts';
+import { acceptedAtMs, publicId } from '../operations/id.ts';
+import { isOpen, isSettled, isWatched, needsWorkflow, type Operation } from '../operations/operation.ts';
+import { applyEvents, unindex } from '../operations/operation-store.ts';
 import { OPEN_INDEX } from '../store/layout.ts';
 import { collect } from '../store/table.ts';
-import { lookUp } from './reconcile.ts';
+import { byAccount } from './by-account.ts';
+import { refreshAll } from './refresh.ts';
 import { ensureWorkflow, type Workflows } from './workflows.ts';
 
 export interface SweepReport {
   unsettled: number;
   oldestUnsettledMs: number;
   working: number;
+  watched: number;
   /** Pieces of work that failed, or that there was no time for. The next sweep meets them again. */
   missed: number;
 }
 
+type Chore = () => Promise<unknown>;
+
 /** Well under Step Functions' start rate, which the dispatcher shares. */
-const CONCURRENCY = 8;
+const CHORES_AT_ONCE = 8;
 
-/** Finds what the stream cannot see: a sender that crashed, an execution that died, a working order that has filled. */
+/** Finds what the stream cannot see: a sender that crashed, an execution that died, a fill, an order that came late. */
 export async function sweep(context: Context, workflows: Workflows): Promise<SweepReport> {
-  const orders = await openOrders(context);
-  const unsettled = orders.filter((order) => !isSettled(order));
-  const working = orders.filter(isSettled);
+  const items = await indexedItems(context);
+  const nowMs = context.clock.nowMs();
+  const batches = items.filter((item) => 'plan' in item);
+  const operations = items.filter((item) => 'progress' in item);
+  const unsettled = operations.filter((operation) => !isSettled(operation));
+  const working = operations.filter((operation) => isSettled(operation) && isOpen(operation));
+  const watched = operations.filter((operation) => isWatched(operation, nowMs));
+  const finished = operations.filter(
+    (operation) => OPEN_INDEX.attribute in operation && !isOpen(operation) && !isWatched(operation, nowMs),
+  );
 
-  const byAccount = new Map<string, Order[]>();
-  for (const order of working) {
-    const accountId = accountIdOf(order.id);
-    const ofAccount = byAccount.get(accountId) ?? [];
-    byAccount.set(accountId, ofAccount);
-    ofAccount.push(order);
-  }
+  const passes = byAccount([...working, ...watched.filter((operation) => isDue(operation, nowMs))]);
   const missed = await runAll(context, [
-    ...shuffled(
-      context,
-      unsettled.map((order) => () => rescue(context, workflows, order)),
+    unsettled.map((operation) => () => rescue(context, workflows, operation)),
+    batches.map((batch) => () => rescueBatch(context, workflows, batch)),
+    [...passes].map(
+      ([accountId, orders]) =>
+        () =>
+          refresh(context, accountId, orders),
     ),
-    ...shuffled(
-      context,
-      [...byAccount.values()].map((ofAccount) => () => refresh(context, ofAccount)),
-    ),
+    finished.map((operation) => () => unindex(context, operation)),
   ]);
 
-  const nowMs = context.clock.nowMs();
   const oldestUnsettledMs = unsettled.reduce((oldest, { id }) => Math.max(oldest, nowMs - acceptedAtMs(id)), 0);
-  const report = { unsettled: unsettled.length, oldestUnsettledMs, working: working.length, missed };
+  const report = {
+    unsettled: unsettled.length,
+    oldestUnsettledMs,
+    working: working.length,
+    watched: watched.length,
+    missed,
+  };
   context.log.info('sweep', report);
   return report;
 }
 
-/** The index only suggests; each order is then read from the table. */
-async function openOrders({ table }: Context): Promise<Order[]> {
+/** The index only suggests; each item is then read from the table. */
+async function indexedItems({ table }: Context): Promise<(Operation | Batch)[]> {
   const keys = (await Promise.all(OPEN_INDEX.shards.map((shard) => collect(table.openKeys(shard))))).flat();
-  const orders = await Promise.all(keys.map((key) => table.get<Order>(key)));
-  return orders.filter((order) => order !== undefined).filter(isOpen);
+  return (await Promise.all(keys.map((key) => table.get<Operation | Batch>(key)))).filter((item) => item !== undefined);
 }
 
-async function rescue(context: Context, workflows: Workflows, known: Order): Promise<void> {
-  if (isBeingSent(known, context.clock.nowMs())) return;
-  const order = await applyEvents(context, known, { type: 'tick' });
-  if (!isSettled(order)) await ensureWorkflow(workflows, order.id, context.clock.nowMs());
+/** Looking for a late order reads history back to its acceptance, so after a while it is done less often. */
+const isDue = ({ closedAtMs = 0 }: Operation, nowMs: number): boolean =>
+  nowMs < closedAtMs + CLOSE_WATCH_MS || nowMs % CLOSE_WATCH_MS < SWEEP_EVERY_MS;
+
+async function rescue(context: Context, workflows: Workflows, known: Operation): Promise<void> {
+  const operation = await applyEvents(context, known, { type: 'tick' });
+  if (needsWorkflow(operation)) await ensureWorkflow(workflows, publicId('op', operation.id), context.clock.nowMs());
 }
 
-async function refresh(context: Context, orders: Order[]): Promise<void> {
-  const [first] = orders;
-  if (!first) return;
-  const account = await requireAccount(context, first.orgId, accountIdOf(first.id));
-  const events = await lookUp(context, account, orders);
-  await Promise.all(orders.map((order, index) => applyEvents(context, order, ...events.slice(index, index + 1))));
+async function rescueBatch(context: Context, workflows: Workflows, batch: Batch): Promise<void> {
+  const state = await readLegs(context, batch);
+  if (state.legs.every(isSettled)) await retire(context, state);
+  else await ensureWorkflow(workflows, publicId('bat', batch.id), context.clock.nowMs());
 }
 
-/** Counts the jobs that did not finish. One broken account or order holds up no other. */
-async function runAll(context: Context, jobs: (() => Promise<void>)[]): Promise<number> {
+async function refresh(context: Context, accountId: string, orders: Operation[]): Promise<void> {
+  const account = await requireAccount(context, orders[0]?.orgId ?? '', accountId);
+  await refreshAll({ context, account }, orders);
+}
+
+/** Counts the chores that did not finish. One broken account or order holds up no other. */
+async function runAll(context: Context, byUrgency: Chore[][]): Promise<number> {
   const untilMs = stopAtMs(context);
-  const finished = await pLimit(CONCURRENCY).map(jobs, async (job) => {
+  const chores = byUrgency.flatMap((alike) => shuffled(context, alike));
+  const finished = await concurrently(chores, CHORES_AT_ONCE, async (chore) => {
     if (context.clock.nowMs() >= untilMs) return false;
     try {
-      await job();
+      await chore();
       return true;
     } catch (error) {
-      context.log.error('sweep job failed', { error });
+      context.log.error('sweep chore failed', { error });
       return false;
     }
   });

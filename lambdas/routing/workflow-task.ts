@@ -1,12 +1,14 @@
 import { type Account, requireAccount } from '../accounts/account.ts';
+import { requireBatch } from '../batches/batch-store.ts';
 import type { Context } from '../core/context.ts';
 import { MAX_CHECK_INTERVAL_MS, SECOND_MS } from '../core/timing.ts';
-import { isSettled, type Order } from '../orders/order.ts';
-import { acceptedAtMs, accountIdOf, parsePublicId } from '../orders/order-id.ts';
-import { logFields, requireOrder } from '../orders/order-store.ts';
+import { acceptedAtMs, accountIdOf, type Id, parsePublicId } from '../operations/id.ts';
+import { isSettled, type Operation } from '../operations/operation.ts';
+import { logFields, requireOperation } from '../operations/operation-store.ts';
+import { advanceBatch } from './advance-batch.ts';
 import { reconcile } from './reconcile.ts';
 import { route } from './send.ts';
-import { generationEndsAtMs, type Run } from './workflows.ts';
+import { isOver, type Run } from './workflows.ts';
 
 export interface Task extends Run {
   task: 'route' | 'reconcile';
@@ -18,41 +20,65 @@ export interface Progression extends Run {
   waitSeconds: number;
 }
 
-/** Safe to run twice, late, or beside any other writer: the order's own state decides what happens. */
-export async function runTask(context: Context, { task, operationId, generation }: Task): Promise<Progression> {
-  const id = parsePublicId('op', operationId);
-  if (!id) throw new Error(`"${operationId}" is not an operation id`);
-  const known = await requireOrder(context, id);
-  if (isSettled(known)) return { operationId, generation, next: 'settled', waitSeconds: 0 };
+/** Absent when there is nothing more to do. */
+type FollowUp = { task: Task['task']; atMs: number } | undefined;
 
-  const account = await requireAccount(context, known.orgId, accountIdOf(id));
-  const order = await (task === 'route' ? route : reconcile)(context, account, known);
-  context.log.info(task, { ...logFields(order), generation });
-  if (isSettled(order)) return { operationId, generation, next: 'settled', waitSeconds: 0 };
+/** Safe to run twice, late, or beside any other writer: the stored state decides what happens. */
+export async function runTask(context: Context, { task, ...run }: Task): Promise<Progression> {
+  const [id, batchId] = [parsePublicId('op', run.operationId), parsePublicId('bat', run.operationId)];
+  if (!id && !batchId) throw new Error(`"${run.operationId}" names no operation and no batch`);
+  const followUp = id ? await operationTask(context, id, task) : await batchTask(context, batchId as Id);
+  if (!followUp) return { ...run, next: 'settled', waitSeconds: 0 };
 
   const nowMs = context.clock.nowMs();
-  const waitSeconds = Math.max(1, Math.ceil((nextCheckAtMs(order, account, nowMs) - nowMs) / SECOND_MS));
-  if (nowMs >= generationEndsAtMs(id, generation)) return { operationId, generation, next: 'handover', waitSeconds };
-  return { operationId, generation, next: order.progress.state === 'queued' ? 'route' : 'reconcile', waitSeconds };
+  const waitMs = Math.min(followUp.atMs - nowMs, MAX_CHECK_INTERVAL_MS);
+  return {
+    ...run,
+    next: isOver(run, nowMs) ? 'handover' : followUp.task,
+    waitSeconds: Math.max(1, Math.ceil(waitMs / SECOND_MS)),
+  };
+}
+
+async function operationTask(context: Context, id: Id, task: Task['task']): Promise<FollowUp> {
+  const known = await requireOperation(context, id);
+  if (isSettled(known)) return undefined;
+  const account = await requireAccount(context, known.orgId, accountIdOf(id));
+  const operation = await (task === 'route' ? route : reconcile)({ context, account }, known);
+  context.log.info(task, logFields(operation));
+  return followUpFor(operation, account, context.clock.nowMs());
 }
 
 /** Backs off as the operation ages, but never sleeps through the moment at which it could settle. */
-export function nextCheckAtMs({ id, progress, sendByMs }: Order, account: Account, nowMs: number): number {
-  const backoffAtMs = nowMs + Math.min((nowMs - acceptedAtMs(id)) / 2, MAX_CHECK_INTERVAL_MS);
-  const soonerAt = (momentMs: number): number => (momentMs > nowMs ? Math.min(momentMs, backoffAtMs) : backoffAtMs);
+export function followUpFor(
+  { id, progress, sendByMs = Infinity }: Operation,
+  account: Account,
+  nowMs: number,
+): FollowUp {
+  const backoffAtMs = nowMs + (nowMs - acceptedAtMs(id)) / 2;
+  const check = (momentMs: number): FollowUp => ({
+    task: 'reconcile',
+    atMs: momentMs > nowMs ? Math.min(momentMs, backoffAtMs) : backoffAtMs,
+  });
   switch (progress.state) {
     case 'queued':
-      return Math.min(Math.max(backoffAtMs, progress.notBeforeMs ?? 0), sendByMs, nowMs + MAX_CHECK_INTERVAL_MS);
+      return { task: 'route', atMs: Math.min(Math.max(backoffAtMs, progress.notBeforeMs ?? 0), sendByMs) };
     case 'sending':
-      return soonerAt(progress.attempt.deadlineMs);
+      return check(progress.attempt.deadlineMs);
     case 'unknown':
-      return soonerAt(
+      return check(
         progress.absentAtMs === undefined
           ? progress.attempt.quietUntilMs
           : progress.absentAtMs + account.venue.settleAfterMs,
       );
-    case 'applied':
-    case 'rejected':
-      return nowMs;
+    default:
+      return undefined;
   }
+}
+
+/** An unknown leg has a workflow of its own; the batch's lasts while any leg may still need sending. */
+async function batchTask(context: Context, id: Id): Promise<FollowUp> {
+  const { legs, notBeforeMs } = await advanceBatch(context, await requireBatch(context, id));
+  if (legs.every(isSettled)) return undefined;
+  const nowMs = context.clock.nowMs();
+  return { task: 'route', atMs: Math.max(notBeforeMs, nowMs + (nowMs - acceptedAtMs(id)) / 10) };
 }

@@ -1,8 +1,9 @@
 import { GENERATION_MS, GENERATION_OVERLAP_MS } from '../core/timing.ts';
-import { acceptedAtMs, type OrderId, publicId } from '../orders/order-id.ts';
+import { acceptedAtMs } from '../operations/id.ts';
 
-/** An execution's input. It holds no terms and no secret: each task reads the order afresh. */
+/** An execution's input. It holds no terms and no secret: each task reads the table afresh. */
 export interface Run {
+  /** `op_...`, or `bat_...` for a batch. */
   operationId: string;
   generation: number;
 }
@@ -12,16 +13,18 @@ export interface Workflows {
   start(name: string, run: Run): Promise<void>;
 }
 
+export const ageMs = (operationId: string, nowMs: number): number =>
+  Math.max(0, nowMs - acceptedAtMs(operationId.replace(/^\w+_/, '')));
+
 /**
  * Makes sure that the operation has an execution. The generation follows from the operation's age, so the stream and
  * the sweep agree on the name with no lease to write and no `DescribeExecution` to call, and a dead execution is
  * replaced when its generation ends.
  */
-export function ensureWorkflow(workflows: Workflows, id: OrderId, nowMs: number): Promise<void> {
-  const generation = Math.max(0, Math.floor((nowMs - acceptedAtMs(id)) / GENERATION_MS));
-  const operationId = publicId('op', id);
+export function ensureWorkflow(workflows: Workflows, operationId: string, nowMs: number): Promise<void> {
+  const generation = Math.floor(ageMs(operationId, nowMs) / GENERATION_MS);
   return workflows.start(`${operationId}-${generation}`, { operationId, generation });
 }
 
-export const generationEndsAtMs = (id: OrderId, generation: number): number =>
-  acceptedAtMs(id) + (generation + 1) * GENERATION_MS + GENERATION_OVERLAP_MS;
+export const isOver = ({ operationId, generation }: Run, nowMs: number): boolean =>
+  ageMs(operationId, nowMs) >= (generation + 1) * GENERATION_MS + GENERATION_OVERLAP_MS;

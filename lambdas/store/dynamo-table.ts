@@ -33,11 +33,11 @@ export function dynamoTable(client: DynamoDBClient, tableName: string, clock: Cl
       for await (const item of found) yield fromAttributes<T>(item);
     },
 
-    async *openKeys(shard) {
+    async *openKeys(shard, pk) {
       const found = items({
         IndexName: OPEN_INDEX.name,
-        KeyConditionExpression: `${OPEN_INDEX.attribute} = :shard`,
-        ExpressionAttributeValues: { ':shard': { S: shard } },
+        KeyConditionExpression: `${OPEN_INDEX.attribute} = :shard${pk ? ' AND pk = :pk' : ''}`,
+        ExpressionAttributeValues: { ':shard': { S: shard }, ...(pk && { ':pk': { S: pk } }) },
       });
       for await (const item of found) yield keyOf(item);
     },

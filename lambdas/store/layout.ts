@@ -6,20 +6,30 @@ export const layout = {
   credential: (orgId: string, id: string): Key => ({ pk: `ORG#${orgId}`, sk: `CRED#${id}` }),
   // Filed under its organisation, so that no lookup can reach another's.
   account: (orgId: string, id: string): Key => ({ pk: `ORG#${orgId}`, sk: `ACC#${id}` }),
+  venueAccount: (orgId: string, venueAccountId: string): Key => ({ pk: `ORG#${orgId}`, sk: `VEN#${venueAccountId}` }),
   auditEvent: (orgId: string, serial: string): Key => ({ pk: `AUDIT#${orgId}`, sk: `E#${serial}` }),
   /** `hash` comes from Powertools with its `K#` prefix. */
   keyRecord: (hash: string): Key => ({ pk: hash, sk: 'KEY' }),
-  order: (accountId: string, serial: string): Key => ({ pk: `A#${accountId}`, sk: `O#${serial}` }),
-  clientOrderId: (accountId: string, id: string): Key => ({ pk: `A#${accountId}`, sk: `C#${id}` }),
+  operation: (accountId: string, serial: string): Key => ({ pk: `A#${accountId}`, sk: `O#${serial}` }),
+  // No id holds a line break, so none is a prefix of another's key.
+  clientOrderId: (accountId: string, id: string, use: string): Key => ({ pk: `A#${accountId}`, sk: `C#${id}\n${use}` }),
   unresolved: (accountId: string, termsHash: string): Key => ({ pk: `A#${accountId}`, sk: `U#${termsHash}` }),
+  lastChange: (accountId: string, target: string): Key => ({ pk: `A#${accountId}`, sk: `L#${target}` }),
+  batch: (id: string): Key => ({ pk: `B#${id}`, sk: 'BATCH' }),
+  manifest: (batchId: string, page: number): Key => ({ pk: `B#${batchId}`, sk: `LEGS#${page}` }),
 };
 
 /** Epoch seconds, as DynamoDB's TTL requires. */
 export const TTL_ATTRIBUTE = 'ttl';
 
-/** A sparse index of unsettled operations and working orders, spread so that no index key takes every write. */
+/** A sparse index of all that the sweep must look at, spread so that no index key takes every write. */
 export const OPEN_INDEX = {
   name: 'open',
   attribute: 'openShard',
   shards: ['0', '1', '2', '3', '4', '5', '6', '7'],
 } as const;
+
+export const openShard = (spread: number): string => String(spread % OPEN_INDEX.shards.length);
+
+/** An item that needs a workflow holds its own public id here. The stream is filtered on it. */
+export const DISPATCH = { attribute: 'dispatch' } as const;

@@ -34,7 +34,7 @@ export interface Table {
   /** Strongly consistent. Fetches further pages only as they are asked for. */
   query<T>(range: Range): AsyncIterable<T>;
   /** Reads the `open` index, which lags: it can miss a new item, and list one that has left. */
-  openKeys(shard: string): AsyncIterable<Key>;
+  openKeys(shard: string, pk?: string): AsyncIterable<Key>;
   /**
    * All or nothing. A write whose reply is lost is tried again, and then fails its own condition: look for your
    * token in `current` before concluding that someone else won. If this throws, the write may still land.

@@ -3,7 +3,7 @@ import https from 'node:https';
 import { HOUR_MS, SECOND_MS } from '../core/timing.ts';
 
 export interface HttpRequest {
-  method: 'GET' | 'POST';
+  method: string;
   url: string;
   headers: Record<string, string>;
   body?: string;

@@ -1,27 +1,63 @@
+import type { Clock } from '../core/clock.ts';
 import type { Decimal } from '../core/decimal.ts';
 import type { FieldError } from '../core/refusal.ts';
-import type { Terms } from '../orders/terms.ts';
+import type { Close, Instruction, Native } from '../operations/instruction.ts';
+import type { Levels, Side, Terms } from '../orders/terms.ts';
+import type { Transport } from './http-exchange.ts';
+import type { Execution, Report } from './report.ts';
 
-/** A broker, as routing sees it. No method throws for a fault of the venue or the network, and none retries. */
-export interface Venue {
-  /** What in these terms the venue cannot honour exactly. */
-  unsupported(terms: Terms): FieldError[];
-  checkLogin(untilMs: number): Promise<Login>;
-  /** Makes at most one request. */
-  place(order: { ref: string; terms: Terms }, untilMs: number): Promise<SendResult>;
-  /** One pass over the account. Answers in the order asked. */
-  lookUp(wanted: Wanted[], untilMs: number): Promise<Sighting[]>;
+/** A kind of venue, which accounts name by `venue.type`. */
+export interface VenueAdapter {
+  /** The fields of `venue` that are secret. They are sealed, and never shown again. */
+  secrets: readonly string[];
+  /** Whether `venue.accountId` must be given. If not, `checkLogin` says which account the secrets open. */
+  needsAccountId: boolean;
+  /** What batches are paced to, unless the account says otherwise. */
+  requestsPerMinute: number;
+  connect(connection: VenueConnection, tools: { transport: Transport; clock: Clock }): Venue;
 }
 
 export interface VenueConnection {
   baseUrl: string;
   accountId: string;
-  token: string;
+  secrets: Record<string, string>;
   /** For each request. */
   timeoutMs: number;
 }
 
-export type Login = { kind: 'ok' } | { kind: 'refused' | 'unreachable'; message: string };
+/**
+ * One account at a broker. No method throws for a fault of the venue or the network, none retries, and each has ended
+ * by `untilMs`.
+ */
+export interface Venue {
+  /** What in this instruction the venue cannot honour exactly. */
+  unsupported(instruction: Instruction): FieldError[];
+  checkLogin(untilMs: number): Promise<Login>;
+  /** Makes at most one request that can change anything. */
+  send(ref: string, command: Command, untilMs: number): Promise<SendResult>;
+  /** One pass over the account. Answers in the order asked. */
+  lookUp(wanted: Wanted[], untilMs: number): Promise<Sighting[]>;
+  openOrders(untilMs: number): Promise<Reading<OpenOrder[]>>;
+  positions(untilMs: number): Promise<Reading<Position[]>>;
+  balance(untilMs: number): Promise<Reading<Balance>>;
+  /** Oldest first. `next` is the `after` of the following page. */
+  executions(page: ExecutionPage, untilMs: number): Promise<Reading<{ items: AccountExecution[]; next?: string }>>;
+  /** A GET under the account's MetaTrader address, for a venue that has one. */
+  readMetaTrader?(path: string, untilMs: number): Promise<Reading<unknown>>;
+}
+
+export type Reading<T> = { kind: 'read'; value: T } | { kind: 'failed'; message: string };
+
+export type Login = { kind: 'ok'; accountId: string } | { kind: 'refused' | 'unreachable'; message: string };
+
+/** An instruction with everything in it that the venue needs. */
+export type Command = { native?: Native } & (
+  | { kind: 'place'; terms: Terms }
+  | { kind: 'cancel'; venueOrderId: string }
+  /** `current` has just been read from the venue. */
+  | { kind: 'amend'; current: Report; changes: Levels }
+  | Close
+);
 
 /** The venue's words, or ours where it gave none. */
 export interface Verdict {
@@ -30,47 +66,81 @@ export interface Verdict {
   message: string;
 }
 
-export type SendResult = { verdict: Verdict } & (
-  | { kind: 'accepted'; report: Report }
-  /** The venue itself said no. */
-  | { kind: 'refused' }
-  /** Proof that the order never arrived, so that it may be sent again. */
+export type SendResult = { verdict: Verdict } /** It took effect. A place or a close comes with a report. */ & (
+  | { kind: 'accepted'; report?: Report }
+  | { kind: 'no_change' }
+  /** The venue itself said no. `missing` says that it may be for want of the position. */
+  | { kind: 'refused'; missing?: boolean }
+  /** Proof that the request never arrived, so that it may be sent again. */
   | { kind: 'not_sent'; retryAfterMs?: number }
-  /** Anything else. It may have traded. */
-  | { kind: 'unclear' }
+  /** Anything else: it may have taken effect. `provisional` says that the venue has it, and will soon show. */
+  | { kind: 'unclear'; provisional?: boolean }
 );
 
+/** An order to look for, by our ref, the venue's id, or both. */
 export interface Wanted {
-  ref: string;
-  terms: Terms;
-  /** The order cannot have reached the venue before this. */
-  sinceMs: number;
+  ref?: string;
   venueOrderId?: string;
+  /** It cannot have changed at the venue before this. */
+  sinceMs: number;
+  terms?: Partial<Terms>;
+  /** The last report, so that what has not changed need not be read again. */
+  known?: Report;
+  /** The position that it closes. Only a deal that carries the ref shows that it did. */
+  closes?: string;
+  /** Report its stop-loss and take-profit, even if it was placed with none. */
+  withLegs?: boolean;
+  /** It has been given up as not there, and is looked for only in passing. */
+  watched?: boolean;
 }
 
 export type Sighting =
   | { kind: 'found'; report: Report }
-  /** Every list was read to its end, and the ref is in none. */
+  /** The search was complete, and the order is not there. */
   | { kind: 'absent' }
-  /** The ref is there, but not yet in a state that says whether it took effect. */
+  /** There is a trace of it, but none that says whether it took effect. */
   | { kind: 'undecided' }
   | { kind: 'failed'; message: string };
 
-export interface Execution {
-  id: string;
-  quantity: Decimal;
-  price: Decimal;
-  time?: string;
+export interface OpenOrder {
+  venueOrderId: string;
+  ref?: string;
+  symbol: string;
 }
 
-/** What the venue has said of an order. What it has not said is absent, never guessed. */
-export interface Report {
-  status: 'acknowledged' | 'partially_filled' | 'filled' | 'canceled' | 'expired' | 'rejected';
-  filledQuantity?: Decimal;
+export interface Position {
+  id: string;
+  symbol: string;
+  side: Side;
+  quantity: Decimal;
   averagePrice?: Decimal;
-  executions?: Execution[];
+  stopLoss?: Decimal;
+  takeProfit?: Decimal;
+  unrealizedProfit?: Decimal;
+}
+
+export interface Balance {
+  currency?: string;
+  balance?: Decimal;
+  equity?: Decimal;
+  /** Free margin, or buying power. */
+  available?: Decimal;
+}
+
+export interface ExecutionPage {
+  fromMs: number;
+  toMs: number;
+  limit: number;
+  after?: string;
+}
+
+export interface AccountExecution extends Execution {
+  symbol?: string;
+  side?: Side;
+  ref?: string;
   venueOrderId?: string;
   positionId?: string;
-  /** The state in the venue's own record of the order. Absent until that record has been read. */
-  venueStatus?: string;
 }
+
+export const mapReading = <T, U>(reading: Reading<T>, map: (value: T) => U): Reading<U> =>
+  reading.kind === 'read' ? { kind: 'read', value: map(reading.value) } : reading;

@@ -28,9 +28,9 @@ export interface PollerOptions {
 /** Lambda polls each shard four times a second. */
 const POLL_EVERY_MS = 250;
 
-/** Event filtering, as far as lists of exact values go. */
-export function matchesPattern(pattern: unknown, value: unknown): boolean {
-  if (Array.isArray(pattern)) return pattern.includes(value);
+/** Event filtering, as far as `exists` goes. */
+function matchesPattern(pattern: unknown, value: unknown): boolean {
+  if (Array.isArray(pattern)) return pattern.some(({ exists }) => exists === (value !== undefined));
   return Object.entries(pattern as object).every(([name, inner]) =>
     matchesPattern(inner, (value as Record<string, unknown>)?.[name]),
   );

@@ -12,6 +12,7 @@ export interface HandlerFunctionProps {
   description: string;
   timeoutMs: number;
   memoryMb: number;
+  venues?: Readonly<Record<string, string>>;
   environment: Partial<Record<Variable, string>>;
 }
 
@@ -34,7 +35,7 @@ export function handlerFunction(parent: Construct, id: string, props: HandlerFun
   });
 
   const outdir = join(Stage.of(scope)?.outdir ?? 'cdk.out', 'bundles', props.handler);
-  bundle(entryOf(props.handler), outdir);
+  bundle(entryOf(props.handler), outdir, props.venues);
 
   return new LambdaFunction(scope, 'Function', {
     description: props.description,

@@ -13,6 +13,7 @@ export const CONTEXT_SETTINGS: Record<string, (value: string, name: string) => O
   functionTimeoutSeconds: (value, name) => ({ functionTimeout: Duration.seconds(whole(value, name)) }),
   requestsPerSecond: (value, name) => ({ requestsPerSecond: whole(value, name) }),
   allowedHosts: (value) => ({ allowedHosts: value.split(/[\s,]+/).filter(Boolean) }),
+  venues: (value) => ({ venues: Object.fromEntries(value.split(',').map((entry) => entry.split(/=(.*)/))) }),
   paperVenue(value, name) {
     demand(value === 'true' || value === 'false', `${name} must be true or false, not "${value}"`);
     return { paperVenue: value === 'true' };

@@ -28,10 +28,11 @@ export class Orderonce extends Construct {
 
   constructor(scope: Construct, id: string, props: OrderonceProps = {}) {
     super(scope, id);
-    const { settings, paperVenue, functionTimeoutMs, requestsPerSecond } = resolveProps(props);
+    const { settings, venues, paperVenue, functionTimeoutMs, requestsPerSecond } = resolveProps(props);
 
     this.table = ordersTable(this);
     const { tableArn } = this.table;
+    const openIndexArn = `${tableArn}/index/${OPEN_INDEX.name}`;
     const rootSecret = keySecret(this, 'RootSecret', 'Encrypts venue secrets and keys the hashes of API keys');
     this.api = httpApi(this, requestsPerSecond);
     this.url = this.api.apiEndpoint;
@@ -44,10 +45,11 @@ export class Orderonce extends Construct {
       ...(paper && { PAPER_URL: paper.url, PAPER_SECRET_ARN: paper.secret.secretArn }),
     };
     // Lambda's CPU follows its memory, and these functions want the CPU.
-    const common = { timeoutMs: functionTimeoutMs, memoryMb: 512, environment };
+    const common = { timeoutMs: functionTimeoutMs, memoryMb: 512, environment, venues };
 
     const api = handlerFunction(this, 'Api', { ...common, handler: 'api', description: 'Answers HTTP requests' });
     allowTable(api, tableArn, 'BatchGetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem');
+    allowTable(api, openIndexArn, 'Query');
     if (paper) allowSecret(api, paper.secret);
     addRoutes(this.api, api, [...ROUTES.map(({ key }) => key), DEFAULT_ROUTE]);
 
@@ -79,7 +81,7 @@ export class Orderonce extends Construct {
       environment: { ...environment, ...workflow },
     });
     allowTable(sweep, tableArn, 'BatchGetItem', 'PutItem', 'UpdateItem');
-    allowTable(sweep, `${tableArn}/index/${OPEN_INDEX.name}`, 'Query');
+    allowTable(sweep, openIndexArn, 'Query');
     this.stateMachine.grantStartExecution(sweep);
     // The next sweep is the retry.
     sweep.configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.millis(SWEEP_EVERY_MS) });

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type { Duration } from 'aws-cdk-lib';
 import type { Routing, Settings } from '../../lambdas/core/settings.ts';
 import { DAY_MS, MAX_FUNCTION_TIMEOUT_MS, MIN_FUNCTION_TIMEOUT_MS, SECOND_MS } from '../../lambdas/core/timing.ts';
@@ -22,9 +24,14 @@ export interface OrderonceProps {
   expiredKeyGuard?: Duration;
   /**
    * The hosts that an account may point at. `*.example.com` matches any subdomain.
-   * @default MetaApi's own
+   * @default MetaApi's and Alpaca's own
    */
   allowedHosts?: readonly string[];
+  /**
+   * Further kinds of venue: for each `venue.type`, the path of a module whose default export is a `VenueAdapter`.
+   * @default none
+   */
+  venues?: Readonly<Record<string, string>>;
   /**
    * Whether to deploy the paper venue.
    * @default true
@@ -44,17 +51,23 @@ export interface OrderonceProps {
 
 export interface Options {
   settings: Settings;
+  venues: Readonly<Record<string, string>>;
   paperVenue: boolean;
   functionTimeoutMs: number;
   requestsPerSecond: number;
 }
 
-export const DEFAULT_ALLOWED_HOSTS: readonly string[] = ['*.agiliumtrade.ai'];
+export const DEFAULT_ALLOWED_HOSTS: readonly string[] = [
+  '*.agiliumtrade.ai',
+  'api.alpaca.markets',
+  'paper-api.alpaca.markets',
+];
 
+const NEW_VENUE_TYPE = /^(?!(paper|metatrader|alpaca)$)[a-z][a-z0-9_]*$/;
 const HOST = /^(\*\.)?([a-z0-9-]+\.)*[a-z0-9-]+$|^\[[0-9a-f:]+\]$/;
 
 export function resolveProps(props: OrderonceProps): Options {
-  const { routing = 'inline', paperVenue = true, requestsPerSecond = 500 } = props;
+  const { routing = 'inline', venues = {}, paperVenue = true, requestsPerSecond = 500 } = props;
   const allowedHosts = (props.allowedHosts ?? DEFAULT_ALLOWED_HOSTS).map((host) => host.toLowerCase());
   const keyRetentionMs = props.keyRetention?.toMilliseconds() ?? DAY_MS;
   const expiredKeyGuardMs = props.expiredKeyGuard?.toMilliseconds() ?? 30 * DAY_MS;
@@ -72,9 +85,14 @@ export function resolveProps(props: OrderonceProps): Options {
   );
   for (const host of allowedHosts)
     demand(HOST.test(host), `allowedHosts takes host names with no scheme or port, not "${host}"`);
+  for (const [type, path] of Object.entries(venues)) {
+    demand(NEW_VENUE_TYPE.test(type), `A venue type is a new name in lower case, such as "mybroker", not "${type}"`);
+    demand(existsSync(path), `The adapter for the ${type} venue is not at ${resolve(path)}`);
+  }
 
   return {
     settings: { routing, keyRetentionMs, expiredKeyGuardMs, allowedHosts },
+    venues,
     paperVenue,
     functionTimeoutMs,
     requestsPerSecond,

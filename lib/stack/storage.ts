@@ -31,8 +31,8 @@ export function ordersTable(scope: Construct): Table {
   table.addGlobalSecondaryIndex({
     indexName: OPEN_INDEX.name,
     partitionKey: { name: OPEN_INDEX.attribute, type: AttributeType.STRING },
-    // Lets DynamoDB split a busy shard.
-    sortKey: { name: 'sk', type: AttributeType.STRING },
+    // Groups a shard by account.
+    sortKey: { name: 'pk', type: AttributeType.STRING },
     projectionType: ProjectionType.KEYS_ONLY,
   });
   return table;

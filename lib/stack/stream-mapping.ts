@@ -5,7 +5,7 @@ import { DynamoEventSource, SqsDlq } from 'aws-cdk-lib/aws-lambda-event-sources'
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { GENERATION_MS } from '../../lambdas/core/timing.ts';
-import { DISPATCHED_STATES } from '../../lambdas/routing/dispatch.ts';
+import { DISPATCH } from '../../lambdas/store/layout.ts';
 
 /** Feeds the dispatcher. A record that it gives up on loses nothing, as the sweep starts the workflow instead. */
 export function mapStream(scope: Construct, table: Table, dispatcher: IFunction): void {
@@ -16,7 +16,6 @@ export function mapStream(scope: Construct, table: Table, dispatcher: IFunction)
   });
   Validations.of(failures).acknowledge({ id: 'AwsSolutions-SQS3', reason: 'This is itself the dead-letter queue.' });
 
-  const state = { S: FilterRule.or(...DISPATCHED_STATES) };
   dispatcher.addEventSource(
     new DynamoEventSource(table, {
       startingPosition: StartingPosition.TRIM_HORIZON,
@@ -26,7 +25,9 @@ export function mapStream(scope: Construct, table: Table, dispatcher: IFunction)
       maxRecordAge: Duration.millis(GENERATION_MS),
       reportBatchItemFailures: true,
       onFailure: new SqsDlq(failures),
-      filters: [FilterCriteria.filter({ dynamodb: { NewImage: { progress: { M: { state } } } } })],
+      filters: [
+        FilterCriteria.filter({ dynamodb: { NewImage: { [DISPATCH.attribute]: { S: FilterRule.exists() } } } }),
+      ],
     }),
   );
   if (dispatcher.role) {

@@ -1,14 +1,14 @@
 import * as z from 'zod/mini';
-import { type Account, listAccounts, readAccount } from '../../accounts/account.ts';
-import { createAccount } from '../../accounts/create-account.ts';
+import { type Account, listAccounts } from '../../accounts/account.ts';
+import { createAccount, type NewAccount } from '../../accounts/create-account.ts';
+import { isoTime } from '../../core/clock.ts';
 import { notFound } from '../../core/refusal.ts';
 import { MAX_SETTLE_AFTER_MS, MAX_VENUE_TIMEOUT_MS } from '../../core/timing.ts';
 import { look, runOnce } from '../../idempotency/run-once.ts';
 import { readBody } from '../body.ts';
 import { json, markReplay, withHeaders } from '../reply.ts';
-import { callOf, checkedAccountId, type Request, route } from '../route.ts';
+import { callOf, type Request, readNamedAccount, route } from '../route.ts';
 import { Fault, field, integer, object, optional, tagged, text, validate } from '../schema.ts';
-import { accountView } from '../views.ts';
 
 const baseUrl = field((value) => {
   const url = value.length <= 500 && URL.canParse(value) ? new URL(value) : undefined;
@@ -18,31 +18,61 @@ const baseUrl = field((value) => {
 });
 
 /** It goes into a header. A MetaApi token is a JWT of some 2,000 characters. */
-const token = field((raw) => {
+const secret = field((raw) => {
   const value = raw.trim();
   return /^[!-~]{1,8192}$/.test(value) ? value : new Fault('must be 1 to 8192 ASCII characters, with no spaces');
 });
 
-const timing = {
+const TUNING = {
   timeoutMs: optional(integer(100, MAX_VENUE_TIMEOUT_MS)),
   settleAfterMs: optional(integer(0, MAX_SETTLE_AFTER_MS)),
+  requestsPerMinute: optional(integer(10, 1_000_000)),
 };
 
-const AccountBody = object({
-  name: text(100),
-  venue: tagged('type', [
-    object({ type: z.literal('paper'), ...timing }),
-    object({ type: z.literal('metatrader'), baseUrl, accountId: text(100), token, ...timing }),
-  ]),
-});
+/** Each kind of venue says which fields it takes. */
+function readNewAccount({ event, context: { adapters } }: Request): NewAccount {
+  const others = [...adapters]
+    .filter(([type]) => type !== 'paper')
+    .map(([type, { secrets, needsAccountId }]) =>
+      object({
+        type: z.literal(type),
+        baseUrl,
+        ...(needsAccountId && { accountId: text(100) }),
+        ...Object.fromEntries(secrets.map((name) => [name, secret])),
+        ...TUNING,
+      }),
+    );
+  const AccountBody = object({
+    name: text(100),
+    venue: tagged('type', [object({ type: z.literal('paper'), ...TUNING }), ...others]),
+  });
+  const { name, venue: stated } = validate(AccountBody, readBody(event));
+  const {
+    type,
+    baseUrl: url,
+    accountId,
+    timeoutMs,
+    settleAfterMs,
+    requestsPerMinute,
+    ...secrets
+  } = stated as NewAccount['venue'];
+  return { name, venue: { type, baseUrl: url, accountId, timeoutMs, settleAfterMs, requestsPerMinute }, secrets };
+}
 
-const readNamedAccount = async ({ event, caller, context }: Request): Promise<Account | undefined> =>
-  readAccount(context, caller.orgId, checkedAccountId(event.pathParameters?.accountId));
+function accountView({ id, name, venue, createdAtMs }: Account): object {
+  const { type, baseUrl, accountId, timeoutMs, settleAfterMs, requestsPerMinute } = venue;
+  return {
+    id,
+    name,
+    venue: { type, baseUrl, accountId, timeoutMs, settleAfterMs, requestsPerMinute },
+    createdAt: isoTime(createdAtMs),
+  };
+}
 
 export const createAccountRoute = route('POST /v1/accounts', {
   async read(request) {
-    const { event, context } = request;
-    return look(context, createAccount(context, callOf(request), validate(AccountBody, readBody(event))));
+    const { context } = request;
+    return look(context, createAccount(context, callOf(request), readNewAccount(request)));
   },
 
   async act(first, { context }) {

@@ -1,25 +1,47 @@
+import { refuseFields } from '../../core/refusal.ts';
 import { look, runOnce } from '../../idempotency/run-once.ts';
 import { voidKey } from '../../orders/void-key.ts';
 import { readBody } from '../body.ts';
+import { ACTIONS_ON_EXISTING } from '../metatrader/translate.ts';
+import { Refused } from '../refused.ts';
 import { json, markReplay } from '../reply.ts';
 import { callOf, checkedAccountId, route } from '../route.ts';
-import { key, object, optional, text, validate } from '../schema.ts';
-import { operationView } from '../views.ts';
+import { choice, key, object, optional, text, validate } from '../schema.ts';
+import { tradeView } from '../views/trade.ts';
 
-const VoidBody = object({ key, accountId: optional(text(64)) });
+const ACTIONS = ['cancel', 'amend', 'close', 'cancel_all', 'liquidate', ...ACTIONS_ON_EXISTING];
+
+const VoidBody = object({
+  key,
+  accountId: optional(text(64)),
+  action: optional(choice(ACTIONS)),
+  target: optional(text(100)),
+});
 
 export const voidKeyRoute = route('POST /v1/idempotency-keys/void', {
   async read(request) {
     const { event, context } = request;
     const name = validate(VoidBody, readBody(event));
     if (name.accountId) checkedAccountId(name.accountId);
+    // Half a scope would burn some other key, and say that all is safe.
+    const wholeAccount = name.action === 'cancel_all' || name.action === 'liquidate';
+    const missing =
+      (name.target && !name.action && 'action') ||
+      (name.action && ((!name.accountId && 'accountId') || (!name.target && !wholeAccount && 'target')));
+    if (missing)
+      throw new Refused(
+        refuseFields([{ field: missing, message: 'is required to name the key of a cancel, amendment or close' }]),
+      );
     return { name, first: await look(context, voidKey(context, callOf(request), name)) };
   },
 
   async act({ name, first }, { context }) {
     const once = await runOnce(context, first);
     if (once.kind === 'refused') return once;
-    const order = once.value;
-    return markReplay(once.kind, json(200, { key: name.key, voided: !order, ...(order && operationView(order)) }));
+    const trade = once.value;
+    return markReplay(
+      once.kind,
+      json(200, { key: name.key, voided: !trade, ...(trade && (await tradeView(context, trade))) }),
+    );
   },
 });

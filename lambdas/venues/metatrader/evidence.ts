@@ -1,85 +1,116 @@
 import { averagePrice, compare, type Decimal, subtract, sum } from '../../core/decimal.ts';
-import type { Execution, Report, Sighting, Wanted } from '../venue.ts';
-import { amount, type Row, text, ticket } from './fields.ts';
+import { MINUTE_MS } from '../../core/timing.ts';
+import { amount, type Row, text, ticket } from '../fields.ts';
+import { hasFills, hasLiveLegs, isResting, MAX_EXECUTIONS, type Report } from '../report.ts';
+import type { Sighting, Wanted } from '../venue.ts';
+import { type Positions, withLegs } from './legs.ts';
+import { executionsIn, exitsIn, isBusted, sideIn, termsIn } from './rows.ts';
 
 /** The rows, from each of the venue's lists, that mention one order. */
 export type Evidence = Record<'orders' | 'positions' | 'historyOrders' | 'deals', Row[]>;
 
-/** Keeps an order's item far below DynamoDB's 400 KB. The average price still counts every fill. */
-const MAX_EXECUTIONS = 1_000;
-
 const RESTING = /^ORDER_STATE_(PLACED|PARTIAL|REQUEST_MODIFY|REQUEST_CANCEL)$/;
 
 /** Undefined when nothing mentions the order. Whether that means it is absent is for the caller to judge. */
-export function judge(wanted: Wanted, evidence: Evidence): Sighting | undefined {
-  if (Object.values(evidence).every((rows) => rows.length === 0)) return undefined;
+export function judge(wanted: Wanted, evidence: Evidence, positions: Positions): Sighting | undefined {
+  const { known, closes } = wanted;
+  // Its fills are all known, and only its position is still of interest.
+  const report = known?.executions && !isResting(known) && hasLiveLegs(known) ? known : reportFrom(wanted, evidence);
+  if (report) return { kind: 'found', report: closes ? report : withLegs(wanted, report, positions) };
+
+  const mentioned = Object.values(evidence).some((rows) => rows.length > 0);
+  // MT4 keeps the opening order's comment on a close, so there a close with no ref may still be ours.
+  const unsigned = [...(positions.exits.get(closes ?? '')?.values() ?? [])].some(
+    (deal) => deal.platform === 'mt4' && !(Date.parse(text(deal.time) ?? '') < wanted.sinceMs - MINUTE_MS),
+  );
+  return mentioned || unsigned ? { kind: 'undecided' } : undefined;
+}
+
+function reportFrom(wanted: Wanted, evidence: Evidence): Report | undefined {
+  const { terms, known, closes } = wanted;
   // The order that later closes a position can carry the same clientId, on the other side.
-  const ours = (row: Row): boolean => text(row.type)?.includes(`_${wanted.terms.side.toUpperCase()}`) ?? true;
+  const ours = (row: Row): boolean => !terms?.side || (sideIn(row) ?? terms.side) === terms.side;
   const finished = evidence.historyOrders.find(ours);
   const record = finished ?? evidence.orders.find(ours);
-  const deals = evidence.deals.filter((deal) => ours(deal) && !text(deal.type)?.endsWith('_CANCELED'));
-  const position = evidence.positions.find(ours);
+  // Closing one position by another makes a deal on each.
+  const deals = evidence.deals.filter(
+    (deal) => ours(deal) && (!closes || (ticket(deal.positionId) ?? closes) === closes),
+  );
+  const position = closes ? undefined : evidence.positions.find(ours);
 
-  const executions = executionsOf(deals);
-  const dealt = sum(executions.map((execution) => execution.quantity));
+  const executions = executionsIn(deals.filter((deal) => !isBusted(deal)));
+  const volumes = { dealt: total(executions), busted: total(executionsIn(deals.filter(isBusted))) };
   const state =
-    (record && stateOf(wanted, record, finished !== undefined, dealt)) ?? stateWithoutRecord(wanted, dealt, position);
-  if (!state) return { kind: 'undecided' };
+    (record && stateOf(wanted, record, finished !== undefined, volumes)) ??
+    stateWithoutRecord(wanted, volumes.dealt, position);
+  if (!state || (closes && !known && hasFills(state) && executions.length === 0)) return undefined;
 
   const report: Report = {
     ...state,
     venueOrderId: ticket(record?.id ?? deals[0]?.orderId),
     positionId: ticket(record?.positionId ?? deals[0]?.positionId ?? position?.id),
+    // Once it has filled, the levels that count are its position's.
+    terms: record && { ...termsIn(record), ...((!finished || !hasFills(state)) && exitsIn(record)) },
   };
+  if (isResting(report) && executions.length === 0 && report.filledQuantity === known?.filledQuantity) {
+    return { ...report, executions: known?.executions, averagePrice: known?.averagePrice };
+  }
   if (executions.length > 0) report.executions = executions.slice(0, MAX_EXECUTIONS);
-  if (executions.length > 0 && dealt === report.filledQuantity) report.averagePrice = averagePrice(executions);
-  return { kind: 'found', report };
+  if (executions.length > 0 && volumes.dealt === report.filledQuantity) report.averagePrice = averagePrice(executions);
+  return report;
 }
 
-function stateOf({ terms }: Wanted, record: Row, finished: boolean, dealt: Decimal): Report | undefined {
+const total = (executions: { quantity: Decimal }[]): Decimal => sum(executions.map(({ quantity }) => quantity));
+
+function stateOf(
+  { terms }: Wanted,
+  record: Row,
+  finished: boolean,
+  { dealt, busted }: Record<'dealt' | 'busted', Decimal>,
+): Report | undefined {
   const venueStatus = text(record.state) ?? '';
-  const [volume, left] = [amount(record.volume) ?? terms.quantity ?? '0', amount(record.currentVolume)];
+  const [volume, left] = [amount(record.volume) ?? terms?.quantity ?? '0', amount(record.currentVolume)];
   const recorded = left === undefined ? '0' : subtract(volume, left);
-  const filledQuantity = compare(recorded, dealt) > 0 ? recorded : dealt;
-  const untouched = filledQuantity === '0';
-  const report = (status: Report['status']): Report => ({ status, filledQuantity, venueStatus });
+  const atLeastDealt = (quantity: Decimal): Decimal =>
+    compare(subtract(quantity, busted), dealt) > 0 ? subtract(quantity, busted) : dealt;
+  const report = (status: Report['status'], filledQuantity = atLeastDealt(recorded)): Report => ({
+    status,
+    filledQuantity,
+    venueStatus,
+  });
 
   switch (venueStatus) {
     case 'ORDER_STATE_FILLED':
-      return {
-        status: 'filled',
-        filledQuantity: untouched || left === undefined ? volume : filledQuantity,
-        venueStatus,
-      };
+      return report(busted === '0' ? 'filled' : 'canceled', atLeastDealt(recorded === '0' ? volume : recorded));
     case 'ORDER_STATE_REJECTED':
     case 'ORDER_STATE_CANCELED':
     case 'ORDER_STATE_EXPIRED': {
-      // MT4 has no partial fills, and may leave `currentVolume` at 0 on an order that never traded.
-      const none = untouched || (left === '0' && dealt === '0');
-      const neverLive = none && (venueStatus === 'ORDER_STATE_REJECTED' || terms.type === 'market');
-      const status = neverLive ? 'rejected' : venueStatus === 'ORDER_STATE_EXPIRED' ? 'expired' : 'canceled';
-      return { status, filledQuantity: none ? '0' : filledQuantity, venueStatus };
+      // An order with nothing left has filled, not ended like this, so here a zero only means "no longer working".
+      const filledQuantity = atLeastDealt(left === '0' ? '0' : recorded);
+      const neverLive =
+        filledQuantity === '0' && (venueStatus === 'ORDER_STATE_REJECTED' || termsIn(record).type === 'market');
+      return report(
+        neverLive ? 'rejected' : venueStatus === 'ORDER_STATE_EXPIRED' ? 'expired' : 'canceled',
+        filledQuantity,
+      );
     }
-    default:
+    default: {
+      const untouched = atLeastDealt(recorded) === '0';
       // In history, "partial" is an order whose remainder was dropped.
       if (finished) return venueStatus === 'ORDER_STATE_PARTIAL' && !untouched ? report('canceled') : undefined;
-      return RESTING.test(venueStatus) ? report(untouched ? 'acknowledged' : 'partially_filled') : undefined;
+      if (!RESTING.test(venueStatus)) return undefined;
+      return {
+        ...report(untouched ? 'acknowledged' : 'partially_filled'),
+        changing: venueStatus.includes('REQUEST') || undefined,
+      };
+    }
   }
 }
 
 /** A position shows that the order took effect, but its size may include other orders, so it is no fill. */
-function stateWithoutRecord({ terms }: Wanted, dealt: Decimal, position: Row | undefined): Report | undefined {
+function stateWithoutRecord({ terms, ref }: Wanted, dealt: Decimal, position: Row | undefined): Report | undefined {
   if (dealt === '0') return position && { status: 'acknowledged' };
-  const whole = compare(dealt, terms.quantity ?? '0') >= 0;
-  return { status: whole ? 'filled' : 'partially_filled', filledQuantity: dealt };
-}
-
-/** Pages can overlap while history grows, so a deal may have been read twice. */
-function executionsOf(deals: Row[]): Execution[] {
-  const byId = new Map<string, Execution>();
-  for (const deal of deals) {
-    const [id, quantity, price] = [ticket(deal.id), amount(deal.volume), amount(deal.price)];
-    if (id && quantity && quantity !== '0' && price) byId.set(id, { id, quantity, price, time: text(deal.time) });
-  }
-  return [...byId.values()];
+  // Of an order that is not ours, we do not know how much would be all.
+  if (!ref) return undefined;
+  return { status: compare(dealt, terms?.quantity ?? '0') >= 0 ? 'filled' : 'partially_filled', filledQuantity: dealt };
 }

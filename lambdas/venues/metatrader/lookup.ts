@@ -1,12 +1,13 @@
 import { isoTime } from '../../core/clock.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../core/timing.ts';
-import { hasFills, isWorking } from '../../orders/order.ts';
-import type { Sighting, Wanted } from '../venue.ts';
+import { type Row, ticket } from '../fields.ts';
+import { hasFills, hasLiveLegs, isResting, isWorking } from '../report.ts';
+import type { Reading, Sighting, Wanted } from '../venue.ts';
 import { type Evidence, judge } from './evidence.ts';
-import { type Row, text, ticket } from './fields.ts';
+import { legsAt, type Positions } from './legs.ts';
+import { isExit, refIn } from './rows.ts';
 
-/** Reads one list. A string says why it could not. */
-export type ReadList = (path: string) => Promise<Row[] | string>;
+export type ReadList = (path: string) => Promise<Reading<Row[]>>;
 
 /** The most that the venue gives at once. */
 const PAGE_SIZE = 1_000;
@@ -14,6 +15,8 @@ const MAX_PAGES = 100;
 /** History is searched from just before the order was accepted, and then, as a broker's clock can be off, earlier. */
 const NEAR_MS = MINUTE_MS;
 const FAR_MS = 3 * HOUR_MS;
+/** An order that was working at the last sweep and is gone now will be in this much history, however old it is. */
+const RECENT_MS = 5 * MINUTE_MS;
 
 interface Search {
   wanted: Wanted;
@@ -25,70 +28,107 @@ interface Search {
  * pass is met in the next list. Each list is read only while something is still to be learnt from it.
  */
 export async function lookUp(read: ReadList, wanted: Wanted[], nowMs: number): Promise<Sighting[]> {
-  const searches = wanted.map(
-    (one): Search => ({ wanted: one, evidence: { orders: [], positions: [], historyOrders: [], deals: [] } }),
-  );
-  const file = filer(searches);
-  let failure: string | undefined;
+  const pass = new Pass(read, wanted);
+  await pass.scan('orders', '/orders');
+  if (pass.searches.some(needsPositions)) await pass.scan('positions', '/positions');
 
-  async function scan(list: keyof Evidence, path: string): Promise<number> {
-    const rows = await read(path);
-    if (typeof rows === 'string') failure ??= rows;
-    else for (const row of rows) file(list, row);
-    return typeof rows === 'string' ? 0 : rows.length;
+  const left = pass.searches.filter((search) => pass.needsDeals(search)).map((search) => search.wanted);
+  const sinceMs = left.reduce((earliest, { sinceMs }) => Math.min(earliest, sinceMs), nowMs);
+  const splitMs = left.some(({ known }) => isWorking(known)) ? nowMs - RECENT_MS : 0;
+  const edges = [nowMs + DAY_MS, ...(splitMs > sinceMs ? [splitMs] : []), sinceMs - NEAR_MS, sinceMs - FAR_MS];
+  for (const [index, startMs] of edges.slice(1).entries()) {
+    const times = `${isoTime(startMs)}/${isoTime(edges[index] ?? nowMs)}`;
+    await pass.scanPages('historyOrders', `/history-orders/time/${times}`, (search) => pass.needsRecord(search));
+    await pass.scanPages('deals', `/history-deals/time/${times}`, (search) => pass.needsDeals(search));
   }
-
-  async function scanHistory(list: keyof Evidence, path: string, needed: (search: Search) => boolean): Promise<void> {
-    for (let page = 0; searches.some(needed); page++) {
-      if (page === MAX_PAGES) failure ??= `History is longer than ${MAX_PAGES} pages.`;
-      if (page === MAX_PAGES) return;
-      if ((await scan(list, `${path}?offset=${page * PAGE_SIZE}&limit=${PAGE_SIZE}`)) < PAGE_SIZE) return;
-    }
-  }
-
-  await scan('orders', '/orders');
-  if (searches.some((search) => lacksRecord(search) && !search.wanted.venueOrderId))
-    await scan('positions', '/positions');
-
-  const sinceMs = searches
-    .filter(lacksDeals)
-    .reduce((earliest, search) => Math.min(earliest, search.wanted.sinceMs), nowMs);
-  const windows = [
-    [sinceMs - NEAR_MS, nowMs + DAY_MS],
-    [sinceMs - FAR_MS, sinceMs - NEAR_MS],
-  ];
-  for (const window of windows) {
-    const times = window.map(isoTime).join('/');
-    await scanHistory(
-      'historyOrders',
-      `/history-orders/time/${times}`,
-      (search) => lacksRecord(search) && lacksDeals(search),
-    );
-    await scanHistory('deals', `/history-deals/time/${times}`, lacksDeals);
-  }
-
-  const nothing: Sighting = failure === undefined ? { kind: 'absent' } : { kind: 'failed', message: failure };
-  return searches.map((search) => judge(search.wanted, search.evidence) ?? nothing);
+  return pass.sightings();
 }
 
 const lacksRecord = ({ evidence }: Search): boolean => evidence.orders.length + evidence.historyOrders.length === 0;
 
-function lacksDeals(search: Search): boolean {
-  const sighting = judge(search.wanted, search.evidence);
-  if (sighting?.kind !== 'found') return true;
-  const { report } = sighting;
-  if (report.venueStatus === undefined && isWorking(report.status)) return true;
-  return hasFills(report) && report.averagePrice === undefined;
+/** The list can be long, so it is read only as evidence of an order not yet seen, or for an order's legs. */
+function needsPositions(search: Search): boolean {
+  const { ref, venueOrderId, closes, terms = {}, known, withLegs } = search.wanted;
+  const hasLegs = withLegs || hasLiveLegs(known) || (!known?.legs && legsAt(terms, 'working') !== undefined);
+  return lacksRecord(search) && !closes && ((ref !== undefined && venueOrderId === undefined) || hasLegs);
 }
 
-/** Files each row with the order that it mentions: by the whole ref, or by the ticket if the venue has given one. */
-function filer(searches: Search[]): (list: keyof Evidence, row: Row) => void {
-  const byRef = new Map(searches.map((search) => [search.wanted.ref, search]));
-  const byTicket = new Map(searches.map((search) => [search.wanted.venueOrderId, search]));
-  return (list, row) => {
+class Pass {
+  readonly searches: Search[];
+  readonly #read: ReadList;
+  readonly #byRef: Map<unknown, Search>;
+  readonly #byTicket: Map<unknown, Search>;
+  readonly #positions: Positions = { exits: new Map() };
+  #failure: string | undefined;
+
+  constructor(read: ReadList, wanted: Wanted[]) {
+    this.#read = read;
+    this.searches = wanted.map((one) => ({
+      wanted: one,
+      evidence: { orders: [], positions: [], historyOrders: [], deals: [] },
+    }));
+    this.#byRef = new Map(this.searches.map((search) => [search.wanted.ref ?? search, search]));
+    // On MT4, the ticket in the reply to a close is the opening order's.
+    this.#byTicket = new Map(
+      this.searches.map((search) => [(!search.wanted.closes && search.wanted.venueOrderId) || search, search]),
+    );
+  }
+
+  /** Returns how many rows there were. */
+  async scan(list: keyof Evidence, path: string): Promise<number> {
+    const reading = await this.#read(path);
+    if (reading.kind === 'failed') {
+      this.#failure ??= reading.message;
+      return 0;
+    }
+    if (list === 'positions') this.#positions.open = new Map(reading.value.map((row) => [ticket(row.id) ?? '', row]));
+    for (const row of reading.value) this.#file(list, row);
+    return reading.value.length;
+  }
+
+  async scanPages(list: keyof Evidence, path: string, needed: (search: Search) => boolean): Promise<void> {
+    for (let page = 0; page < MAX_PAGES; page++) {
+      if (!this.searches.some(needed)) return;
+      if ((await this.scan(list, `${path}?offset=${page * PAGE_SIZE}&limit=${PAGE_SIZE}`)) < PAGE_SIZE) return;
+    }
+    this.#failure ??= `History is longer than ${MAX_PAGES} pages.`;
+  }
+
+  needsRecord(search: Search): boolean {
+    const sighting = this.#judge(search);
+    return (
+      lacksRecord(search) &&
+      (sighting?.kind !== 'found' || (sighting.report.venueStatus === undefined && this.needsDeals(search)))
+    );
+  }
+
+  needsDeals(search: Search): boolean {
+    const sighting = this.#judge(search);
+    if (sighting?.kind !== 'found') return true;
+    const { report } = sighting;
+    if (isResting(report) && report.venueStatus === undefined) return true;
+    const positionLost = this.#positions.open && !isResting(report) && hasLiveLegs(report) && !report.positionOpen;
+    return Boolean(positionLost) || (hasFills(report) && report.averagePrice === undefined);
+  }
+
+  sightings(): Sighting[] {
+    const nothing: Sighting =
+      this.#failure === undefined ? { kind: 'absent' } : { kind: 'failed', message: this.#failure };
+    return this.searches.map((search) => this.#judge(search) ?? nothing);
+  }
+
+  #judge({ wanted, evidence }: Search): Sighting | undefined {
+    return judge(wanted, evidence, this.#positions);
+  }
+
+  /** A row mentions an order by its whole ref, or by its ticket if the venue has given one. */
+  #file(list: keyof Evidence, row: Row): void {
     const orderTicket = list === 'positions' ? undefined : ticket(list === 'deals' ? row.orderId : row.id);
-    const search =
-      byRef.get(text(row.clientId) ?? text(row.comment) ?? '') ?? (orderTicket && byTicket.get(orderTicket));
-    if (search) search.evidence[list].push(row);
-  };
+    (this.#byRef.get(refIn(row)) ?? this.#byTicket.get(orderTicket))?.evidence[list].push(row);
+
+    const positionId = list === 'deals' && isExit(row) ? ticket(row.positionId) : undefined;
+    if (positionId === undefined) return;
+    const exits = this.#positions.exits.get(positionId) ?? new Map();
+    this.#positions.exits.set(positionId, exits.set(ticket(row.id), row));
+  }
 }

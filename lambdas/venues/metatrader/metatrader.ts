@@ -1,63 +1,112 @@
-import type { Clock } from '../../core/clock.ts';
-import type { Exchange, Transport } from '../http-exchange.ts';
-import type { Venue, VenueConnection } from '../venue.ts';
-import { isRow, readJson } from './fields.ts';
+import { isoTime } from '../../core/clock.ts';
+import { caller, describeFailure, failedLogin } from '../caller.ts';
+import { integer, isRow, type Row, readJson, signed, text, ticket } from '../fields.ts';
+import type { Exchange } from '../http-exchange.ts';
+import { mapReading, type Reading, type VenueAdapter } from '../venue.ts';
 import { lookUp } from './lookup.ts';
+import { executionIn, isBusted, positionIn, refIn, sideIn } from './rows.ts';
 import { readTradeReply } from './trade-reply.ts';
 import { tradeRequest, unsupported } from './trade-request.ts';
 
-/** MetaTrader 4 and 5 through MetaApi's REST API. It deduplicates nothing: two sends are two trades. */
-export function metatrader(connection: VenueConnection, transport: Transport, clock: Clock): Venue {
-  const root = `${connection.baseUrl}/users/current/accounts/${encodeURIComponent(connection.accountId)}`;
-
-  async function call(path: string, untilMs: number, body?: object): Promise<Exchange> {
-    const timeoutMs = Math.min(connection.timeoutMs, untilMs - clock.nowMs());
-    if (timeoutMs <= 0) return { kind: 'unsent', cause: 'no time was left' };
-    const answer = await transport({
-      method: body ? 'POST' : 'GET',
-      url: root + path,
-      headers: { 'auth-token': connection.token, accept: 'application/json', 'content-type': 'application/json' },
-      body: body && JSON.stringify(body),
-      timeoutMs,
-    });
-    // An error's message is stored and shown, and a venue may quote the request in it.
-    const mayQuote = answer.kind === 'answered' && answer.status !== 200;
-    return mayQuote ? { ...answer, body: answer.body.replaceAll(connection.token, '[token]') } : answer;
-  }
-
-  return {
-    unsupported,
-
-    async checkLogin(untilMs) {
-      const answer = await call('/account-information', untilMs);
-      if (isRow(payloadOf(answer))) return { kind: 'ok' };
-      const refused = answer.kind === 'answered' && [400, 401, 403, 404].includes(answer.status);
-      const message = describe('/account-information', answer);
-      if (refused) return { kind: 'refused', message: `${message} Check baseUrl, accountId and token.` };
-      return { kind: 'unreachable', message };
-    },
-
-    async place({ ref, terms }, untilMs) {
-      return readTradeReply(await call('/trade', untilMs, tradeRequest(ref, terms)), terms);
-    },
-
-    lookUp(wanted, untilMs) {
-      const readList = async (path: string) => {
-        const answer = await call(path, untilMs);
-        const rows = payloadOf(answer);
-        return Array.isArray(rows) && rows.every(isRow) ? rows : describe(path, answer);
-      };
-      return lookUp(readList, wanted, clock.nowMs());
-    },
-  };
-}
+const isList = (value: unknown): value is Row[] => Array.isArray(value) && value.every(isRow);
 
 const payloadOf = (answer: Exchange): unknown =>
   answer.kind === 'answered' && answer.status === 200 ? readJson(answer.body) : undefined;
 
-function describe(path: string, answer: Exchange): string {
-  if (answer.kind !== 'answered') return `GET ${path} failed (${answer.cause}).`;
-  return answer.status === 200
-    ? `GET ${path} gave an unreadable answer.`
-    : `GET ${path} answered HTTP ${answer.status}.`;
-}
+/** MetaTrader 4 and 5 through MetaApi's REST API. It deduplicates nothing: two sends are two trades. */
+export const metatrader: VenueAdapter = {
+  secrets: ['token'],
+  needsAccountId: true,
+  // MetaApi's limits depend on the plan. This is a cautious guess, for the account to correct.
+  requestsPerMinute: 600,
+
+  connect(connection, { transport, clock }) {
+    const { baseUrl, accountId, secrets } = connection;
+    const root = `${baseUrl}/users/current/accounts/${encodeURIComponent(accountId)}`;
+    const headers = {
+      'auth-token': secrets.token ?? '',
+      accept: 'application/json',
+      'content-type': 'application/json',
+    };
+    const call = caller(connection, transport, clock);
+    const get = (path: string, untilMs: number): Promise<Exchange> =>
+      call({ method: 'GET', url: root + path, headers }, untilMs);
+
+    async function read<T>(
+      path: string,
+      untilMs: number,
+      isExpected: (value: unknown) => value is T,
+    ): Promise<Reading<T>> {
+      const answer = await get(path, untilMs);
+      const value = payloadOf(answer);
+      return isExpected(value) ? { kind: 'read', value } : { kind: 'failed', message: describeFailure(path, answer) };
+    }
+
+    /** A list with a row left out would pass for the whole, so one unreadable row fails it. */
+    async function readAll<T>(
+      path: string,
+      untilMs: number,
+      itemIn: (row: Row) => T | undefined,
+    ): Promise<Reading<T[]>> {
+      const rows = await read(path, untilMs, (value): value is Row[] => isList(value) && value.every(itemIn));
+      return mapReading(rows, (list) => list.map(itemIn) as T[]);
+    }
+
+    return {
+      unsupported,
+
+      async checkLogin(untilMs) {
+        const answer = await get('/account-information', untilMs);
+        return isRow(payloadOf(answer)) ? { kind: 'ok', accountId } : failedLogin(answer);
+      },
+
+      async send(ref, command, untilMs) {
+        const body = JSON.stringify(tradeRequest(ref, command));
+        return readTradeReply(await call({ method: 'POST', url: `${root}/trade`, headers, body }, untilMs), command);
+      },
+
+      lookUp: (wanted, untilMs) => lookUp((path) => read(path, untilMs, isList), wanted, clock.nowMs()),
+
+      openOrders: (untilMs) =>
+        readAll('/orders', untilMs, (row) => {
+          const [venueOrderId, symbol] = [ticket(row.id), text(row.symbol)];
+          return venueOrderId && symbol ? { venueOrderId, symbol, ref: refIn(row) } : undefined;
+        }),
+
+      positions: (untilMs) => readAll('/positions', untilMs, positionIn),
+
+      balance: async (untilMs) =>
+        mapReading(await read('/account-information', untilMs, isRow), (row) => ({
+          currency: text(row.currency),
+          balance: signed(row.balance),
+          equity: signed(row.equity),
+          available: signed(row.freeMargin),
+        })),
+
+      async executions({ fromMs, toMs, limit, after }, untilMs) {
+        const offset = integer(after) ?? 0;
+        const path = `/history-deals/time/${isoTime(fromMs)}/${isoTime(toMs)}?offset=${offset}&limit=${limit}`;
+        return mapReading(await read(path, untilMs, isList), (deals) => ({
+          // History also holds deposits and fees, which have no side.
+          items: deals.flatMap((deal) => {
+            const [execution, side] = [executionIn(deal), sideIn(deal)];
+            const ids = { ref: refIn(deal), venueOrderId: ticket(deal.orderId), positionId: ticket(deal.positionId) };
+            return execution && side && !isBusted(deal)
+              ? [{ ...execution, symbol: text(deal.symbol), side, ...ids }]
+              : [];
+          }),
+          next: deals.length < limit ? undefined : String(offset + limit),
+        }));
+      },
+
+      async readMetaTrader(path, untilMs) {
+        const answer = await get(path, untilMs);
+        if (answer.kind === 'answered' && answer.status === 404) return { kind: 'read', value: undefined };
+        const value = payloadOf(answer);
+        return value === undefined
+          ? { kind: 'failed', message: describeFailure(path, answer) }
+          : { kind: 'read', value };
+      },
+    };
+  },
+};

@@ -1,3 +1,5 @@
+import type { Instruction } from '../../operations/instruction.ts';
+
 export type CodeClass = 'applied' | 'partial' | 'no_change' | 'never_sent' | 'rejected' | 'unknown';
 
 const span = (first: number, last: number): number[] => Array.from({ length: last - first + 1 }, (_, i) => first + i);
@@ -16,9 +18,19 @@ const CLASSES: [CodeClass, number[]][] = [
 
 const CLASS_OF = new Map(CLASSES.flatMap(([name, codes]) => codes.map((code) => [code, name] as const)));
 
-/** A code that is not listed proves nothing. */
-export const classOf = (code: number | undefined): CodeClass =>
-  (code === undefined ? undefined : CLASS_OF.get(code)) ?? 'unknown';
+export const POSITION_CLOSED = 10036;
+const MT4_NO_RESULT = 1;
+
+/** A code that is not listed proves nothing, and nor does "no changes" of a new order. */
+export function classOf(code: number | undefined, action: Instruction['kind']): CodeClass {
+  if ((code === POSITION_CLOSED && action === 'close') || (code === MT4_NO_RESULT && action === 'amend'))
+    return 'no_change';
+  const listed = (code === undefined ? undefined : CLASS_OF.get(code)) ?? 'unknown';
+  return listed === 'no_change' && action === 'place' ? 'unknown' : listed;
+}
+
+/** Refusals that can mean that there is no such position: "invalid request" and "position not found". */
+export const MAY_BE_MISSING: readonly unknown[] = [10013, 4753];
 
 /** Accepted, but not yet executed. */
 export const PLACED = 10008;

@@ -1,8 +1,10 @@
-import type { Terms } from '../../orders/terms.ts';
+import { unanswered } from '../caller.ts';
+import { integer, isRow, type Row, readJson, text, ticket } from '../fields.ts';
 import type { Exchange } from '../http-exchange.ts';
-import type { Report, SendResult, Verdict } from '../venue.ts';
-import { integer, isRow, type Row, readJson, text, ticket } from './fields.ts';
-import { classOf, PLACED } from './return-codes.ts';
+import type { Report } from '../report.ts';
+import type { Command, SendResult, Verdict } from '../venue.ts';
+import { legsAt } from './legs.ts';
+import { classOf, MAY_BE_MISSING, PLACED } from './return-codes.ts';
 
 /** MetaApi's own refusals, made before a request goes to the broker. The same status from a proxy proves nothing. */
 const API_REFUSALS: Record<number, string> = {
@@ -12,14 +14,8 @@ const API_REFUSALS: Record<number, string> = {
   404: 'NotFoundError',
 };
 
-export function readTradeReply(exchange: Exchange, terms: Terms): SendResult {
-  if (exchange.kind === 'unsent') {
-    return { kind: 'not_sent', verdict: { message: `The venue could not be reached (${exchange.cause}).` } };
-  }
-  if (exchange.kind === 'lost') {
-    return { kind: 'unclear', verdict: { message: `The venue's answer was lost (${exchange.cause}).` } };
-  }
-
+export function readTradeReply(exchange: Exchange, command: Command): SendResult {
+  if (exchange.kind !== 'answered') return unanswered(exchange);
   const { status, retryAfterMs } = exchange;
   const json = readJson(exchange.body);
   const reply = isRow(json) ? json : {};
@@ -29,30 +25,48 @@ export function readTradeReply(exchange: Exchange, terms: Terms): SendResult {
     message: text(reply.message) ?? `The venue answered HTTP ${status}.`,
   };
   if (status === 429) return { kind: 'not_sent', retryAfterMs, verdict };
-  if (status === 200 || (status === 400 && verdict.numericCode !== undefined)) return byCode(reply, verdict, terms);
+  if (status === 200 || (status === 400 && verdict.numericCode !== undefined)) return byCode(reply, verdict, command);
   return { kind: status in API_REFUSALS && reply.error === API_REFUSALS[status] ? 'refused' : 'unclear', verdict };
 }
 
-function byCode(reply: Row, verdict: Verdict, terms: Terms): SendResult {
+function byCode(reply: Row, verdict: Verdict, command: Command): SendResult {
   const ids = { venueOrderId: ticket(reply.orderId), positionId: ticket(reply.positionId) };
-  const accepted = (report: Report): SendResult => ({ kind: 'accepted', verdict, report: { ...ids, ...report } });
-
-  switch (classOf(verdict.numericCode)) {
-    case 'applied': {
-      if (terms.type !== 'market') return accepted({ status: 'acknowledged', filledQuantity: '0' });
-      // "Done" with a ticket, as opposed to "placed" or "done in part", is the venue's word that all of it filled.
-      const done = verdict.numericCode !== PLACED && (ids.venueOrderId ?? ids.positionId) !== undefined;
-      return accepted(done ? { status: 'filled', filledQuantity: terms.quantity } : { status: 'acknowledged' });
-    }
+  const leavesOrder = command.kind === 'place' || command.kind === 'close';
+  switch (classOf(verdict.numericCode, command.kind)) {
+    case 'applied':
+      if (!leavesOrder) return { kind: 'accepted', verdict };
+      return {
+        kind: 'accepted',
+        verdict,
+        report: { ...ids, ...whenDone(command, verdict, (ids.venueOrderId ?? ids.positionId) !== undefined) },
+      };
     case 'partial':
-      return accepted({ status: 'partially_filled' });
+      return leavesOrder
+        ? { kind: 'accepted', verdict, report: { ...ids, status: 'partially_filled' } }
+        : { kind: 'unclear', verdict };
+    case 'no_change':
+      return { kind: 'no_change', verdict };
     case 'rejected':
-      return { kind: 'refused', verdict };
+      return { kind: 'refused', verdict, missing: MAY_BE_MISSING.includes(verdict.numericCode) };
     case 'never_sent':
       return { kind: 'not_sent', verdict };
-    // "No changes" answers a modification. Of a new order it proves nothing.
-    case 'no_change':
     case 'unknown':
       return { kind: 'unclear', verdict };
   }
+}
+
+/** "Done" with a ticket, as opposed to "placed" or "done in part", is the venue's word that a market order filled whole. */
+function whenDone(
+  command: Command & { kind: 'place' | 'close' },
+  { numericCode }: Verdict,
+  hasTicket: boolean,
+): Report {
+  const done = numericCode !== PLACED && hasTicket;
+  if (command.kind === 'close')
+    return done ? { status: 'filled', filledQuantity: command.quantity } : { status: 'acknowledged' };
+  const { terms } = command;
+  if (terms.type !== 'market') return { status: 'acknowledged', filledQuantity: '0', legs: legsAt(terms, 'waiting') };
+  return done
+    ? { status: 'filled', filledQuantity: terms.quantity, legs: legsAt(terms, 'working') }
+    : { status: 'acknowledged' };
 }

@@ -1,8 +1,11 @@
 import { type Decimal, DOUBLE_DIGITS, significantDigits } from '../../core/decimal.ts';
 import type { FieldError } from '../../core/refusal.ts';
-import type { OrderType, Terms, TimeInForce } from '../../orders/terms.ts';
+import type { Instruction } from '../../operations/instruction.ts';
+import { LEVELS, type Levels, type OrderType, type Terms, type TimeInForce, unlessZero } from '../../orders/terms.ts';
+import { isResting } from '../report.ts';
+import type { Command } from '../venue.ts';
 
-const ACTION_SUFFIX: Record<OrderType, string> = {
+export const ACTION_SUFFIX: Record<OrderType, string> = {
   market: '',
   limit: '_LIMIT',
   stop: '_STOP',
@@ -13,39 +16,97 @@ const FOR_MARKET: readonly TimeInForce[] = ['day', 'gtc', 'ioc', 'fok'];
 /** A MetaTrader pending order always rests, so `ioc` and `fok` would not mean what they say. */
 const FOR_PENDING: readonly TimeInForce[] = ['day', 'gtc', 'gtd'];
 
-export function unsupported(terms: Terms): FieldError[] {
-  const errors: FieldError[] = [];
-  if (terms.notional) errors.push({ field: 'notional', message: 'MetaTrader takes a quantity, in lots' });
-  if (terms.extendedHours) errors.push({ field: 'extendedHours', message: 'MetaTrader has no extended hours' });
-
-  const offered = terms.type === 'market' ? FOR_MARKET : FOR_PENDING;
-  if (!offered.includes(terms.timeInForce)) {
-    errors.push({ field: 'timeInForce', message: `MetaTrader offers ${offered.join(', ')} for a ${terms.type} order` });
+export function unsupported(instruction: Instruction): FieldError[] {
+  switch (instruction.kind) {
+    case 'place':
+      return [...unsupportedTerms(instruction.terms), ...tooPrecise(instruction.terms)];
+    case 'amend':
+      if (!instruction.changes.quantity) return tooPrecise(instruction.changes);
+      return [{ field: 'quantity', message: 'MetaTrader cannot amend it; replace the order instead' }];
+    case 'close':
+      return tooPrecise(instruction);
+    case 'cancel':
+      return [];
   }
-  for (const field of ['quantity', 'limitPrice', 'stopPrice', 'stopLoss', 'takeProfit'] as const) {
-    if (significantDigits(terms[field] ?? '0') <= DOUBLE_DIGITS) continue;
-    errors.push({ field, message: `MetaTrader keeps ${DOUBLE_DIGITS} significant digits; round it first` });
-  }
-  return errors;
 }
+
+function unsupportedTerms({ notional, extendedHours, type, timeInForce }: Terms): FieldError[] {
+  const errors: FieldError[] = [];
+  if (notional) errors.push({ field: 'notional', message: 'MetaTrader takes a quantity, in lots' });
+  if (extendedHours) errors.push({ field: 'extendedHours', message: 'MetaTrader has no extended hours' });
+  const offered = type === 'market' ? FOR_MARKET : FOR_PENDING;
+  if (offered.includes(timeInForce)) return errors;
+  return [...errors, { field: 'timeInForce', message: `MetaTrader offers ${offered.join(', ')} for a ${type} order` }];
+}
+
+const tooPrecise = (levels: Levels): FieldError[] =>
+  LEVELS.filter((field) => significantDigits(levels[field] ?? '0') > DOUBLE_DIGITS).map((field) => ({
+    field,
+    message: `MetaTrader keeps ${DOUBLE_DIGITS} significant digits; round it first`,
+  }));
 
 /** Exact, because `unsupported` has refused what a double cannot hold. */
 const number = (value: Decimal | undefined): number | undefined => (value === undefined ? undefined : Number(value));
 
 /** The ref takes all 26 characters that `clientId` and `comment` share, so the caller's comment stays with us. */
-export function tradeRequest(ref: string, terms: Terms): object {
-  return {
-    actionType: `ORDER_TYPE_${terms.side.toUpperCase()}${ACTION_SUFFIX[terms.type]}`,
-    symbol: terms.symbol,
-    volume: number(terms.quantity),
-    openPrice: number(terms.stopPrice ?? terms.limitPrice),
-    stopLimitPrice: terms.type === 'stop_limit' ? number(terms.limitPrice) : undefined,
-    stopLoss: number(terms.stopLoss),
-    takeProfit: number(terms.takeProfit),
-    clientId: ref,
-    ...lifetime(terms),
-  };
+export function tradeRequest(ref: string, command: Command): object {
+  return { ...actionOf(ref, command), ...command.native };
 }
+
+function actionOf(clientId: string, command: Command): object {
+  switch (command.kind) {
+    case 'place': {
+      const { terms } = command;
+      const actionType = `ORDER_TYPE_${terms.side.toUpperCase()}${ACTION_SUFFIX[terms.type]}`;
+      return {
+        actionType,
+        symbol: terms.symbol,
+        volume: number(terms.quantity),
+        ...entry(terms),
+        ...exits(terms),
+        clientId,
+        ...lifetime(terms),
+      };
+    }
+    case 'cancel':
+      return { actionType: 'ORDER_CANCEL', orderId: command.venueOrderId };
+    case 'amend': {
+      // A level that is left out may be taken off, so each is sent, changed or not.
+      const { current, changes } = command;
+      const { terms } = current;
+      const levels = {
+        ...terms,
+        stopLoss: unlessZero(terms?.stopLoss),
+        takeProfit: unlessZero(terms?.takeProfit),
+        ...changes,
+      };
+      return isResting(current)
+        ? { actionType: 'ORDER_MODIFY', orderId: current.venueOrderId, ...entry(levels), ...exits(levels) }
+        : { actionType: 'POSITION_MODIFY', positionId: current.positionId, ...exits(levels) };
+    }
+    case 'close': {
+      const { positionId, quantity, byPositionId } = command;
+      if (byPositionId)
+        return { actionType: 'POSITION_CLOSE_BY', positionId, closeByPositionId: byPositionId, clientId };
+      return {
+        actionType: quantity ? 'POSITION_PARTIAL' : 'POSITION_CLOSE_ID',
+        positionId,
+        volume: number(quantity),
+        clientId,
+      };
+    }
+  }
+}
+
+const entry = ({ stopPrice, limitPrice }: Levels): object => ({
+  openPrice: number(stopPrice ?? limitPrice),
+  stopLimitPrice: stopPrice && number(limitPrice),
+});
+
+const exits = ({ stopLoss, takeProfit }: Levels): object => ({
+  stopLoss: number(stopLoss),
+  takeProfit: number(takeProfit),
+});
 
 function lifetime({ type, timeInForce, expiresAt }: Terms): object {
   if (timeInForce === 'ioc') return { fillingModes: ['ORDER_FILLING_IOC'] };

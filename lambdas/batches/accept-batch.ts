@@ -1,0 +1,38 @@
+import type { Context } from '../core/context.ts';
+import type { Plan } from '../idempotency/command.ts';
+import { newId, publicId } from '../operations/id.ts';
+import type { Acceptance } from '../orders/trading-command.ts';
+import type { Batch, BatchKind, Trade } from './batch.ts';
+import { batchWrites, type LegEntry, legOf } from './batch-store.ts';
+
+export interface NewLeg extends Omit<LegEntry, 'id'> {
+  accountId: string;
+  stage?: number;
+}
+
+export function acceptBatch(
+  context: Context,
+  { call, keyHash }: Acceptance,
+  kind: BatchKind,
+  newLegs: NewLeg[],
+  shortfall?: string,
+): Plan<Trade> {
+  const nowMs = context.clock.nowMs();
+  const { orgId } = call.caller;
+  const entries = newLegs.map(({ accountId, stage: _, ...entry }, index) => ({
+    ...entry,
+    id: newId(accountId, keyHash, nowMs, index),
+  }));
+  const batch: Batch = {
+    id: newId(orgId, keyHash, nowMs),
+    orgId,
+    kind,
+    keyHash,
+    retentionMs: context.settings.keyRetentionMs,
+    by: call.attribution,
+    plan: entries.map(({ id }, index) => ({ id, stage: newLegs[index]?.stage })),
+    shortfall,
+  };
+  const value = { batch, legs: entries.map((entry) => legOf(batch, entry)) };
+  return { kind: 'planned', value, pointer: publicId('bat', batch.id), writes: batchWrites(batch, entries) };
+}

@@ -1,0 +1,76 @@
+import { createHash } from 'node:crypto';
+import type { Context } from '../core/context.ts';
+import { type FieldError, type Refusal, refuseFields } from '../core/refusal.ts';
+import { MAX_SEND_WITHIN_MS } from '../core/timing.ts';
+import { type Intent, objection, readScene, type Scene } from '../orders/admission.ts';
+import type { Terms } from '../orders/terms.ts';
+import { type TradingCall, type TradingCommand, tradingCommand } from '../orders/trading-command.ts';
+import { acceptBatch, type NewLeg } from './accept-batch.ts';
+import { sendWithinMs } from './pacing.ts';
+
+export const MAX_BATCH_ORDERS = 500;
+
+export interface BatchOrder extends Intent {
+  instruction: { kind: 'place'; terms: Terms };
+  stage: number;
+  /** Where the request gives this order, as in `orders.3`. */
+  path: string;
+}
+
+export const readScenes = (context: Context, orgId: string, orders: BatchOrder[]): Promise<Scene[]> =>
+  Promise.all(orders.map((order) => readScene(context, orgId, order)));
+
+/** The legs with their deadlines, or why the whole batch is refused. */
+export async function checkBatch(context: Context, orders: BatchOrder[], scenes: Scene[]): Promise<NewLeg[] | Refusal> {
+  const objections = await Promise.all(orders.map((order, index) => objection(context, order, scenes[index] as Scene)));
+  const errors = [...repeatedNames(orders)];
+  for (const [index, refusal] of objections.entries()) {
+    const path = orders[index]?.path;
+    const fieldErrors = refusal?.facts?.errors as FieldError[] | undefined;
+    if (refusal && !fieldErrors)
+      return { ...refusal, detail: `${path}: ${refusal.detail}`, facts: { ...refusal.facts, field: path } };
+    errors.push(...(fieldErrors ?? []).map(({ field, message }) => ({ field: `${path}.${field}`, message })));
+  }
+  if (errors.length > 0) return refuseFields(errors);
+
+  // One deadline for all, set by the busiest account, as a later stage may have to wait for it.
+  const stages = new Set(orders.map(({ stage }) => stage)).size;
+  const counts = new Map<string, number>();
+  for (const { accountId } of orders) counts.set(accountId, (counts.get(accountId) ?? 0) + 1);
+  const needsMs = scenes.map(({ account }) =>
+    account ? sendWithinMs(account, stages > 1 ? orders.length : (counts.get(account.id) ?? 0), stages) : 0,
+  );
+  const sendByMs = context.clock.nowMs() + Math.min(Math.max(...needsMs), MAX_SEND_WITHIN_MS);
+  return orders.map(({ path: _path, allowDuplicate: _allow, ...leg }) => ({
+    ...leg,
+    sendByMs: leg.sendByMs ?? sendByMs,
+  }));
+}
+
+function* repeatedNames(orders: BatchOrder[]): Generator<FieldError> {
+  const firstUse = new Map<string, string>();
+  for (const { accountId, clientOrderId, path } of orders) {
+    if (clientOrderId === undefined) continue;
+    const first = firstUse.get(accountId + clientOrderId);
+    if (first) yield { field: `${path}.clientOrderId`, message: `is also that of ${first}, on the same account` };
+    else firstUse.set(accountId + clientOrderId, path);
+  }
+}
+
+export function placeBatch(context: Context, call: TradingCall, orders: BatchOrder[]): TradingCommand {
+  // Each leg is one field, so that a conflict names the legs that differ.
+  const legFields = orders.map(({ accountId, instruction, clientOrderId, comment, stage, path }) => {
+    const stated = Object.entries({ accountId, ...instruction.terms, clientOrderId, comment, stage }).filter(
+      ([, value]) => value !== undefined,
+    );
+    return [path, createHash('sha256').update(JSON.stringify(stated.sort())).digest('base64url')];
+  });
+  return tradingCommand(context, call, {
+    fields: { route: 'batch', ...Object.fromEntries(legFields) },
+    read: async () => ({ scenes: await readScenes(context, call.caller.orgId, orders) }),
+    async plan({ scenes }, acceptance) {
+      const legs = await checkBatch(context, orders, scenes);
+      return Array.isArray(legs) ? acceptBatch(context, acceptance, 'orders', legs) : legs;
+    },
+  });
+}

@@ -1,0 +1,58 @@
+import type * as z from 'zod/mini';
+import { isoTime } from '../core/clock.ts';
+import { refuseFields } from '../core/refusal.ts';
+import type { Place } from '../operations/instruction.ts';
+import type { Intent } from '../orders/admission.ts';
+import { misfits, ORDER_TYPES, SIDES, TIMES_IN_FORCE, withDefaults } from '../orders/terms.ts';
+import { Refused } from './refused.ts';
+import { choice, flag, instant, key, mapped, object, optional, positiveDecimal, text } from './schema.ts';
+
+/** What any trading request may carry. */
+export const COMMON = { clientOrderId: optional(key), sendBy: optional(instant), allowDuplicate: optional(flag) };
+
+export const ORDER = {
+  symbol: text(64),
+  side: choice(SIDES),
+  quantity: optional(positiveDecimal),
+  notional: optional(positiveDecimal),
+  type: optional(choice(ORDER_TYPES)),
+  limitPrice: optional(positiveDecimal),
+  stopPrice: optional(positiveDecimal),
+  timeInForce: optional(choice(TIMES_IN_FORCE)),
+  expiresAt: optional(mapped(instant, isoTime)),
+  extendedHours: optional(flag),
+  stopLoss: optional(positiveDecimal),
+  takeProfit: optional(positiveDecimal),
+  comment: optional(text(255)),
+  ...COMMON,
+};
+
+export const OrderBody = object(ORDER);
+
+interface Common {
+  clientOrderId?: string;
+  comment?: string;
+  sendBy?: number;
+  allowDuplicate?: boolean;
+}
+
+/** Parts what any trading request may carry from what is particular to this one. */
+export function split<Body extends Common>(
+  body: Body,
+): { common: Omit<Intent, 'accountId' | 'instruction'>; own: Omit<Body, keyof Common> } {
+  const { clientOrderId, comment, sendBy, allowDuplicate = false, ...own } = body;
+  return { common: { clientOrderId, comment, sendByMs: sendBy, allowDuplicate }, own };
+}
+
+/** `path` is where the order sits in the request, for naming its fields in an error. */
+export function orderIntent(
+  accountId: string,
+  body: z.infer<typeof OrderBody>,
+  path = '',
+): Intent & { instruction: Place } {
+  const { common, own } = split(body);
+  const terms = withDefaults(own);
+  const errors = misfits(terms).map(({ field, message }) => ({ field: path + field, message }));
+  if (errors.length > 0) throw new Refused(refuseFields(errors));
+  return { accountId, instruction: { kind: 'place', terms }, ...common };
+}

@@ -1,0 +1,89 @@
+import { notFound, refuseFields } from '../../core/refusal.ts';
+import { accountIdOf, type Id, parsePublicId, publicId } from '../../operations/id.ts';
+import type { Instruction } from '../../operations/instruction.ts';
+import type { Intent } from '../../orders/admission.ts';
+import { replaceOrder } from '../../orders/replace-order.ts';
+import { submit } from '../../orders/submit.ts';
+import { LEVELS, levelsOf } from '../../orders/terms.ts';
+import { readBody } from '../body.ts';
+import { COMMON, ORDER, OrderBody, orderIntent, split } from '../order-body.ts';
+import { Refused } from '../refused.ts';
+import { checkedAccountId, type Request } from '../route.ts';
+import { decimalOrZero, object, optional, validate } from '../schema.ts';
+import { tradingRoute, type Understood } from '../trading.ts';
+
+const { quantity, limitPrice, stopPrice } = ORDER;
+const CancelBody = object(COMMON);
+const AmendBody = object({
+  quantity,
+  limitPrice,
+  stopPrice,
+  stopLoss: optional(decimalOrZero),
+  takeProfit: optional(decimalOrZero),
+  ...COMMON,
+});
+const ReplaceBody = object({ ...ORDER, symbol: optional(ORDER.symbol), side: optional(ORDER.side) });
+
+/** `target` is what the request acts on, as the caller named it. */
+export const submitting = (
+  { context }: Request,
+  intent: Intent,
+  target?: string,
+  action: string = intent.instruction.kind,
+): Understood => ({
+  command: (call) => submit(context, call, intent),
+  allowDuplicate: intent.allowDuplicate,
+  standIn: {
+    key: intent.clientOrderId,
+    accountId: intent.accountId,
+    use: target === undefined ? undefined : { action, target },
+  },
+});
+
+function orderIdIn({ event }: Request): Id {
+  const id = parsePublicId('ord', event.pathParameters?.id ?? '');
+  if (!id) throw new Refused(notFound('order'));
+  return id;
+}
+
+const actingOn = (
+  request: Request,
+  orderId: Id,
+  instruction: Instruction,
+  common: Omit<Intent, 'accountId' | 'instruction'>,
+): Understood =>
+  submitting(request, { accountId: accountIdOf(orderId), instruction, ...common }, publicId('ord', orderId));
+
+export const placeOrderRoute = tradingRoute('POST /v1/accounts/{accountId}/orders', (request) => {
+  const { event } = request;
+  return submitting(
+    request,
+    orderIntent(checkedAccountId(event.pathParameters?.accountId), validate(OrderBody, readBody(event))),
+  );
+});
+
+export const cancelOrderRoute = tradingRoute('POST /v1/orders/{id}/cancel', (request) => {
+  const orderId = orderIdIn(request);
+  const { common } = split(validate(CancelBody, readBody(request.event)));
+  return actingOn(request, orderId, { kind: 'cancel', target: { orderId } }, common);
+});
+
+export const amendOrderRoute = tradingRoute('PATCH /v1/orders/{id}', (request) => {
+  const orderId = orderIdIn(request);
+  const { common, own } = split(validate(AmendBody, readBody(request.event)));
+  const changes = levelsOf(own);
+  if (Object.keys(changes).length === 0)
+    throw new Refused(refuseFields([{ field: 'body', message: `must give one of ${LEVELS.join(', ')}` }]));
+  return actingOn(request, orderId, { kind: 'amend', target: { orderId }, changes }, common);
+});
+
+export const replaceOrderRoute = tradingRoute('POST /v1/orders/{id}/replace', (request) => {
+  const orderId = orderIdIn(request);
+  const { common, own: changes } = split(validate(ReplaceBody, readBody(request.event)));
+  return {
+    command: (call) => replaceOrder(request.context, call, { orderId, changes, ...common }),
+    allowDuplicate: common.allowDuplicate,
+    // It names the new order, so it is a key like any other new order's.
+    standIn: { key: common.clientOrderId, accountId: accountIdOf(orderId) },
+  };
+});

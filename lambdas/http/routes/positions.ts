@@ -1,0 +1,43 @@
+import { type Flatten, flatten } from '../../batches/flatten.ts';
+import { readBody } from '../body.ts';
+import { COMMON, ORDER, split } from '../order-body.ts';
+import { checkedAccountId, type Request, type Route } from '../route.ts';
+import { object, optional, validate, venueId } from '../schema.ts';
+import { tradingRoute, type Understood } from '../trading.ts';
+import { submitting } from './orders.ts';
+
+const ClosePath = object({ positionId: venueId });
+const CloseBody = object({ quantity: ORDER.quantity, comment: ORDER.comment, ...COMMON });
+const FlattenBody = object({ symbol: optional(ORDER.symbol), ...COMMON });
+
+export const closePositionRoute = tradingRoute(
+  'POST /v1/accounts/{accountId}/positions/{positionId}/close',
+  (request) => {
+    const { accountId, ...path } = request.event.pathParameters ?? {};
+    const { positionId } = validate(ClosePath, path);
+    const { common, own } = split(validate(CloseBody, readBody(request.event)));
+    const instruction = { kind: 'close', positionId, quantity: own.quantity } as const;
+    return submitting(request, { accountId: checkedAccountId(accountId), instruction, ...common }, positionId);
+  },
+);
+
+export const flattening = (
+  { context }: Request,
+  input: Flatten,
+  allowDuplicate: boolean,
+  action: string = input.kind,
+): Understood => ({
+  command: (call) => flatten(context, call, input),
+  allowDuplicate,
+  standIn: { key: input.clientOrderId, accountId: input.accountId, use: { action, target: input.symbol ?? '' } },
+});
+
+const flattenRoute = (name: string, kind: Flatten['kind']): Route =>
+  tradingRoute(`POST /v1/accounts/{accountId}/${name}`, (request) => {
+    const accountId = checkedAccountId(request.event.pathParameters?.accountId);
+    const { common, own } = split(validate(FlattenBody, readBody(request.event)));
+    return flattening(request, { kind, accountId, ...own, ...common }, common.allowDuplicate);
+  });
+
+export const cancelAllRoute = flattenRoute('cancel-all', 'cancel_all');
+export const liquidateRoute = flattenRoute('liquidate', 'liquidate');

@@ -1,0 +1,106 @@
+import type * as z from 'zod/mini';
+import { type Account, venueOf } from '../../accounts/account.ts';
+import { type Context, stopAtMs } from '../../core/context.ts';
+import { notFound, refuse } from '../../core/refusal.ts';
+import { DAY_MS } from '../../core/timing.ts';
+import { idOfRef, publicId } from '../../operations/id.ts';
+import { isOrder } from '../../operations/operation.ts';
+import { readOperation } from '../../operations/operation-store.ts';
+import { isSameSymbol } from '../../orders/terms.ts';
+import { type AccountExecution, mapReading, type Reading, type Venue } from '../../venues/venue.ts';
+import { readQuery } from '../body.ts';
+import { json } from '../reply.ts';
+import { type Route, readNamedAccount, route } from '../route.ts';
+import { cursor, instant, object, optional, pageLimit, text, validate } from '../schema.ts';
+
+/** These ask the venue, so they show trades made outside Orderonce too. */
+
+interface Asking {
+  context: Context;
+  account: Account;
+  venue: Venue;
+  untilMs: number;
+}
+
+function venueRoute<Query>(
+  name: string,
+  schema: z.ZodMiniType<Query>,
+  ask: (query: Query, asking: Asking) => Promise<Reading<object>>,
+): Route {
+  return route(`GET /v1/accounts/{accountId}/${name}`, {
+    read: async (request) => ({
+      query: validate(schema, readQuery(request.event)),
+      account: await readNamedAccount(request),
+    }),
+    async act({ query, account }, { context }) {
+      if (!account) return notFound('account');
+      const reading = await ask(query, {
+        context,
+        account,
+        venue: venueOf(context, account),
+        untilMs: stopAtMs(context),
+      });
+      return reading.kind === 'read' ? json(200, reading.value) : refuse('venue_unreachable', reading.message);
+    },
+  });
+}
+
+const symbol = optional(text(64));
+const hasSymbol = (wanted: string | undefined) => (item: { symbol?: string }) =>
+  !wanted || isSameSymbol(wanted, item.symbol ?? '');
+
+export const balanceRoute = venueRoute('balance', object({}), async (_query, { venue, untilMs }) =>
+  mapReading(await venue.balance(untilMs), ({ currency = null, balance = null, equity = null, available = null }) => ({
+    currency,
+    balance,
+    equity,
+    available,
+  })),
+);
+
+export const positionsRoute = venueRoute(
+  'positions',
+  object({ symbol, limit: pageLimit, cursor: cursor(/^.{1,200}$/) }),
+  async (query, { venue, untilMs }) =>
+    mapReading(await venue.positions(untilMs), (all) => {
+      const left = all.filter(hasSymbol(query.symbol)).filter(({ id }) => id > (query.cursor ?? ''));
+      const items = left.sort((one, other) => (one.id < other.id ? -1 : 1)).slice(0, query.limit);
+      return { items, nextCursor: left.length > items.length ? items.at(-1)?.id : null };
+    }),
+);
+
+/** The cursor holds the first page's times, so that "the last day" does not move between pages. */
+const EXECUTIONS_CURSOR = /^(\d{1,14})\.(\d{1,14})\.([\w:-]{1,200})$/;
+const ExecutionsQuery = object({
+  symbol,
+  from: optional(instant),
+  to: optional(instant),
+  limit: pageLimit,
+  cursor: cursor(EXECUTIONS_CURSOR),
+});
+
+export const executionsRoute = venueRoute('executions', ExecutionsQuery, async (query, asking) => {
+  const [, from = query.from, to = query.to, after] = EXECUTIONS_CURSOR.exec(query.cursor ?? '') ?? [];
+  const nowMs = asking.context.clock.nowMs();
+  const fromMs = Math.max(0, Number(from ?? Number(to ?? nowMs) - DAY_MS));
+  const toMs = Math.max(0, Number(to ?? nowMs + DAY_MS));
+  const page = await asking.venue.executions({ fromMs, toMs, limit: query.limit, after }, asking.untilMs);
+  if (page.kind === 'failed') return page;
+  const items = await Promise.all(
+    page.value.items.filter(hasSymbol(query.symbol)).map((execution) => withOurIds(asking, execution)),
+  );
+  return {
+    kind: 'read',
+    value: { items, nextCursor: page.value.next ? `${fromMs}.${toMs}.${page.value.next}` : null },
+  };
+});
+
+async function withOurIds({ context, account }: Asking, { ref, ...execution }: AccountExecution): Promise<object> {
+  const id = idOfRef(account.id, ref);
+  const operation = id === undefined ? undefined : await readOperation(context, id);
+  return {
+    ...execution,
+    operationId: operation ? publicId('op', operation.id) : null,
+    orderId: isOrder(operation) ? publicId('ord', operation.id) : null,
+  };
+}

@@ -1,0 +1,94 @@
+import type { Trade } from '../batches/batch.ts';
+import type { Context } from '../core/context.ts';
+import { newToken } from '../core/ids.ts';
+import { type Refusal, refuse } from '../core/refusal.ts';
+import { scopes } from '../idempotency/keyed-request.ts';
+import { type Look, look, runOnce } from '../idempotency/run-once.ts';
+import type { Loaded, TradingCall, TradingCommand } from '../orders/trading-command.ts';
+import { attend } from '../routing/attend.ts';
+import { preferences } from './headers.ts';
+import { Refused } from './refused.ts';
+import { markReplay, type Reply } from './reply.ts';
+import { callOf, type Request, type Route, route } from './route.ts';
+import { tradeReply } from './views/trade.ts';
+
+/** A trading request, understood. */
+export interface Understood {
+  command(call: TradingCall): TradingCommand;
+  allowDuplicate: boolean;
+  /** The body's own id, which stands in for the header. `use` says what it keys, if that is not a new order. */
+  standIn?: { key: string | undefined; accountId: string; use?: { action: string; target: string } };
+}
+
+/** How a family of routes differs from `/v1`. */
+export interface Dialect {
+  keyIsOptional?: boolean;
+  sendsNowOrNever?: boolean;
+  reply(context: Context, trade: Trade): Promise<Reply>;
+}
+
+const V1: Dialect = { reply: tradeReply };
+
+export interface Begun {
+  call: TradingCall;
+  first: Look<Loaded, Trade>;
+}
+
+export async function beginTrade(
+  request: Request,
+  { command, allowDuplicate, standIn }: Understood,
+  dialect = V1,
+): Promise<Begun> {
+  const { event, caller, context } = request;
+  const made = callOf(request, 'unknown');
+  const header = made.attribution.idempotencyKey;
+  const named = header === undefined && standIn?.key !== undefined ? standIn : undefined;
+  const key = header ?? named?.key;
+  if (key === undefined && !dialect.keyIsOptional) {
+    const detail = `Send an Idempotency-Key header${standIn ? ', or a clientOrderId,' : ''} and keep it the same on every retry.`;
+    throw new Refused(refuse('idempotency_key_required', detail));
+  }
+
+  const call: TradingCall = {
+    ...made,
+    attribution: { ...made.attribution, idempotencyKey: key },
+    key: {
+      scope: named ? scopes.clientOrderId(caller, named.accountId, named.use) : scopes.trading(caller),
+      key: key ?? newToken(context.random),
+    },
+    namedOn: named?.use && named.accountId,
+    allowDuplicate,
+    inline:
+      context.settings.routing === 'inline' && (dialect.sendsNowOrNever || !preferences(event.headers).respondAsync),
+  };
+  return { call, first: await look(context, command(call)) };
+}
+
+export async function finishTrade(
+  { event, context }: Request,
+  { call, first }: Begun,
+  dialect = V1,
+): Promise<Reply | Refusal> {
+  const once = await runOnce(context, first);
+  if (once.kind === 'refused') return once;
+  const trade = await attend(context, once.value, {
+    first: once.kind === 'committed',
+    inline: call.inline,
+    respondAsync: preferences(event.headers).respondAsync,
+    waitUntilMs: call.waitUntilMs,
+    sendsNowOrNever: dialect.sendsNowOrNever,
+    account: once.state.account,
+  });
+  return markReplay(once.kind, await dialect.reply(context, trade));
+}
+
+/** Every trading route is this, around its own reading of the request. */
+export const tradingRoute = (
+  key: string,
+  understand: (request: Request) => Understood | Promise<Understood>,
+  dialect = V1,
+): Route =>
+  route(key, {
+    read: async (request) => beginTrade(request, await understand(request), dialect),
+    act: (begun, request) => finishTrade(request, begun, dialect),
+  });

@@ -1,0 +1,64 @@
+import { isoTime } from '../../core/clock.ts';
+import { acceptedAtMs, accountIdOf, publicId, refOf } from '../../operations/id.ts';
+import { currentTerms, isSettled, type Operation, type Order, statusOf } from '../../operations/operation.ts';
+
+/** Null is what the venue has not said. */
+export function fillsView(operation: Operation): object {
+  const { id, progress, report } = operation;
+  const provablyUnfilled = progress.state === 'queued' || (isSettled(operation) && progress.state !== 'applied');
+  return {
+    filledQuantity: report?.filledQuantity ?? (provablyUnfilled ? '0' : null),
+    averagePrice: report?.averagePrice ?? null,
+    ref: refOf(id),
+    venueOrderId: report?.venueOrderId ?? null,
+    venueStatus: report?.venueStatus ?? null,
+    executions: report?.executions ?? [],
+    breaks: operation.breaks?.map(({ atMs, was, became }) => ({ time: isoTime(atMs), was, became })),
+  };
+}
+
+export function orderView(order: Order): object {
+  const { id, instruction, report, replacedBy } = order;
+  const {
+    symbol,
+    side,
+    type,
+    quantity,
+    notional,
+    limitPrice,
+    stopPrice,
+    timeInForce,
+    expiresAt,
+    extendedHours,
+    stopLoss,
+    takeProfit,
+  } = currentTerms(order);
+  return {
+    id: publicId('ord', id),
+    accountId: accountIdOf(id),
+    operationId: publicId('op', id),
+    status: statusOf(order),
+    ...{
+      symbol,
+      side,
+      type,
+      quantity,
+      notional,
+      limitPrice,
+      stopPrice,
+      timeInForce,
+      expiresAt,
+      extendedHours,
+      stopLoss,
+      takeProfit,
+    },
+    clientOrderId: order.clientOrderId,
+    comment: order.comment,
+    ...fillsView(order),
+    positionId: report?.positionId ?? null,
+    legs: report?.legs ?? [],
+    replaces: instruction.replaces && publicId('ord', instruction.replaces.orderId),
+    replacedBy: replacedBy && publicId('ord', replacedBy),
+    createdAt: isoTime(acceptedAtMs(id)),
+  };
+}

@@ -1,0 +1,51 @@
+import type { Decimal } from '../core/decimal.ts';
+import type { Levels, Terms } from '../orders/terms.ts';
+import type { Id } from './id.ts';
+
+/** Options in the venue's own words, such as MetaTrader's `magic`. They are fingerprinted and passed on unread. */
+export type Native = Record<string, unknown>;
+
+/** One of our orders, or any order by the venue's own id. */
+export type OrderTarget = { orderId: Id } | { venueOrderId: string };
+export type Target = OrderTarget | { positionId: string };
+
+export interface Place {
+  kind: 'place';
+  terms: Terms;
+  /** `terms.quantity` becomes `total` less what that order filled, once its cancel is proven. */
+  replaces?: { orderId: Id; cancelId: Id; total: Decimal };
+}
+
+export interface Cancel {
+  kind: 'cancel';
+  target: OrderTarget;
+}
+
+export interface Amend {
+  kind: 'amend';
+  target: Target;
+  /** `price` is the stop price of an order that has one, and otherwise its limit price. */
+  changes: Levels & { price?: Decimal };
+  /** The previous amendment of this target. They go one at a time, or neither could tell its effect from the other's. */
+  after?: Id;
+  /** Written with the attempt, for telling afterwards whether it took effect. */
+  sent?: { before: Levels; changes: Levels };
+}
+
+export interface Close {
+  kind: 'close';
+  positionId: string;
+  /** All of it, when absent. */
+  quantity?: Decimal;
+  /** An opposite position to close it against. */
+  byPositionId?: string;
+}
+
+/** What an operation asks of the venue. Stored format. */
+export type Instruction = (Place | Cancel | Amend | Close) & { native?: Native };
+
+/** The order of ours that an instruction acts on, if any. */
+export function targetOrderId(instruction: Instruction): Id | undefined {
+  if (instruction.kind === 'place') return instruction.replaces?.orderId;
+  return 'target' in instruction && 'orderId' in instruction.target ? instruction.target.orderId : undefined;
+}

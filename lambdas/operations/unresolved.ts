@@ -1,0 +1,36 @@
+import { createHash } from 'node:crypto';
+import type { Context } from '../core/context.ts';
+import { layout } from '../store/layout.ts';
+import type { Key } from '../store/table.ts';
+import { accountIdOf, type Id, refOf } from './id.ts';
+import type { Instruction } from './instruction.ts';
+import type { Operation } from './operation.ts';
+
+/**
+ * For each set of economics on an account, the operations that have gone `unknown`: one attribute each. It is a hint,
+ * kept apart from the operation's own write, so a reader confirms it against the operation.
+ */
+function keyOf(accountId: string, instruction: Instruction): Key | undefined {
+  // Of the rest, doing one twice comes to the same as doing it once.
+  const economics =
+    instruction.kind === 'place'
+      ? instruction.terms
+      : instruction.kind === 'close' && instruction.quantity && instruction;
+  if (!economics) return undefined;
+  const stated = Object.entries(economics).filter(([name, value]) => value !== undefined && name !== 'native');
+  return layout.unresolved(accountId, createHash('sha256').update(JSON.stringify(stated.sort())).digest('base64url'));
+}
+
+export async function readUnresolved({ table }: Context, accountId: string, instruction: Instruction): Promise<Id[]> {
+  const key = keyOf(accountId, instruction);
+  return Object.keys((key && (await table.get<object>(key))) ?? {});
+}
+
+export async function noteUnresolved({ table, log }: Context, before: Operation, after: Operation): Promise<void> {
+  const unknown = after.progress.state === 'unknown';
+  const key = unknown !== (before.progress.state === 'unknown') && keyOf(accountIdOf(after.id), after.instruction);
+  if (!key) return;
+  await table
+    .write({ action: 'update', key, ...(unknown ? { set: { [after.id]: true } } : { remove: [after.id] }) })
+    .catch((error: unknown) => log.warn('duplicate guard not updated', { ref: refOf(after.id), error }));
+}

@@ -1,0 +1,44 @@
+import type { Trade } from '../batches/batch.ts';
+import type { Context } from '../core/context.ts';
+import { DEFAULT_SEND_WITHIN_MS } from '../core/timing.ts';
+import type { Plan } from '../idempotency/command.ts';
+import { accountIdOf, newId, publicId } from '../operations/id.ts';
+import { keyTtl } from '../operations/key-lifetime.ts';
+import { isOrder, type Operation } from '../operations/operation.ts';
+import { operationWrite } from '../operations/operation-store.ts';
+import type { Write } from '../store/table.ts';
+import type { Intent } from './admission.ts';
+import { clientOrderIdWrite } from './client-order-id.ts';
+import type { Acceptance } from './trading-command.ts';
+
+export function newOperation(context: Context, { call, keyHash }: Acceptance, intent: Intent, ordinal = 0): Operation {
+  const { accountId, instruction, clientOrderId, comment } = intent;
+  const nowMs = context.clock.nowMs();
+  return {
+    id: newId(accountId, keyHash, nowMs, ordinal),
+    orgId: call.caller.orgId,
+    version: 1,
+    instruction,
+    clientOrderId,
+    comment,
+    // A cancel is wanted however late it comes.
+    sendByMs: intent.sendByMs ?? (instruction.kind === 'cancel' ? undefined : nowMs + DEFAULT_SEND_WITHIN_MS),
+    keyHash: ordinal === 0 ? keyHash : undefined,
+    retentionMs: context.settings.keyRetentionMs,
+    by: call.attribution,
+    progress: { state: 'queued', heldUntilMs: call.inline ? context.deadlineMs : undefined },
+  };
+}
+
+export function planOperation(context: Context, operation: Operation, ...more: Write[]): Plan<Trade> {
+  const { id, clientOrderId } = operation;
+  const guard =
+    isOrder(operation) && clientOrderId !== undefined ? [clientOrderIdWrite(accountIdOf(id), clientOrderId, id)] : [];
+  return {
+    kind: 'planned',
+    value: operation,
+    pointer: publicId('op', id),
+    ttl: keyTtl(context, operation),
+    writes: [operationWrite(context, operation), ...guard, ...more],
+  };
+}

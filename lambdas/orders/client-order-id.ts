@@ -1,0 +1,43 @@
+import type { Context } from '../core/context.ts';
+import { type Id, parsePublicId, publicId } from '../operations/id.ts';
+import { layout } from '../store/layout.ts';
+import { collect, type Write, withPrefix } from '../store/table.ts';
+
+interface Name {
+  pointer: string;
+}
+
+/** An order's `clientOrderId` is unique in its account for good. */
+export const clientOrderIdWrite = (accountId: string, clientOrderId: string, id: Id): Write => ({
+  action: 'put',
+  key: layout.clientOrderId(accountId, clientOrderId, 'order'),
+  item: { pointer: publicId('op', id) } satisfies Name,
+  if: 'absent',
+});
+
+export async function readClientOrderId(
+  { table }: Context,
+  accountId: string,
+  clientOrderId: string,
+): Promise<Id | undefined> {
+  const name = await table.get<Name>(layout.clientOrderId(accountId, clientOrderId, 'order'));
+  return name && parsePublicId('op', name.pointer);
+}
+
+/** Any other call that it keyed can be found by it too. */
+export const otherUseWrite = (accountId: string, clientOrderId: string, pointer: string): Write => ({
+  action: 'put',
+  key: layout.clientOrderId(accountId, clientOrderId, `use ${pointer}`),
+  item: { pointer } satisfies Name,
+});
+
+const MAX_USES = 100;
+
+/** The order first, then the other calls. */
+export async function usesOf({ table }: Context, accountId: string, clientOrderId: string): Promise<string[]> {
+  const names = await collect(
+    table.query<Name>(withPrefix(layout.clientOrderId(accountId, clientOrderId, ''))),
+    MAX_USES,
+  );
+  return names.map(({ pointer }) => pointer);
+}

@@ -1,0 +1,50 @@
+import { isBatch, type Trade } from '../batches/batch.ts';
+import type { Context } from '../core/context.ts';
+import type { Caller } from '../credentials/api-key.ts';
+import { KeyStore } from '../idempotency/key-store.ts';
+import { scopes } from '../idempotency/keyed-request.ts';
+import { type Standing, standingOf } from '../idempotency/standing.ts';
+import { accountIdOf } from '../operations/id.ts';
+import { usesOf } from './client-order-id.ts';
+import { pointerTo, readTrade, recallTrade } from './trading-command.ts';
+
+/** A trading key as a caller names it: with `accountId` where it was a `clientOrderId`, and what that keyed if not an order. */
+export interface KeyName {
+  key: string;
+  accountId?: string;
+  action?: string;
+  target?: string;
+}
+
+export async function readTradingKey(
+  context: Context,
+  caller: Caller,
+  name: KeyName,
+): Promise<{ store: KeyStore; standing: Standing<Trade> }> {
+  const { key, accountId, action, target = '' } = name;
+  const scope =
+    accountId === undefined
+      ? scopes.trading(caller)
+      : scopes.clientOrderId(caller, accountId, action ? { action, target } : undefined);
+  const store = new KeyStore(context, { scope, key, fields: {} });
+  const { record } = await store.read();
+  return { store, standing: await standingOf(context, record, ({ pointer }) => recallTrade(context, pointer)) };
+}
+
+/**
+ * The trades that go by this name. With an account, the name is tried both as a `clientOrderId` and as a header key: a
+ * caller who mixed the two up must not be told that nothing traded. The account must be the caller's.
+ */
+export async function tradesNamed(context: Context, caller: Caller, { key, accountId }: KeyName): Promise<Trade[]> {
+  const [{ standing }, uses] = await Promise.all([
+    readTradingKey(context, caller, { key }),
+    accountId === undefined ? ([] as string[]) : usesOf(context, accountId, key),
+  ]);
+  const trades = await Promise.all(uses.map((pointer) => readTrade(context, pointer)));
+  const keyed = standing.kind === 'bound' ? standing.value : standing.kind === 'free' ? standing.expired : undefined;
+  if (!keyed || uses.includes(pointerTo(keyed))) return trades;
+  const operations = isBatch(keyed) ? keyed.legs : [keyed];
+  return accountId === undefined || operations.some(({ id }) => accountIdOf(id) === accountId)
+    ? [...trades, keyed]
+    : trades;
+}

@@ -1,0 +1,75 @@
+import type { Context } from '../core/context.ts';
+import { notFound, refuseFields } from '../core/refusal.ts';
+import type { Fields } from '../idempotency/keyed-request.ts';
+import { type Instruction, targetOrderId } from '../operations/instruction.ts';
+import { isOrder, type Order } from '../operations/operation.ts';
+import { readOperation } from '../operations/operation-store.ts';
+import { transition } from '../operations/transition.ts';
+import { newAttempt } from '../routing/send.ts';
+import { newOperation, planOperation } from './accept.ts';
+import { type Intent, objection, readScene } from './admission.ts';
+import { readLastChange } from './last-change.ts';
+import { misfits } from './terms.ts';
+import { type TradingCall, type TradingCommand, tradingCommand } from './trading-command.ts';
+
+/** A place, cancel, amend or close: one instruction, one operation. */
+export function submit(context: Context, call: TradingCall, intent: Intent): TradingCommand {
+  const { accountId, instruction, clientOrderId, comment } = intent;
+  const orderId = targetOrderId(instruction);
+
+  return tradingCommand(context, call, {
+    fields: { route: instruction.kind, accountId, ...fieldsOf(instruction), clientOrderId, comment },
+
+    async read() {
+      const [scene, order, lastAmend] = await Promise.all([
+        readScene(context, call.caller.orgId, intent),
+        orderId === undefined ? undefined : readOperation(context, orderId),
+        instruction.kind === 'amend' ? readLastChange(context, accountId, 'amend', instruction.target) : undefined,
+      ]);
+      return { ...scene, order, lastAmend };
+    },
+
+    async plan({ order, lastAmend, ...scene }, acceptance) {
+      if (orderId !== undefined && !(scene.account && isOrder(order))) return notFound('order');
+      const errors = isOrder(order) ? unamendable(order, instruction) : [];
+      const refusal = errors.length > 0 ? refuseFields(errors) : await objection(context, intent, scene);
+      if (refusal || !scene.account) return refusal ?? notFound('account');
+
+      const queued = newOperation(context, acceptance, intent);
+      if (lastAmend) {
+        const inLine = { ...queued, instruction: { ...instruction, after: lastAmend.id } };
+        return planOperation(context, inLine, lastAmend.succeed(queued.id));
+      }
+      // A place or a close depends on nothing, so its first attempt rides in the commit.
+      const ready = call.inline && (instruction.kind === 'place' || instruction.kind === 'close');
+      const attempt = { type: 'attempt', attempt: newAttempt(context, scene.account), instruction } as const;
+      return planOperation(context, ready ? transition(queued, attempt, context.clock.nowMs()) : queued);
+    },
+  });
+}
+
+/** Stored format: these are what is fingerprinted. */
+function fieldsOf({ native, ...instruction }: Instruction): Fields {
+  const options = native && JSON.stringify(native);
+  switch (instruction.kind) {
+    case 'place':
+      return { ...instruction.terms, options };
+    case 'cancel':
+      return { ...instruction.target, options };
+    case 'amend':
+      return { ...instruction.target, ...instruction.changes, options };
+    case 'close':
+      return {
+        positionId: instruction.positionId,
+        quantity: instruction.quantity,
+        byPositionId: instruction.byPositionId,
+        options,
+      };
+  }
+}
+
+function unamendable({ instruction: { terms } }: Order, instruction: Instruction): ReturnType<typeof misfits> {
+  if (instruction.kind !== 'amend') return [];
+  const { quantity = terms.quantity, limitPrice = terms.limitPrice, stopPrice = terms.stopPrice } = instruction.changes;
+  return misfits({ ...terms, quantity, limitPrice, stopPrice }).filter(({ field }) => field in instruction.changes);
+}

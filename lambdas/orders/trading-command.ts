@@ -1,0 +1,95 @@
+import type { Account } from '../accounts/account.ts';
+import { batchExpiresAtMs, isBatch, type Trade } from '../batches/batch.ts';
+import { readLegs, requireBatch } from '../batches/batch-store.ts';
+import type { Context } from '../core/context.ts';
+import { type Refusal, refuse } from '../core/refusal.ts';
+import type { Call, Command, Plan } from '../idempotency/command.ts';
+import type { Fields, ScopedKey } from '../idempotency/keyed-request.ts';
+import type { Recollection } from '../idempotency/standing.ts';
+import { type Id, parsePublicId, publicId } from '../operations/id.ts';
+import { isInFlight, isOrder, keyExpiresAtMs } from '../operations/operation.ts';
+import { requireOperation } from '../operations/operation-store.ts';
+import { otherUseWrite } from './client-order-id.ts';
+
+export interface TradingCall extends Call {
+  key: ScopedKey;
+  /** Set where a `clientOrderId` keys something other than a new order, to the account on which it does. */
+  namedOn?: string;
+  allowDuplicate: boolean;
+  /** Whether this request makes the first attempt itself, or leaves it to the workflow. */
+  inline: boolean;
+}
+
+export interface Acceptance {
+  call: TradingCall;
+  keyHash: string;
+}
+
+/** The account, where the call has just one. It saves reading it again. */
+export interface Loaded {
+  account?: Account;
+}
+
+export type TradingCommand = Command<Loaded, Trade>;
+
+interface Steps<State> {
+  fields: Fields;
+  slow?: boolean;
+  read(): Promise<State>;
+  plan(state: State, acceptance: Acceptance): Promise<Plan<Trade> | Refusal>;
+}
+
+export const OVERRIDE = 'Send "allowDuplicate": true if you mean to trade again.';
+
+/** What every trading call shares: its key leads to a trade, lasts as long as that does, and is guarded afterwards. */
+export function tradingCommand<State extends object>(
+  context: Context,
+  call: TradingCall,
+  steps: Steps<State & Loaded>,
+): TradingCommand {
+  const command: Command<State & Loaded, Trade> = {
+    call,
+    request: { ...call.key, fields: steps.fields },
+    slow: steps.slow ?? false,
+    read: steps.read,
+    recall: ({ pointer }) => recallTrade(context, pointer),
+
+    async plan(state, { hash, repeats }) {
+      const plan = await steps.plan(state, { call, keyHash: hash });
+      if (plan.kind === 'refused' && plan.code === 'duplicate_client_order_id') return plan;
+      if (repeats && !call.allowDuplicate) {
+        const detail = `This very request was made under this key before, and the key has since expired. ${OVERRIDE}`;
+        return refuse('idempotency_key_expired', detail, namingTrade(repeats));
+      }
+      if (plan.kind === 'planned' && call.namedOn)
+        plan.writes.push(otherUseWrite(call.namedOn, call.key.key, plan.pointer));
+      return plan;
+    },
+  };
+  return command;
+}
+
+export async function readTrade(context: Context, pointer: string): Promise<Trade> {
+  const batchId = parsePublicId('bat', pointer);
+  if (batchId) return readLegs(context, await requireBatch(context, batchId));
+  const id = parsePublicId('op', pointer);
+  if (!id) throw new Error(`"${pointer}" names no operation and no batch`);
+  return requireOperation(context, id);
+}
+
+export const pointerTo = (trade: Trade): string =>
+  isBatch(trade) ? publicId('bat', trade.batch.id) : publicId('op', trade.id);
+
+export async function recallTrade(context: Context, pointer: string): Promise<Recollection<Trade>> {
+  const value = await readTrade(context, pointer);
+  if (isBatch(value)) return { value, expiresAtMs: batchExpiresAtMs(value) };
+  return { value, expiresAtMs: keyExpiresAtMs(value), running: isInFlight(value, context.clock.nowMs()) };
+}
+
+export const namingOrder = (id: Id): Refusal['facts'] => ({
+  operationId: publicId('op', id),
+  orderId: publicId('ord', id),
+});
+
+export const namingTrade = (trade: Trade): Refusal['facts'] =>
+  !isBatch(trade) && isOrder(trade) ? namingOrder(trade.id) : { operationId: pointerTo(trade) };

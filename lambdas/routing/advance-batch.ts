@@ -1,0 +1,62 @@
+import { requireAccount } from '../accounts/account.ts';
+import type { Batch, BatchState } from '../batches/batch.ts';
+import { ensureLegs, retire } from '../batches/batch-store.ts';
+import { allowance, stageOf } from '../batches/pacing.ts';
+import { concurrently } from '../core/concurrently.ts';
+import { type Context, stopAtMs } from '../core/context.ts';
+import { carriesRef, isSettled, type Operation } from '../operations/operation.ts';
+import { applyEvents } from '../operations/operation-store.ts';
+import { byAccount } from './by-account.ts';
+import type { Job } from './job.ts';
+import { refreshAll } from './refresh.ts';
+import { route } from './send.ts';
+
+const ACCOUNTS_AT_ONCE = 8;
+/** Few, because a crash leaves each leg that is in flight unknown. */
+const LEGS_AT_ONCE_PER_ACCOUNT = 4;
+
+export interface Advance extends BatchState {
+  /** When the rate limit or the venue will next let a leg go, if that is all that the batch is waiting for. */
+  notBeforeMs: number;
+}
+
+/** Sends the legs whose turn has come, for as long as that gets anywhere and the invocation has time. */
+export async function advanceBatch(context: Context, batch: Batch): Promise<Advance> {
+  const created = await ensureLegs(context, batch);
+  const legs = new Map(created.legs.map((leg) => [leg.id, leg]));
+  const state = (): BatchState => ({ batch, legs: [...legs.values()] });
+  const keep = (leg: Operation): void => void legs.set(leg.id, leg);
+  const settledCount = (): number => state().legs.filter(isSettled).length;
+  // No leg starts in the second half of the invocation, so that each has time for its answer.
+  const untilMs = (context.clock.nowMs() + stopAtMs(context)) / 2;
+  const stopped = new Set<string>();
+
+  async function serve(job: Job, ofAccount: Operation[], due: Operation[]): Promise<number> {
+    const { now, moreAtMs } = allowance(job.account, ofAccount, due, context.clock.nowMs());
+    await concurrently(now, LEGS_AT_ONCE_PER_ACCOUNT, async (leg) => {
+      if (stopped.has(job.account.id) || context.clock.nowMs() >= untilMs) return;
+      const routed = await route(job, leg);
+      keep(routed);
+      // The venue is down or throttling, and would turn the rest away too.
+      if (routed.progress.state === 'queued' && routed.attemptedAtMs !== leg.attemptedAtMs) stopped.add(job.account.id);
+    });
+    return moreAtMs;
+  }
+
+  const eachAccount = <T>(operations: Operation[], work: (job: Job, own: Operation[]) => Promise<T>): Promise<T[]> =>
+    concurrently(byAccount(operations), ACCOUNTS_AT_ONCE, async ([accountId, own]) =>
+      work({ context, account: await requireAccount(context, batch.orgId, accountId), hurried: true }, own),
+    );
+
+  for (const leg of created.legs) keep(await applyEvents(context, leg, { type: 'tick' }));
+  let moreAtMs: number[] = [];
+  for (let before = -1; settledCount() > before && context.clock.nowMs() < untilMs; ) {
+    before = settledCount();
+    const filling = stageOf(state()).blocking.filter((leg) => isSettled(leg) && carriesRef(leg));
+    await eachAccount(filling, async (job, own) => (await refreshAll(job, own)).forEach(keep));
+    const all = byAccount(state().legs);
+    moreAtMs = await eachAccount(stageOf(state()).due, (job, due) => serve(job, all.get(job.account.id) ?? [], due));
+  }
+  await retire(context, state());
+  return { ...state(), notBeforeMs: moreAtMs.length > 0 ? Math.min(...moreAtMs) : 0 };
+}

@@ -1,0 +1,20 @@
+import { venueOf } from '../../accounts/account.ts';
+import type { Close, Instruction } from '../../operations/instruction.ts';
+import { lookUntilMs } from '../job.ts';
+import { lookUpOne, wantedFor } from '../refresh.ts';
+import { type Conduct, noChange } from './conduct.ts';
+
+export const close: Conduct<Instruction & Close> = {
+  // The list of positions can lag behind a fill, so the venue is asked to close without a look at it first.
+  prepare: async (_job, { instruction }) => ({ kind: 'ready', command: instruction }),
+
+  // By the ref alone. That the position has shrunk or gone says nothing of who did it.
+  observe: (job, operation) => lookUpOne(job, wantedFor(operation)),
+
+  async review(job, { instruction }, result) {
+    if (result.kind !== 'refused' || !result.missing) return undefined;
+    const positions = await venueOf(job.context, job.account).positions(lookUntilMs(job));
+    const gone = positions.kind === 'read' && !positions.value.some(({ id }) => id === instruction.positionId);
+    return gone ? noChange('The position is not open.') : undefined;
+  },
+};

@@ -1,0 +1,29 @@
+import type { Instruction } from '../../operations/instruction.ts';
+import type { Ending, Operation, RejectionReason } from '../../operations/operation.ts';
+import type { Conclusion, Finding } from '../../operations/transition.ts';
+import type { Command, SendResult } from '../../venues/venue.ts';
+import type { Job } from '../job.ts';
+
+export type Readiness =
+  /** `instruction` is stored with the attempt, if preparing has added to it. */
+  | { kind: 'ready'; command: Command; instruction?: Instruction }
+  | { kind: 'waiting' }
+  /** There is nothing to send. */
+  | Conclusion;
+
+/** What differs between kinds of instruction. Winning the right to send, sending and settling are the same for all. */
+export interface Conduct<I extends Instruction> {
+  prepare(job: Job, operation: Operation<I>): Promise<Readiness>;
+  /** After a send whose answer was unclear: has it taken effect? */
+  observe(job: Job, operation: Operation<I>): Promise<Finding>;
+  /** After a clear answer: does the target tell another story? */
+  review?(job: Job, operation: Operation<I>, result: SendResult): Promise<Conclusion | undefined>;
+}
+
+export const WAITING: Readiness = { kind: 'waiting' };
+
+export const conclude = (ending: Ending, message: string): Conclusion => ({ kind: 'concluded', ending, message });
+export const applied = (message: string): Conclusion => conclude({ state: 'applied' }, message);
+export const noChange = (message: string): Conclusion => conclude({ state: 'no_change' }, message);
+export const rejected = (reason: RejectionReason, message: string): Conclusion =>
+  conclude({ state: 'rejected', reason }, message);

@@ -1,0 +1,40 @@
+import { venueOf } from '../../accounts/account.ts';
+import { acceptedAtMs } from '../../operations/id.ts';
+import type { Amend, Cancel, Instruction } from '../../operations/instruction.ts';
+import type { Operation } from '../../operations/operation.ts';
+import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
+import type { Report } from '../../venues/report.ts';
+import type { Position, Sighting } from '../../venues/venue.ts';
+import { type Job, lookUntilMs } from '../job.ts';
+import { lookUpOne, refreshOne } from '../refresh.ts';
+
+/** Looks at what a cancel or an amendment acts on. If that is an order of ours, it is brought up to date too. */
+export async function sightTarget(
+  job: Job,
+  { id, instruction }: Operation<Instruction & (Cancel | Amend)>,
+): Promise<Sighting> {
+  const { target } = instruction;
+  const withLegs = instruction.kind === 'amend';
+  if ('orderId' in target) {
+    return (await refreshOne(job, await requireOperation(job.context, target.orderId), { withLegs })).sighting;
+  }
+  if ('venueOrderId' in target) return lookUpOne(job, { ...target, sinceMs: acceptedAtMs(id), withLegs });
+
+  const positions = await venueOf(job.context, job.account).positions(lookUntilMs(job));
+  if (positions.kind === 'failed') return positions;
+  const position = positions.value.find((open) => open.id === target.positionId);
+  return position ? { kind: 'found', report: asFilledOrder(position) } : { kind: 'absent' };
+}
+
+const asFilledOrder = ({ id, stopLoss = '0', takeProfit = '0' }: Position): Report => ({
+  status: 'filled',
+  positionId: id,
+  positionOpen: true,
+  terms: { stopLoss, takeProfit },
+});
+
+/** The order with its deadlines applied and, if it is unknown, the venue asked: it may have settled unseen. */
+export async function currentOrder(job: Job, id: string): Promise<Operation> {
+  const order = await applyEvents(job.context, await requireOperation(job.context, id), { type: 'tick' });
+  return order.progress.state === 'unknown' ? (await refreshOne(job, order)).order : order;
+}

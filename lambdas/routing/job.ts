@@ -1,0 +1,25 @@
+import type { Account } from '../accounts/account.ts';
+import { type Context, stopAtMs } from '../core/context.ts';
+import type { Operation } from '../operations/operation.ts';
+import { logFields } from '../operations/operation-store.ts';
+import type { Finding, OperationEvent } from '../operations/transition.ts';
+
+/** Routing at work on one account. */
+export interface Job {
+  context: Context;
+  account: Account;
+  /** Someone is waiting for an answer, so a lookup gets one venue timeout in all rather than the whole invocation. */
+  hurried?: boolean;
+}
+
+export const lookUntilMs = ({ context, account, hurried }: Job): number =>
+  stopAtMs(context, hurried ? account.venue.timeoutMs : undefined);
+
+/** Call it before looking. It gives the function that turns what was found into an event. */
+export function beginLookup({ context, account }: Job): (basis: Operation, finding: Finding) => OperationEvent {
+  const startedAtMs = context.clock.nowMs();
+  return (basis, finding) => {
+    if (finding.kind === 'failed') context.log.warn('lookup failed', { ...logFields(basis), cause: finding.message });
+    return { type: 'looked_up', finding, basis, startedAtMs, settleAfterMs: account.venue.settleAfterMs };
+  };
+}

@@ -1,0 +1,12 @@
+import custom from '#custom-venues';
+import { alpaca } from './alpaca/alpaca.ts';
+import { metatrader } from './metatrader/metatrader.ts';
+import type { VenueAdapter } from './venue.ts';
+
+/** The paper venue speaks MetaTrader's protocol, and is driven by the very same adapter. */
+const paper: VenueAdapter = { ...metatrader, requestsPerMinute: 60_000 };
+
+/** By `venue.type`. */
+export const ADAPTERS: ReadonlyMap<string, VenueAdapter> = new Map(
+  Object.entries({ paper, metatrader, alpaca, ...custom }),
+);

@@ -1,0 +1,72 @@
+import { caller, failedLogin } from '../caller.ts';
+import { amount, signed, text } from '../fields.ts';
+import { mapReading, type VenueAdapter } from '../venue.ts';
+import { type Ask, asker, readingOf } from './client.ts';
+import { unsupported } from './limits.ts';
+import { FILL_PAGE_SIZE, listFills, listOrders, lookUp } from './lookup.ts';
+import { executionOf } from './reports.ts';
+import { send } from './send.ts';
+
+/** Alpaca's Trading API, on its official SDK. */
+export const alpaca: VenueAdapter = {
+  secrets: ['keyId', 'secretKey'],
+  needsAccountId: false,
+  requestsPerMinute: 200,
+
+  connect(connection, { transport, clock }) {
+    const until = (untilMs: number): Ask => asker(connection, caller(connection, transport, clock), untilMs);
+    const account = (untilMs: number) => until(untilMs)((apis) => apis.account.getAccount());
+
+    return {
+      unsupported,
+      send: (ref, command, untilMs) => send(until(untilMs), ref, command),
+      lookUp: (wanted, untilMs) => lookUp(until(untilMs), wanted),
+
+      async checkLogin(untilMs) {
+        const answer = await account(untilMs);
+        const accountId = answer.ok ? text(answer.value.id) : undefined;
+        return accountId ? { kind: 'ok', accountId } : failedLogin(answer.exchange);
+      },
+
+      openOrders: async (untilMs) =>
+        mapReading(await listOrders(until(untilMs), { status: 'open' }), (orders) =>
+          orders.map(({ id = '', clientOrderId, symbol = '' }) => ({ venueOrderId: id, ref: clientOrderId, symbol })),
+        ),
+
+      positions: async (untilMs) =>
+        mapReading(
+          readingOf('positions', await until(untilMs)((apis) => apis.positions.getAllOpenPositions())),
+          (positions) =>
+            positions.map(({ symbol, side, qty, avgEntryPrice, unrealizedPl }) => ({
+              id: symbol,
+              symbol,
+              side: side === 'long' ? 'buy' : 'sell',
+              quantity: signed(qty)?.replace('-', '') ?? qty,
+              averagePrice: amount(avgEntryPrice),
+              unrealizedProfit: signed(unrealizedPl),
+            })),
+        ),
+
+      balance: async (untilMs) =>
+        mapReading(readingOf('the account', await account(untilMs)), ({ currency, cash, equity, buyingPower }) => ({
+          currency: text(currency),
+          balance: signed(cash),
+          equity: signed(equity),
+          available: signed(buyingPower),
+        })),
+
+      async executions(page, untilMs) {
+        const limit = Math.min(page.limit, FILL_PAGE_SIZE);
+        return mapReading(await listFills(until(untilMs), { ...page, limit }), (fills) => ({
+          items: fills.flatMap((fill) =>
+            executionOf(fill).map((execution) => {
+              const side = fill.side === 'buy' ? 'buy' : 'sell';
+              return { ...execution, symbol: fill.symbol, side, venueOrderId: fill.orderId } as const;
+            }),
+          ),
+          next: fills.length < limit ? undefined : fills.at(-1)?.id,
+        }));
+      },
+    };
+  },
+};

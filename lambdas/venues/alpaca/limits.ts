@@ -1,0 +1,66 @@
+import type { FieldError } from '../../core/refusal.ts';
+import type { Amend, Instruction } from '../../operations/instruction.ts';
+import type { Terms } from '../../orders/terms.ts';
+
+type Rule = [broken: unknown, field: string, message: string];
+
+export function unsupported(instruction: Instruction): FieldError[] {
+  const rules: Rule[] = [
+    ...Object.keys(instruction.native ?? {}).map((field): Rule => [true, field, 'is a MetaTrader option']),
+    ...(instruction.kind === 'place' ? orderRules(instruction.terms) : []),
+    ...(instruction.kind === 'amend' ? amendRules(instruction) : []),
+    [
+      instruction.kind === 'close' && instruction.byPositionId,
+      'closeByPositionId',
+      'Alpaca holds one position for each symbol',
+    ],
+  ];
+  return rules.filter(([broken]) => broken).map(([, field, message]) => ({ field, message }));
+}
+
+function orderRules({
+  symbol,
+  type,
+  timeInForce,
+  quantity,
+  notional,
+  extendedHours,
+  stopLoss,
+  takeProfit,
+}: Terms): Rule[] {
+  const crypto = symbol.includes('/');
+  const fractional = notional !== undefined || quantity?.includes('.');
+  const bracket = stopLoss ? 'stopLoss' : takeProfit && 'takeProfit';
+  const lasts = timeInForce === 'day' || timeInForce === 'gtc';
+  return [
+    [timeInForce === 'gtd', 'timeInForce', 'Alpaca has no gtd'],
+    [crypto && timeInForce !== 'gtc' && timeInForce !== 'ioc', 'timeInForce', 'Alpaca takes gtc or ioc for crypto'],
+    [
+      !crypto && fractional && timeInForce !== 'day',
+      'timeInForce',
+      'Alpaca takes only day for notional and fractional orders',
+    ],
+    [notional && type !== 'market', 'notional', 'Alpaca takes it only on a market order'],
+    [
+      extendedHours && (type !== 'limit' || !lasts),
+      'extendedHours',
+      'Alpaca takes it only on a day or gtc limit order',
+    ],
+    [
+      bracket && (crypto || fractional || extendedHours || !lasts),
+      bracket ?? '',
+      'Alpaca takes it only on whole shares, day or gtc, in regular hours',
+    ],
+  ];
+}
+
+function amendRules({ target, changes: { stopLoss, takeProfit, ...entry } }: Amend): Rule[] {
+  const orders = [stopLoss, takeProfit, Object.values(entry).find(Boolean)].filter(Boolean).length;
+  const leg = stopLoss ? 'stopLoss' : 'takeProfit';
+  return [
+    ['positionId' in target, 'positionId', "Alpaca's stop-loss and take-profit belong to an order, not a position"],
+    [orders > 1, leg, 'at Alpaca each leg is an order of its own; amend one in each request'],
+    [stopLoss === '0' || takeProfit === '0', leg, 'Alpaca cannot take one leg off a bracket'],
+    [entry.quantity?.includes('.'), 'quantity', 'Alpaca amends only whole shares'],
+  ];
+}

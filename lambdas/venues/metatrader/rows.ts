@@ -1,0 +1,64 @@
+import { ORDER_TYPES, type Side, type Terms } from '../../orders/terms.ts';
+import { amount, type Row, signed, text, ticket } from '../fields.ts';
+import type { Execution } from '../report.ts';
+import type { Position } from '../venue.ts';
+import { ACTION_SUFFIX } from './trade-request.ts';
+
+/** Readers for the rows of MetaApi's lists. */
+
+export const refIn = (row: Row): string | undefined => text(row.clientId) ?? text(row.comment);
+
+export function sideIn(row: Row): Side | undefined {
+  const side = /_(BUY|SELL)/.exec(text(row.type) ?? '')?.[1];
+  return side === undefined ? undefined : side === 'BUY' ? 'buy' : 'sell';
+}
+
+/** The broker has taken this deal back. */
+export const isBusted = (deal: Row): boolean => text(deal.type)?.endsWith('_CANCELED') ?? false;
+
+export const isExit = (deal: Row): boolean => /^DEAL_ENTRY_(OUT|INOUT)/.test(text(deal.entryType) ?? '');
+
+export function executionIn(deal: Row): Execution | undefined {
+  const [id, quantity, price] = [ticket(deal.id), amount(deal.volume), amount(deal.price)];
+  return id && quantity && quantity !== '0' && price ? { id, quantity, price, time: text(deal.time) } : undefined;
+}
+
+/** Pages can overlap while history grows, so a deal may have been read twice. */
+export const executionsIn = (deals: Row[]): Execution[] => [
+  ...new Map(deals.flatMap((deal) => executionIn(deal) ?? []).map((execution) => [execution.id, execution])).values(),
+];
+
+/** On a row that is live, a level that is not there has been taken off. */
+export const exitsIn = (row: Row): Pick<Terms, 'stopLoss' | 'takeProfit'> => ({
+  stopLoss: amount(row.stopLoss) ?? '0',
+  takeProfit: amount(row.takeProfit) ?? '0',
+});
+
+export function termsIn(order: Row): Partial<Terms> {
+  const side = sideIn(order);
+  const type = ORDER_TYPES.find((name) => order.type === `ORDER_TYPE_${side?.toUpperCase()}${ACTION_SUFFIX[name]}`);
+  const openPrice = amount(order.openPrice);
+  return {
+    symbol: text(order.symbol),
+    side,
+    type,
+    quantity: amount(order.volume),
+    limitPrice: type === 'limit' ? openPrice : type === 'stop_limit' ? amount(order.stopLimitPrice) : undefined,
+    stopPrice: type?.startsWith('stop') ? openPrice : undefined,
+  };
+}
+
+export function positionIn(row: Row): Position | undefined {
+  const [id, symbol, side, quantity] = [ticket(row.id), text(row.symbol), sideIn(row), amount(row.volume)];
+  if (!id || !symbol || !side || !quantity) return undefined;
+  const levels = { stopLoss: amount(row.stopLoss), takeProfit: amount(row.takeProfit) };
+  return {
+    id,
+    symbol,
+    side,
+    quantity,
+    averagePrice: amount(row.openPrice),
+    ...levels,
+    unrealizedProfit: signed(row.unrealizedProfit ?? row.profit),
+  };
+}
