@@ -6,7 +6,7 @@ export default defineConfig({
     globalSetup: 'test/support/dynamodb.ts',
     // Tests wait out real deadlines and quiet periods, so they overlap well even on two cores.
     maxWorkers: 2,
-    maxConcurrency: 8,
+    maxConcurrency: 16,
     testTimeout: 90_000,
     hookTimeout: 90_000,
     env: {

@@ -61,13 +61,23 @@ test('another organisation using the same key gets its own order, and learns not
     rival.get(`/v1/orders/${order.id}`),
     rival.get(`/v1/operations/${operationId}`),
     rival.get(`/v1/accounts/${accountId}`),
-    rival.get(`/v1/accounts/${accountId}/paper`),
+    ...['paper', 'orders', 'positions', 'executions', 'balance'].map((part) =>
+      rival.get(`/v1/accounts/${accountId}/${part}`),
+    ),
+    ...['cancel-all', 'liquidate', 'positions/1/close'].map((part) =>
+      rival.post(`/v1/accounts/${accountId}/${part}`, {}, { key: newKey() }),
+    ),
+    ...['cancel', 'replace'].map((part) => rival.post(`/v1/orders/${order.id}/${part}`, {}, { key: newKey() })),
+    rival.call('PATCH', `/v1/orders/${order.id}`, { body: { limitPrice: 1 }, key: newKey() }),
+    rival.post('/v1/batches', { orders: [{ accountId, ...BUY }], dryRun: true }),
+    rival.get(`/users/current/accounts/${accountId}/positions`),
+    rival.post(`/mt5/${accountId}/trade`, { actionType: 'POSITIONS_CLOSE_SYMBOL', symbol: 'EURUSD' }),
     rival.get(`/v1/operations?accountId=${accountId}&idempotencyKey=secret-signal`),
     rival.post(`/v1/accounts/${accountId}/orders`, BUY, { key }),
     rival.post(`/v1/accounts/${accountId}/orders`, { ...BUY, clientOrderId: 'secret-signal' }),
     rival.post('/v1/idempotency-keys/void', { key: 'secret-signal', accountId }),
   ];
-  const nobody = '0'.repeat(31);
+  const nobody = '0'.repeat(34);
   const real = await Promise.all(probes(ours.id, first));
   const invented = await Promise.all(
     probes('acc_000000000000', { operationId: `op_${nobody}`, order: { id: `ord_${nobody}` } }),

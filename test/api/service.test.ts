@@ -105,7 +105,7 @@ describe('accounts', () => {
         .writeHead(401)
         .end(JSON.stringify({ error: 'UnauthorizedError', message: `Invalid auth-token ${token}` }));
     const refused = await desk.place();
-    expect(refused.body.message).toBe('Invalid auth-token [token]');
+    expect(refused.body.message).toBe('Invalid auth-token [secret]');
     const everything = JSON.stringify([(await world.get('/v1/accounts')).body, await world.table.dump(), world.log()]);
     expect([token, world.apiKey].filter((secret) => everything.includes(secret))).toEqual([]);
   });
@@ -137,7 +137,7 @@ describe('bad requests', () => {
     ['an empty key', { key: '' }, BUY, 400, 'invalid_idempotency_key'],
     ['a key with a bidi mark', { key: 'a\u202eb' }, BUY, 400, 'invalid_idempotency_key'],
     ['a spoofed actor', { headers: { 'x-actor': '\u200eapi-key:key_other' } }, BUY, 400, 'invalid_actor'],
-    ['no body', {}, '', 400, 'invalid_json'],
+    ['no body', {}, '', 400, 'validation_failed'],
     ['a repeated member', {}, '{"symbol":"EURUSD","side":"buy","quantity":1,"quantity":2}', 400, 'invalid_json'],
     ['deep nesting', {}, '['.repeat(60_000), 400, 'invalid_json'],
     ['a huge body', {}, ' '.repeat(2_000_000), 413, 'body_too_large'],

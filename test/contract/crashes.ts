@@ -78,7 +78,7 @@ export function crashes(world) {
   test('gets one send from a workflow triggered twice, and once more after it has finished', async () => {
     const desk = await world.desk();
     const { operationId } = (await desk.place(BUY, { headers: { prefer: 'respond-async' } })).body;
-    const NewImage = { id: { S: operationId.slice(3) }, progress: { M: { state: { S: 'queued' } } } };
+    const NewImage = { dispatch: { S: operationId } };
     const trigger = () => world.invoke('Dispatch', { Records: [{ dynamodb: { NewImage, SequenceNumber: '1' } }] });
     const task = () => world.invoke('Worker', { task: 'route', operationId, generation: 0 });
     await Promise.all([trigger(), trigger(), task(), task(), task()]);

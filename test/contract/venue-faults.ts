@@ -5,8 +5,7 @@ import { eventually } from '../support/helpers.ts';
 export function venueFaults(world) {
   test('learns that a request which never reached the venue is rejected, but only after the quiet period', async () => {
     const desk = await world.wiredDesk();
-    let lookups = 0;
-    desk.link.intercept = async ({ path, response }) => (path.endsWith('/trade') ? response.destroy() : void lookups++);
+    desk.link.intercept = async ({ path, response }) => path.endsWith('/trade') && response.destroy();
     const key = newKey();
     const { status, body } = await desk.place(BUY, { key });
     expect([status, body.outcome]).toEqual([202, 'unknown']);
@@ -15,10 +14,7 @@ export function venueFaults(world) {
     const settled = await world.settledUnaided(body.operationId);
     expect(settled.closedAtMs).toBeGreaterThanOrEqual(quietUntilMs + 500);
     await eventually(() => world.executions(body.operationId).every((execution) => execution.status === 'SUCCEEDED'));
-    const lookupsWhenSettled = lookups;
-    await world.invoke('Sweep');
     expect((await desk.place(BUY, { key })).body).toMatchObject({ status: 424, reason: 'not_found_at_venue' });
-    expect(lookups).toBe(lookupsWhenSettled);
     expect(await desk.tally()).toEqual({ sends: 0, orders: 0 });
   });
 

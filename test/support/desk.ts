@@ -36,6 +36,22 @@ export function client(url, apiKey) {
   return api;
 }
 
+/** The calls that act on what is already there. Each takes a new key unless it is given one. */
+export function lifecycle(api, id) {
+  const keyed = (method, path, body, options) => api.call(method, path, { body, key: newKey(), ...options });
+  return {
+    cancel: (order, options) => keyed('POST', `/v1/orders/${order.id}/cancel`, undefined, options),
+    amend: (order, body, options) => keyed('PATCH', `/v1/orders/${order.id}`, body, options),
+    replace: (order, body, options) => keyed('POST', `/v1/orders/${order.id}/replace`, body, options),
+    close: (positionId, body, options) =>
+      keyed('POST', `/v1/accounts/${id}/positions/${positionId}/close`, body, options),
+    cancelAll: (body, options) => keyed('POST', `/v1/accounts/${id}/cancel-all`, body, options),
+    liquidate: (body, options) => keyed('POST', `/v1/accounts/${id}/liquidate`, body, options),
+    read: async (order) => (await api.get(`/v1/orders/${order.id}`)).body,
+    list: async (what) => (await api.get(`/v1/accounts/${id}/${what}`)).body,
+  };
+}
+
 /** `paperId` names the paper account that holds the ledger, where `id` reaches it by some other road. */
 export async function deskOf(api, id, paperId = id) {
   const { url, token } = (await api.get(`/v1/accounts/${paperId}/paper`)).body;
@@ -47,6 +63,7 @@ export async function deskOf(api, id, paperId = id) {
   const desk = {
     id,
     place: (body = BUY, options = {}) => api.post(`/v1/accounts/${id}/orders`, body, { key: newKey(), ...options }),
+    ...lifecycle(api, id),
     async fault(...faults) {
       for (const fault of faults) await control('POST', '/faults', fault);
     },

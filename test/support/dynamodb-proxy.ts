@@ -20,7 +20,7 @@ const ANSWERS = {
 
 /**
  * Sits between the product and the real DynamoDB Local. It records each call, and spoils those that a rule matches:
- * `{ operation, having: [texts], fault, times }`. A fault is `drop_request`, `drop_reply`, a name in `ANSWERS`, or
+ * `{ operation, having: [texts], where(body), fault, times }`. A fault is `drop_request`, `drop_reply`, a name in `ANSWERS`, or
  * a function that is awaited before the call goes on.
  */
 export async function dynamoDbProxy() {
@@ -32,8 +32,8 @@ export async function dynamoDbProxy() {
     const call = { operation: headers['x-amz-target'].split('.')[1], body };
     if (call.operation !== 'GetRecords') calls.push(call);
     const rule = [...rules].find(
-      ({ operation, having, struck, times }) =>
-        struck < times && operation === call.operation && having.every((text) => body.includes(text)),
+      ({ operation, having, where, struck, times }) =>
+        struck < times && operation === call.operation && having.every((text) => body.includes(text)) && where(body),
     );
     if (rule) rule.struck++;
     const answer = (status, text) =>
@@ -59,7 +59,7 @@ export async function dynamoDbProxy() {
     ...server,
     calls,
     spoil(rule) {
-      const armed = { having: [], times: 1, struck: 0, ...rule, clear: () => rules.delete(armed) };
+      const armed = { having: [], where: () => true, times: 1, struck: 0, ...rule, clear: () => rules.delete(armed) };
       rules.add(armed);
       return armed;
     },

@@ -4,9 +4,11 @@ import { afterAll, beforeAll, inject } from 'vitest';
 import { createKeyring } from '../../lambdas/core/keyring.ts';
 import { localAwsConfig } from '../../lib/local/local-aws-config.ts';
 import { startLocalStack } from '../../lib/local/local-stack.ts';
-import { client, deskOf, newKey } from './desk.ts';
+import { alpacaBroker } from './alpaca-broker.ts';
+import { client, deskOf, lifecycle, newKey } from './desk.ts';
 import { dynamoDbProxy } from './dynamodb-proxy.ts';
-import { eventually, http, scratchFolder, serve } from './helpers.ts';
+import { eventually, http, scratchFolder } from './helpers.ts';
+import { openLink } from './link.ts';
 import { rawTable } from './raw-table.ts';
 
 /** The whole stack from its template and bundles, with a proxy in front of DynamoDB. */
@@ -23,7 +25,13 @@ export async function startWorld(settings = {}, dataDirectory = scratchFolder())
   const table = rawTable(inject('dynamodbUrl'), tableName);
   const invoke = (name, event = {}) => stack.invoke(idOf('AWS::Lambda::Function', `${name}Function`), event);
   const api = client(stack.url, stack.apiKey);
-  const servers = [];
+  const links = [];
+
+  async function register(venue) {
+    const made = await api.post('/v1/accounts', { name: 'wired', venue: { settleAfterMs: 500, ...venue } });
+    if (made.status !== 201) throw new Error(made.text);
+    return made.body.id;
+  }
 
   async function paperToken(accountId) {
     const { AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID: accessKeyId } = stack.awsEnvironment;
@@ -58,37 +66,43 @@ export async function startWorld(settings = {}, dataDirectory = scratchFolder())
         const order = await table.order(operationId);
         if (sweeping && order.progress.state === 'sending' && Date.now() > order.progress.attempt.deadlineMs)
           await invoke('Sweep');
-        return ['applied', 'rejected'].includes(order.progress.state) && order;
+        return ['applied', 'no_change', 'rejected'].includes(order.progress.state) && order;
       }),
 
-    /**
-     * A MetaTrader account whose broker is a socket of the test's, in front of a paper account's book.
-     * `link.intercept({ path, response, forward })` may take a request over by returning true.
-     */
+    /** A MetaTrader account whose broker is a socket of the test's, in front of a paper account's book. */
     async wiredDesk(venue = {}) {
       const paper = await api.desk();
-      const token = await paperToken(paper.id);
-      const link = { intercept: async () => false };
-      const handler = async ({ method, url: path, headers }, body, response) => {
-        const forward = () =>
-          http(method, `${stack.url}/paper${path}`, { body, headers: { 'auth-token': headers['auth-token'] } });
-        if (await link.intercept({ path, response, forward })) return;
-        const answer = await forward();
-        response.writeHead(answer.status).end(answer.text);
+      const link = await openLink(({ method, path, headers, body }) =>
+        http(method, `${stack.url}/paper${path}`, { body, headers: { 'auth-token': headers['auth-token'] } }),
+      );
+      links.push(link);
+      const login = { type: 'metatrader', baseUrl: link.url, accountId: paper.id, token: await paperToken(paper.id) };
+      const desk = await deskOf(api, await register({ ...login, ...venue }), paper.id);
+      const book = async () => {
+        const { orders, positions } = await desk.ledger();
+        const working = orders.filter(({ state }) => /PLACED|PARTIAL/.test(state));
+        return {
+          working: working.map(({ openPrice, currentVolume }) => ({ price: openPrice, left: currentVolume })),
+          held: positions.reduce((total, { type, volume }) => total + (type.endsWith('BUY') ? volume : -volume), 0),
+        };
       };
-      const server = await serve(handler);
-      servers.push(server);
-      link.down = server.close;
-      link.up = async () => servers.push(await serve(handler, server.port));
+      return { ...desk, link, login, book, fillPart: (volume) => desk.fault({ kind: 'partial_fill', volume }) };
+    },
 
-      const login = { type: 'metatrader', baseUrl: server.url, accountId: paper.id, token };
-      const made = await api.post('/v1/accounts', { name: 'wired', venue: { ...login, settleAfterMs: 500, ...venue } });
-      return { ...(await deskOf(api, made.body.id, paper.id)), link, login };
+    /** An Alpaca account, with the same handles. */
+    async alpacaDesk(venue = {}) {
+      const broker = alpacaBroker();
+      const link = await openLink(broker.answer);
+      links.push(link);
+      const login = { ...broker.login, baseUrl: link.url };
+      const id = await register({ ...login, ...venue });
+      const place = (body, options) => api.post(`/v1/accounts/${id}/orders`, body, { key: newKey(), ...options });
+      return { id, place, ...lifecycle(api, id), ...broker, link, login };
     },
 
     async stop() {
       await stack.stop();
-      await Promise.all([dynamo, ...servers].map((server) => server.close()));
+      await Promise.all([dynamo.close(), ...links.map((link) => link.down())]);
     },
   };
 }

@@ -3,12 +3,15 @@ import { describe, expect, test } from 'vitest';
 import { hostFault } from '../../lambdas/accounts/allowed-hosts.ts';
 import { readBody } from '../../lambdas/http/body.ts';
 import { actorAndReason, idempotencyKey, preferences } from '../../lambdas/http/headers.ts';
+import { OrderBody, orderIntent } from '../../lambdas/http/order-body.ts';
 import { Refused } from '../../lambdas/http/refused.ts';
-import { parseOrder } from '../../lambdas/http/routes/place-order.ts';
+import { validate } from '../../lambdas/http/schema.ts';
 
 const SEEDED = { seed: 1, numRuns: 500 };
 const BUY = { symbol: 'EURUSD', side: 'buy', quantity: '1' };
-const parse = (body) => parseOrder(readBody({ body: typeof body === 'string' ? body : JSON.stringify(body) }));
+const parse = (body) =>
+  orderIntent('', validate(OrderBody, readBody({ body: typeof body === 'string' ? body : JSON.stringify(body) })))
+    .instruction;
 const quantityOf = (numeral) => parse(`{"symbol":"X","side":"buy","quantity":${numeral}}`).terms.quantity;
 
 describe('an order', () => {

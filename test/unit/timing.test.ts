@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import * as t from '../../lambdas/core/timing.ts';
-import { newOrderId } from '../../lambdas/orders/order-id.ts';
-import { ensureWorkflow, generationEndsAtMs } from '../../lambdas/routing/workflows.ts';
+import { newId } from '../../lambdas/operations/id.ts';
+import { ensureWorkflow, isOver } from '../../lambdas/routing/workflows.ts';
 
 test.for([
   ['a function ends before API Gateway gives up', t.MAX_FUNCTION_TIMEOUT_MS, 30_000],
@@ -25,12 +25,13 @@ test.for([
 });
 
 test('an execution is named for its operation and its age, so a dead one is replaced', async () => {
-  const id = newOrderId('acc_aaaaaaaaaaaa', 1_000_000, (length) => 'r'.repeat(length));
+  const id = `op_${newId('acc_aaaaaaaaaaaa', 'K#aGFzaGhhc2hoYXNoaGFzaA==', 1_000_000)}`;
   const names = [];
   for (const ageMs of [-500, 0, t.GENERATION_MS - 1, t.GENERATION_MS]) {
     await ensureWorkflow({ start: (name) => names.push(name) }, id, 1_000_000 + ageMs);
   }
-  expect(names).toEqual([0, 0, 0, 1].map((generation) => `op_${id}-${generation}`));
+  expect(names).toEqual([0, 0, 0, 1].map((generation) => `${id}-${generation}`));
   expect(names[0]).toMatch(/^[\w-]{1,80}$/);
-  expect(generationEndsAtMs(id, 0)).toBe(1_000_000 + t.GENERATION_MS + t.GENERATION_OVERLAP_MS);
+  const endMs = 1_000_000 + t.GENERATION_MS + t.GENERATION_OVERLAP_MS;
+  expect([endMs - 1, endMs].map((nowMs) => isOver({ operationId: id, generation: 0 }, nowMs))).toEqual([false, true]);
 });
