@@ -15,15 +15,33 @@ export function functionOf(stack: LocalStack, name: string): { bundleFolder: str
   return { bundleFolder: resource.assetPath, env };
 }
 
-export async function newAccount({ url, apiKey }: LocalStack, baseUrl: string): Promise<string> {
-  const venue = { type: 'metatrader', baseUrl, accountId: randomUUID(), token: randomUUID() };
-  const response = await fetch(`${url}/v1/accounts`, {
-    method: 'POST',
-    headers: { 'auth-token': apiKey },
-    body: JSON.stringify({ name: 'bench', venue }),
-  });
-  if (!response.ok) throw new Error(await response.text());
-  return ((await response.json()) as { id: string }).id;
+export interface Answer {
+  id: string;
+  order: { id: string; positionId: string };
+}
+
+/** Retries under one key until the answer is final, and fails unless it is a success. */
+export async function request(
+  { url, apiKey }: LocalStack,
+  method: string,
+  path: string,
+  body: object,
+): Promise<Answer> {
+  const headers = { 'auth-token': apiKey, 'idempotency-key': randomUUID(), prefer: 'wait=20' };
+  for (let tries = 0; tries < 10; tries++) {
+    const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
+    const text = await response.text();
+    if (!response.ok || text.includes('"outcome":"rejected"'))
+      throw new Error(`${method} ${path}: ${text.slice(0, 500)}`);
+    if (response.status !== 202) return JSON.parse(text);
+  }
+  throw new Error(`${method} ${path} did not settle`);
+}
+
+/** A paper account, unless it is given a MetaTrader address. */
+export async function newAccount(stack: LocalStack, at?: { baseUrl: string }): Promise<string> {
+  const venue = at ? { type: 'metatrader', ...at, accountId: randomUUID(), token: randomUUID() } : { type: 'paper' };
+  return (await request(stack, 'POST', '/v1/accounts', { name: 'bench', venue })).id;
 }
 
 /** As much of a gateway event as the function reads. Each has a key of its own. */

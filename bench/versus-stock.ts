@@ -24,7 +24,7 @@ export async function versusStock(stack: LocalStack, venue: InstantVenue, scratc
   });
   const [orderonce, stock] = [await side(bundleFolder), await side(join(scratch, 'stock'))];
 
-  const accountId = await newAccount(stack, venue.url);
+  const accountId = await newAccount(stack, { baseUrl: venue.url });
   const order = (_: unknown, index: number): object =>
     apiEvent(stack, 'POST /v1/accounts/{accountId}/orders', {
       pathParameters: { accountId },
@@ -34,13 +34,13 @@ export async function versusStock(stack: LocalStack, venue: InstantVenue, scratc
   for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
     for (const contender of round % 2 ? [orderonce, stock] : [stock, orderonce]) {
       const events = Array.from({ length: ORDERS_PER_ROUND }, order);
-      const tradesBefore = venue.trades();
+      const tradesBefore = venue.counts.trades;
       for (const samples of [contender.newOrder, contender.replay]) {
         const sample = await contender.process.run(events);
         assert.deepEqual(new Set(sample.statuses), new Set([201]));
         if (round >= 0) samples.push(sample);
       }
-      assert.equal(venue.trades() - tradesBefore, ORDERS_PER_ROUND);
+      assert.equal(venue.counts.trades - tradesBefore, ORDERS_PER_ROUND);
     }
   }
   orderonce.process.stop();

@@ -1,10 +1,12 @@
 import { execSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, inject, onTestFinished, test } from 'vitest';
 import { isListening } from '../../lib/local/loopback.ts';
+import { alpacaBroker } from '../support/alpaca-broker.ts';
 import { orderonce } from '../support/command-line.ts';
 import { BUY, client, deskOf, newKey } from '../support/desk.ts';
 import { eventually, scratchFolder, serve } from '../support/helpers.ts';
+import { openLink } from '../support/link.ts';
 
 function dev(data, ...args) {
   const run = orderonce(['dev', '--port', '0', '--data', data, ...args]);
@@ -112,4 +114,33 @@ describe('a one-line remedy is given for', () => {
   test('a setting that makes no sense', async () => {
     expect(await dev(scratchFolder(), '-c', 'routing=fast').ended).toEqual(remedy('"inline" or "workflow"'));
   });
+});
+
+test('a 500-leg batch, killed halfway and retried, puts exactly 500 orders at the venue', async () => {
+  const broker = alpacaBroker();
+  const link = await openLink(broker.answer);
+  onTestFinished(link.down);
+  const data = scratchFolder();
+  const flags = ['--json', '--dynamodb-endpoint', inject('dynamodbUrl'), '-c', 'functionTimeoutSeconds=15'];
+  const before = dev(data, ...flags);
+  const first = JSON.parse(await before.printed(/\n/));
+  const venue = { ...broker.login, baseUrl: link.url, requestsPerMinute: 10_000 };
+  const accountId = (await client(first.url, first.apiKey).post('/v1/accounts', { name: 'basket', venue })).body.id;
+
+  // From the 251st on, the broker takes each order and says nothing, so the kill finds four in flight.
+  link.intercept = async ({ write, forward }) => write && link.writes.length >= 250 && forward();
+  const orders = Array.from({ length: 500 }, (_, index) => ({ accountId, ...BUY, quantity: index + 1 }));
+  const submit = ({ url, apiKey }, prefer) =>
+    client(url, apiKey).post('/v1/batches', { orders }, { key: 'basket', headers: { prefer } });
+  await submit(first);
+  await eventually(() => link.writes.length >= 254);
+  await before.kill('SIGKILL');
+  link.intercept = async () => false;
+
+  const second = JSON.parse(await dev(data, ...flags).printed(/\n/));
+  const { legs } = await eventually(() => submit(second, 'wait=10').then(({ status, body }) => status === 201 && body));
+  expect(legs.map(({ outcome }) => outcome)).toEqual(Array(500).fill('applied'));
+  expect(link.writes.map(({ body }) => Number(body.qty)).sort((a, b) => a - b)).toEqual(
+    orders.map(({ quantity }) => quantity),
+  );
 });

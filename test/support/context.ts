@@ -4,6 +4,8 @@ import { inject } from 'vitest';
 import { systemRandom } from '../../lambdas/core/ids.ts';
 import { createKeyring } from '../../lambdas/core/keyring.ts';
 import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
+import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
+import { exchange } from '../../lambdas/venues/http-exchange.ts';
 import { localAwsConfig } from '../../lib/local/local-aws-config.ts';
 
 /** A clock that moves only when it is told to, or slept on. */
@@ -26,7 +28,17 @@ export async function newContext() {
     new CreateTableCommand({
       TableName,
       BillingMode: 'PAY_PER_REQUEST',
-      AttributeDefinitions: ['pk', 'sk'].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
+      AttributeDefinitions: ['pk', 'sk', 'openShard'].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
+      GlobalSecondaryIndexes: [
+        {
+          IndexName: 'open',
+          KeySchema: [
+            { AttributeName: 'openShard', KeyType: 'HASH' },
+            { AttributeName: 'pk', KeyType: 'RANGE' },
+          ],
+          Projection: { ProjectionType: 'KEYS_ONLY' },
+        },
+      ],
       KeySchema: [
         { AttributeName: 'pk', KeyType: 'HASH' },
         { AttributeName: 'sk', KeyType: 'RANGE' },
@@ -38,8 +50,16 @@ export async function newContext() {
     clock,
     random: systemRandom,
     table: dynamoTable(client, TableName, clock),
+    tableName: TableName,
+    adapters: ADAPTERS,
+    transport: exchange,
     keyring: createKeyring('test'),
-    settings: { routing: 'inline', keyRetentionMs: 86_400_000, expiredKeyGuardMs: 30 * 86_400_000, allowedHosts: [] },
+    settings: {
+      routing: 'inline',
+      keyRetentionMs: 86_400_000,
+      expiredKeyGuardMs: 30 * 86_400_000,
+      allowedHosts: ['127.0.0.1'],
+    },
     log: { info() {}, warn() {}, error() {} },
     deadlineMs: clock.nowMs() + 28_000,
   };

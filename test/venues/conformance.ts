@@ -1,0 +1,168 @@
+import { randomUUID } from 'node:crypto';
+import { describe, expect, test } from 'vitest';
+import { systemClock } from '../../lambdas/core/clock.ts';
+import { systemRandom } from '../../lambdas/core/ids.ts';
+import { exchange } from '../../lambdas/venues/http-exchange.ts';
+
+const MARKET = { symbol: 'EURUSD', side: 'buy', type: 'market', quantity: '10', timeInForce: 'day' };
+const RESTING = { ...MARKET, type: 'limit', limitPrice: '1.05', timeInForce: 'gtc' };
+
+/**
+ * What routing relies on in any adapter. `newBroker()` gives `{ login, link, movePrice, fillPart }`: an account's
+ * `venue` settings, the `link` that it points at, and a way to move EURUSD and to make the next fill partial.
+ */
+export function conformance(name, adapter, newBroker) {
+  async function open(wrong = {}) {
+    const broker = await newBroker();
+    const { baseUrl, accountId, ...secrets } = { ...broker.login, ...wrong };
+    const venue = adapter.connect(
+      { baseUrl, accountId, secrets, timeoutMs: 4_000 },
+      { transport: exchange, clock: systemClock },
+    );
+    const soon = () => Date.now() + 20_000;
+    const wanted = (terms) => ({ ref: `oo_${systemRandom(12)}_${systemRandom(10)}`, terms, sinceMs: Date.now() });
+    const send = (command, ref = wanted().ref, untilMs = soon()) => venue.send(ref, command, untilMs);
+    const look = async (one) => (await venue.lookUp([one], soon()))[0];
+    async function place(terms) {
+      const one = wanted(terms);
+      const result = await send({ kind: 'place', terms }, one.ref);
+      return { one, result, report: (await look(one)).report };
+    }
+    return { ...broker, venue, soon, wanted, send, look, place };
+  }
+
+  describe.concurrent(`the ${name} adapter`, () => {
+    test('tells a good login from a refused one and from no answer', async () => {
+      const { venue, link, soon } = await open();
+      expect(await venue.checkLogin(soon())).toEqual({ kind: 'ok', accountId: expect.any(String) });
+      await link.down();
+      expect((await venue.checkLogin(soon())).kind).toBe('unreachable');
+      const wrong = await open(Object.fromEntries(adapter.secrets.map((secret) => [secret, randomUUID()])));
+      expect((await wrong.venue.checkLogin(soon())).kind).toBe('refused');
+    });
+
+    test('finds an order by its whole ref, with its fills, and no other ref', async () => {
+      const { place, look } = await open();
+      const { one, result, report } = await place(MARKET);
+      expect(result.kind).toBe('accepted');
+      expect(report).toMatchObject({
+        status: 'filled',
+        filledQuantity: '10',
+        averagePrice: '1.0849',
+        executions: [{ quantity: '10' }],
+      });
+      expect(await look({ ...one, ref: one.ref.replace(/.{10}$/, '0'.repeat(10)) })).toEqual({ kind: 'absent' });
+    });
+
+    test('follows an order from resting, through a part, to filled', async () => {
+      const { place, look, movePrice, fillPart } = await open();
+      await movePrice('1.05');
+      await fillPart('4');
+      const { one, report } = await place(RESTING);
+      expect(report).toMatchObject({ status: 'partially_filled', filledQuantity: '4', terms: { limitPrice: '1.05' } });
+      await movePrice('1.04');
+      expect((await look({ ...one, known: report })).report).toMatchObject({ status: 'filled', averagePrice: '1.044' });
+    });
+
+    test('reports many orders, in the order asked, in fewer requests than orders', async () => {
+      const { place, venue, link, soon } = await open();
+      const placed = [];
+      for (let index = 0; index < 12; index++)
+        placed.push(await place({ ...(index % 2 ? MARKET : RESTING), quantity: String(index + 1) }));
+      link.reads.length = 0;
+      const sightings = await venue.lookUp(
+        placed.map(({ one, result }) => ({ ...one, known: result.report })),
+        soon(),
+      );
+      expect(sightings.map(({ report }) => report.venueOrderId)).toEqual(
+        placed.map(({ report }) => report.venueOrderId),
+      );
+      expect(link.reads.length).toBeLessThan(6);
+    });
+
+    test('amends, cancels and closes', async () => {
+      const { place, send, look, venue, wanted, soon } = await open();
+      const { one, report } = await place(RESTING);
+      await send({ kind: 'amend', current: report, changes: { limitPrice: '1.04' } });
+      const amended = (await look(one)).report;
+      expect([amended.terms.limitPrice, (await venue.openOrders(soon())).value]).toMatchObject([
+        '1.04',
+        [{ venueOrderId: amended.venueOrderId }],
+      ]);
+      await send({ kind: 'cancel', venueOrderId: amended.venueOrderId });
+      expect((await look(one)).report).toMatchObject({
+        status: 'canceled',
+        filledQuantity: '0',
+        venueStatus: expect.any(String),
+      });
+
+      const { positionId } = (await place(MARKET)).report;
+      const close = { ...wanted({}), closes: positionId };
+      expect((await send({ kind: 'close', positionId }, close.ref)).kind).toBe('accepted');
+      expect([(await look(close)).report, await venue.positions(soon())]).toMatchObject([
+        { filledQuantity: '10' },
+        { value: [] },
+      ]);
+      expect((await send({ kind: 'close', positionId })).kind).toBe('no_change');
+    });
+
+    test("says refused only on the venue's own word, and not sent only with proof", async () => {
+      const { send, link } = await open();
+      expect((await send({ kind: 'place', terms: { ...MARKET, symbol: 'NOSUCH' } })).kind).toBe('refused');
+      link.intercept = async ({ response }) => response.writeHead(429, { 'retry-after': '7' }).end();
+      expect(await send({ kind: 'place', terms: MARKET })).toMatchObject({ kind: 'not_sent', retryAfterMs: 7_000 });
+      const down = await open();
+      await down.link.down();
+      expect((await down.send({ kind: 'place', terms: MARKET })).kind).toBe('not_sent');
+    });
+
+    const SPOILERS = {
+      'a cut connection': (response) => response.destroy(),
+      silence: () => true,
+      'a 500': (response) => response.writeHead(500).end('{"code":50010000,"error":"InternalError","message":"oops"}'),
+      "a proxy's 404": (response) => response.writeHead(404).end('<html>Not Found</html>'),
+      "a proxy's 403": (response) => response.writeHead(403).end('<html>Blocked</html>'),
+      'a redirect': (response) => response.writeHead(307, { location: '/elsewhere' }).end(),
+      'a page of HTML': (response) => response.end('<html>Welcome</html>'),
+      'an empty object': (response) => response.end('{}'),
+    };
+
+    test.for(Object.keys(SPOILERS))(
+      'takes %s as proof of nothing, makes one request, and ends in time',
+      async (fault) => {
+        const { send, venue, link, wanted } = await open();
+        let writes = 0;
+        link.intercept = async ({ write, response }) => {
+          writes += Number(write);
+          return SPOILERS[fault](response);
+        };
+        const soon = () => Date.now() + (fault === 'silence' ? 1_500 : 20_000);
+        for (const command of [
+          { kind: 'place', terms: MARKET },
+          { kind: 'cancel', venueOrderId: '1' },
+        ]) {
+          expect((await send(command, undefined, soon())).kind).toBe('unclear');
+        }
+        expect(writes).toBe(2);
+        expect(await venue.lookUp([wanted(MARKET)], soon())).toMatchObject([{ kind: 'failed' }]);
+        expect([await venue.positions(soon()), await venue.openOrders(soon())]).toMatchObject([
+          { kind: 'failed' },
+          { kind: 'failed' },
+        ]);
+      },
+    );
+
+    test('does not prove absence if any one of its reads fails', async () => {
+      const { look, link, wanted } = await open();
+      link.reads.length = 0;
+      await look(wanted(MARKET));
+      const needed = link.reads.length;
+      for (let failing = 0; failing < needed; failing++) {
+        let seen = 0;
+        link.intercept = async ({ response }) => seen++ === failing && response.writeHead(503).end();
+        expect((await look(wanted(MARKET))).kind).toBe('failed');
+      }
+      expect(needed).toBeGreaterThan(0);
+    });
+  });
+}
