@@ -26,7 +26,8 @@ export interface Cost {
 
 const SIZES = [1_000, 100_000];
 const WORKING_ORDERS = 20;
-const REPEATS = 15;
+const WARM_UPS = 200;
+const REPEATS = 30;
 
 /** What reads and the sweep cost on one account, as its finished orders grow in the table and at the venue alike. */
 export async function versusHistory(stack: LocalStack, venue: InstantVenue): Promise<Record<string, Cost>> {
@@ -64,6 +65,9 @@ export async function versusHistory(stack: LocalStack, venue: InstantVenue): Pro
     ['sweep', sweep, {}],
   ] as const;
 
+  // Warms the functions up, and lets the orders take on what the venue says of them before they are copied.
+  for (const [, contender, event] of cases) await contender.run(Array(WARM_UPS).fill(event));
+
   const costs: [string, Cost][] = [];
   const times: number[] = [];
   for (const size of SIZES) {
@@ -77,7 +81,6 @@ export async function versusHistory(stack: LocalStack, venue: InstantVenue): Pro
     venue.setPast(times.toSorted((left, right) => left - right));
 
     for (const [name, contender, event] of cases) {
-      await contender.run(Array(REPEATS).fill(event));
       Object.assign(proxy.counts, { calls: 0, bytes: 0 });
       Object.assign(venue.counts, { reads: 0, rows: 0 });
       const sample = await contender.run(Array(REPEATS).fill(event));
