@@ -45,9 +45,15 @@ export async function requireAccount(context: Context, orgId: string, id: string
 export const listAccounts = ({ table }: Context, orgId: string): Promise<Account[]> =>
   collect(table.query<Account>(withPrefix(layout.account(orgId, ''))));
 
-/** The organisation's accounts that stand for this one at a venue. */
-export async function accountIdsFor({ table }: Context, orgId: string, venueAccountId: string): Promise<string[]> {
-  return Object.keys((await table.get<object>(layout.venueAccount(orgId, venueAccountId))) ?? {});
+/** The organisation's account that stands for this one at a venue. */
+export async function accountIdFor(
+  { table }: Context,
+  orgId: string,
+  venueAccountId: string,
+): Promise<string | undefined> {
+  const createdAtMs = (await table.get<Record<string, number>>(layout.venueAccount(orgId, venueAccountId))) ?? {};
+  // Always the first, so that a retry cannot come to another account, where its key would be new.
+  return Object.entries(createdAtMs).sort(([, left], [, right]) => left - right)[0]?.[0];
 }
 
 export function connect(context: Context, venue: AccountVenue, secrets: Record<string, string>): Venue {

@@ -68,7 +68,7 @@ export function createAccount(
         pointer: id,
         writes: [
           { action: 'put', key: layout.account(orgId, id), item: account, if: 'absent' },
-          { action: 'update', key: layout.venueAccount(orgId, login.accountId), set: { [id]: true } },
+          { action: 'update', key: layout.venueAccount(orgId, login.accountId), set: { [id]: account.createdAtMs } },
           auditWrite(context, orgId, call.attribution, 'account.created', { accountId: id }),
         ],
         ...retainedFromNow(context),

@@ -2,7 +2,7 @@ import type { Context } from '../core/context.ts';
 import type { Plan } from '../idempotency/command.ts';
 import { newId, publicId } from '../operations/id.ts';
 import type { Acceptance } from '../orders/trading-command.ts';
-import type { Batch, BatchKind, Trade } from './batch.ts';
+import { type Batch, type BatchKind, isUrgent, type Trade } from './batch.ts';
 import { batchWrites, type LegEntry, legOf } from './batch-store.ts';
 
 export interface NewLeg extends Omit<LegEntry, 'id'> {
@@ -34,5 +34,10 @@ export function acceptBatch(
     shortfall,
   };
   const value = { batch, legs: entries.map((entry) => legOf(batch, entry)) };
-  return { kind: 'planned', value, pointer: publicId('bat', batch.id), writes: batchWrites(batch, entries) };
+  return {
+    kind: 'planned',
+    value,
+    pointer: publicId('bat', batch.id),
+    writes: batchWrites(batch, entries, call.inline && isUrgent(batch)),
+  };
 }

@@ -27,11 +27,19 @@ export const legOf = ({ id: batchId, orgId, retentionMs, by }: Batch, entry: Leg
   progress: { state: 'queued' },
 });
 
+const dispatchMark = ({ id }: Batch): Record<string, string> => ({ [DISPATCH.attribute]: publicId('bat', id) });
+
+/** For a batch whose own request could not finish it. */
+export async function leaveToWorkflow({ table }: Context, batch: Batch): Promise<void> {
+  if (!(DISPATCH.attribute in batch))
+    await table.write({ action: 'update', key: layout.batch(batch.id), set: dispatchMark(batch) });
+}
+
 /** A transaction cannot hold every leg, so it holds a manifest, from which anyone can create them. */
-export function batchWrites(batch: Batch, entries: LegEntry[]): Write[] {
+export function batchWrites(batch: Batch, entries: LegEntry[], inline: boolean): Write[] {
   const marks = {
     [OPEN_INDEX.attribute]: openShard(spreadOf(batch.id)),
-    [DISPATCH.attribute]: publicId('bat', batch.id),
+    ...(!inline && dispatchMark(batch)),
   };
   const writes: Write[] = [{ action: 'put', key: layout.batch(batch.id), item: { ...batch, ...marks }, if: 'absent' }];
   for (let page = 0; page * LEGS_PER_ITEM < entries.length; page++) {
@@ -76,7 +84,7 @@ async function create(context: Context, leg: Operation): Promise<Operation> {
   if (result.index === 0) return result.current ?? leg;
 
   const ending = { state: 'rejected', reason: 'duplicate_client_order_id' } as const;
-  const conclusion = { kind: 'concluded', ending, message: 'Another order took this clientOrderId first.' } as const;
+  const conclusion = { kind: 'concluded', ending, message: 'This clientOrderId was taken or voided first.' } as const;
   return create(context, transition(leg, { type: 'withdraw', conclusion }, context.clock.nowMs()));
 }
 

@@ -31,6 +31,9 @@ export type Trade = Operation | BatchState;
 
 export const isBatch = (trade: Trade): trade is BatchState => 'legs' in trade;
 
+/** Getting out of the market does not wait for the workflow. A batch of orders does. */
+export const isUrgent = ({ kind }: Batch): boolean => kind !== 'orders';
+
 /** Retention starts when the last leg closes. */
 export function batchExpiresAtMs({ batch, legs }: BatchState): number | undefined {
   const ends = legs.map((leg) => keyExpiresAtMs(leg) ?? Number.POSITIVE_INFINITY);

@@ -24,15 +24,28 @@ function holdsUpLaterStages(leg: Operation): boolean {
   return !isSettled(leg) || (atMarket && isResting(leg.report));
 }
 
-/** The queued legs whose stage has come, and the legs that keep the others waiting. */
-export function stageOf({ batch, legs }: BatchState): { due: Operation[]; blocking: Operation[] } {
-  const staged = legs.map((leg, index) => ({ leg, stage: batch.plan[index]?.stage }));
-  const current = Math.min(...staged.map(({ leg, stage = Infinity }) => (holdsUpLaterStages(leg) ? stage : Infinity)));
-  const queued = staged.filter(({ leg }) => leg.progress.state === 'queued');
-  const due = queued.filter(({ stage = current }) => stage <= current);
-  const blocking =
-    due.length < queued.length ? staged.filter(({ leg, stage }) => stage === current && holdsUpLaterStages(leg)) : [];
-  return { due: due.map(({ leg }) => leg), blocking: blocking.map(({ leg }) => leg) };
+export interface Turn {
+  /** Queued legs outside the stages: cancels that wait for their order, which costs the venue nothing. */
+  unstaged: Operation[];
+  /** Queued legs whose stage has come. */
+  due: Operation[];
+  /** The legs that keep a later stage waiting. */
+  blocking: Operation[];
+}
+
+export function turnOf({ batch, legs }: BatchState): Turn {
+  const stages = new Map(batch.plan.map(({ id, stage }) => [id, stage]));
+  const stageOf = ({ id }: Operation): number => stages.get(id) ?? Infinity;
+  const holding = legs.filter(holdsUpLaterStages);
+  const current = Math.min(...holding.map(stageOf));
+  const queued = legs.filter(({ progress }) => progress.state === 'queued');
+  const staged = queued.filter((leg) => stageOf(leg) < Infinity);
+  const due = staged.filter((leg) => stageOf(leg) === current);
+  return {
+    unstaged: queued.filter((leg) => stageOf(leg) === Infinity),
+    due,
+    blocking: due.length < staged.length ? holding.filter((leg) => stageOf(leg) === current) : [],
+  };
 }
 
 /**

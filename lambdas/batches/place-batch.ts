@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { Context } from '../core/context.ts';
+import { digestOf } from '../core/digest.ts';
 import { type FieldError, type Refusal, refuseFields } from '../core/refusal.ts';
 import { MAX_SEND_WITHIN_MS } from '../core/timing.ts';
 import { type Intent, objection, readScene, type Scene } from '../orders/admission.ts';
@@ -59,12 +59,10 @@ function* repeatedNames(orders: BatchOrder[]): Generator<FieldError> {
 
 export function placeBatch(context: Context, call: TradingCall, orders: BatchOrder[]): TradingCommand {
   // Each leg is one field, so that a conflict names the legs that differ.
-  const legFields = orders.map(({ accountId, instruction, clientOrderId, comment, stage, path }) => {
-    const stated = Object.entries({ accountId, ...instruction.terms, clientOrderId, comment, stage }).filter(
-      ([, value]) => value !== undefined,
-    );
-    return [path, createHash('sha256').update(JSON.stringify(stated.sort())).digest('base64url')];
-  });
+  const legFields = orders.map(({ accountId, instruction, clientOrderId, comment, stage, path }) => [
+    path,
+    digestOf({ accountId, ...instruction.terms, clientOrderId, comment, stage }),
+  ]);
   return tradingCommand(context, call, {
     fields: { route: 'batch', ...Object.fromEntries(legFields) },
     read: async () => ({ scenes: await readScenes(context, call.caller.orgId, orders) }),

@@ -70,10 +70,10 @@ export const choice = <const T extends string>(options: readonly T[]): z.ZodMini
       new Fault(`must be one of ${options.join(', ')}`),
   );
 
-const decimal = (allows: (sign: number) => boolean, otherwise: string): z.ZodMiniType<Decimal> =>
+const decimal = (allows: (value: Decimal) => boolean, otherwise: string): z.ZodMiniType<Decimal> =>
   field((value) => {
     const parsed = parseDecimal(value.trim());
-    if ('value' in parsed) return allows(compare(parsed.value, '0')) ? parsed.value : new Fault(otherwise);
+    if ('value' in parsed) return allows(parsed.value) ? parsed.value : new Fault(otherwise);
     return parsed.fault === 'not_a_number'
       ? new Fault('must be a number such as "1250.5", with a point for decimals and no thousands separator')
       : new Fault(
@@ -81,9 +81,10 @@ const decimal = (allows: (sign: number) => boolean, otherwise: string): z.ZodMin
         );
   }, true);
 
-export const positiveDecimal = decimal((sign) => sign > 0, 'must be greater than zero');
-export const decimalOrZero = decimal((sign) => sign >= 0, 'must not be negative');
-export const signedDecimal = decimal(() => true, '');
+export const positiveDecimal = decimal((value) => compare(value, '0') > 0, 'must be greater than zero');
+export const decimalOrZero = decimal((value) => compare(value, '0') >= 0, 'must not be negative');
+/** For what is passed on as a JSON number. */
+export const signedDecimal = decimal((value) => Math.abs(Number(value)) < 1e15, 'must be smaller than 1e15');
 
 /** A ticket, or whatever else a venue calls an order or a position. It goes into the venue's paths. */
 export const venueId = field((raw) => {

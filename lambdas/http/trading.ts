@@ -22,6 +22,7 @@ export interface Understood {
 
 /** How a family of routes differs from `/v1`. */
 export interface Dialect {
+  name?: string;
   keyIsOptional?: boolean;
   sendsNowOrNever?: boolean;
   reply(context: Context, trade: Trade): Promise<Reply>;
@@ -56,6 +57,7 @@ export async function beginTrade(
       scope: named ? scopes.clientOrderId(caller, named.accountId, named.use) : scopes.trading(caller),
       key: key ?? newToken(context.random),
     },
+    dialect: dialect.name,
     namedOn: named?.use && named.accountId,
     allowDuplicate,
     inline:

@@ -12,7 +12,12 @@ interface Bound extends Owned {
   digests: Record<string, string>;
 }
 
-export interface ClaimedKey extends Bound {
+interface Covering {
+  /** The expired record that this one was written over. The expired-key guard still needs it. */
+  covers?: CompletedKey;
+}
+
+export interface ClaimedKey extends Bound, Covering {
   state: 'claimed';
   leaseUntilMs: number;
 }
@@ -25,12 +30,15 @@ export interface CompletedKey extends Bound {
   expiresAtMs?: number;
 }
 
-export interface VoidedKey extends Owned {
+export interface VoidedKey extends Owned, Covering {
   state: 'voided';
   expiresAtMs: number;
 }
 
 export type KeyRecord = ClaimedKey | CompletedKey | VoidedKey;
+
+export const completedIn = (record: KeyRecord | undefined): CompletedKey | undefined =>
+  record?.state === 'completed' ? record : record?.covers;
 
 /** Holds while the record is as it was read. The state is part of it, as a claim keeps its owner when it commits. */
 export const unchanged = (record: KeyRecord | undefined): Condition =>

@@ -10,7 +10,7 @@ import type { Context } from '../core/context.ts';
 import { newToken } from '../core/ids.ts';
 import { layout } from '../store/layout.ts';
 import type { Write } from '../store/table.ts';
-import { type CompletedKey, type KeyRecord, ttlAfter, unchanged } from './key-record.ts';
+import { type CompletedKey, completedIn, type KeyRecord, ttlAfter, unchanged } from './key-record.ts';
 import { fieldDigests, type KeyedRequest } from './keyed-request.ts';
 
 /** Stored format. Without the prefix, hashes would follow the function's name; without the path, any body matches. */
@@ -71,10 +71,10 @@ export class KeyStore extends BasePersistenceLayer {
   async read(): Promise<Reading> {
     try {
       await this.getRecord(this.#payload);
-      return { record: this.#seen, matches: true };
+      return { record: this.#current(), matches: true };
     } catch (error) {
-      if (error instanceof IdempotencyItemNotFoundError) return { record: this.#seen, matches: true };
-      if (error instanceof IdempotencyValidationError) return { record: this.#seen, matches: false };
+      if (error instanceof IdempotencyItemNotFoundError) return { record: this.#current(), matches: true };
+      if (error instanceof IdempotencyValidationError) return { record: this.#current(), matches: false };
       throw error;
     }
   }
@@ -104,7 +104,8 @@ export class KeyStore extends BasePersistenceLayer {
 
   /** The write that burns this key, whatever `read` found there. */
   voidWrite(expiresAtMs: number): Write {
-    return this.#put({ state: 'voided', owner: this.#owner, expiresAtMs, ttl: ttlAfter(expiresAtMs) });
+    const covers = completedIn(this.#seen);
+    return this.#put({ state: 'voided', owner: this.#owner, expiresAtMs, covers, ttl: ttlAfter(expiresAtMs) });
   }
 
   protected override getHashedIdempotencyKey(): string {
@@ -112,8 +113,8 @@ export class KeyStore extends BasePersistenceLayer {
   }
 
   protected async _getRecord(idempotencyKey: string): Promise<IdempotencyRecord> {
-    const record = await this.#context.table.get<KeyRecord>(layout.keyRecord(idempotencyKey));
-    this.#seen = record;
+    this.#seen = await this.#context.table.get<KeyRecord>(layout.keyRecord(idempotencyKey));
+    const record = this.#current();
     if (!record || record.state === 'voided') throw NO_REQUEST_BOUND;
     const status = record.state === 'claimed' ? IdempotencyRecordStatus.INPROGRESS : IdempotencyRecordStatus.COMPLETED;
     return new IdempotencyRecord({ idempotencyKey, status, payloadHash: record.fingerprint });
@@ -121,7 +122,9 @@ export class KeyStore extends BasePersistenceLayer {
 
   protected _putRecord(record: IdempotencyRecord): Promise<void> {
     const leaseUntilMs = this.#context.deadlineMs;
-    return this.#replace({ ...this.#binding(record), state: 'claimed', leaseUntilMs, ttl: ttlAfter(leaseUntilMs) }, []);
+    const covers = completedIn(this.#seen);
+    const ttl = covers ? covers.ttl : ttlAfter(leaseUntilMs);
+    return this.#replace({ ...this.#binding(record), state: 'claimed', leaseUntilMs, covers, ttl }, []);
   }
 
   protected _updateRecord(record: IdempotencyRecord): Promise<void> {
@@ -132,7 +135,16 @@ export class KeyStore extends BasePersistenceLayer {
 
   protected async _deleteRecord({ idempotencyKey }: IdempotencyRecord): Promise<void> {
     const key = layout.keyRecord(idempotencyKey);
-    await this.#context.table.write({ action: 'delete', key, if: unchanged(this.#seen) });
+    const covered = completedIn(this.#seen);
+    await this.#context.table.write(
+      covered ? this.#put(covered) : { action: 'delete', key, if: unchanged(this.#seen) },
+    );
+  }
+
+  /** A claim whose lease has ended is as if it had never been made. */
+  #current(): KeyRecord | undefined {
+    const seen = this.#seen;
+    return seen?.state === 'claimed' && this.#context.clock.nowMs() >= seen.leaseUntilMs ? seen.covers : seen;
   }
 
   #binding({ payloadHash }: IdempotencyRecord): Pick<CompletedKey, 'owner' | 'fingerprint' | 'digests'> {

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { digest } from '../core/digest.ts';
 import { characterCount, isPrintable } from '../core/text.ts';
 import type { Caller } from '../credentials/api-key.ts';
 
@@ -42,7 +42,7 @@ export function keyFault(key: string): string | undefined {
 export function fieldDigests(fields: Fields): Record<string, string> {
   const digests: Record<string, string> = {};
   for (const [name, value] of Object.entries(fields)) {
-    if (value !== undefined) digests[name] = createHash('sha256').update(String(value)).digest('base64url').slice(0, 8);
+    if (value !== undefined) digests[name] = digest(String(value)).slice(0, 8);
   }
   return digests;
 }

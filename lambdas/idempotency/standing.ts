@@ -31,7 +31,7 @@ export async function standingOf<T>(
     case 'voided':
       return clock.nowMs() < record.expiresAtMs ? { kind: 'voided' } : { kind: 'free' };
     case 'claimed':
-      return clock.nowMs() < record.leaseUntilMs ? { kind: 'claimed', record } : { kind: 'free' };
+      return { kind: 'claimed', record };
     case 'completed': {
       if (record.expiresAtMs !== undefined && clock.nowMs() >= record.expiresAtMs) return { kind: 'free' };
       const { value, expiresAtMs = Number.POSITIVE_INFINITY, running = false } = await recall(record);

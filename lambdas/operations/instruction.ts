@@ -1,5 +1,5 @@
 import type { Decimal } from '../core/decimal.ts';
-import type { Levels, Terms } from '../orders/terms.ts';
+import type { Levels, StatedTerms, Terms } from '../orders/terms.ts';
 import type { Id } from './id.ts';
 
 /** Options in the venue's own words, such as MetaTrader's `magic`. They are fingerprinted and passed on unread. */
@@ -12,8 +12,8 @@ export type Target = OrderTarget | { positionId: string };
 export interface Place {
   kind: 'place';
   terms: Terms;
-  /** `terms.quantity` becomes `total` less what that order filled, once its cancel is proven. */
-  replaces?: { orderId: Id; cancelId: Id; total: Decimal };
+  /** Once that order's cancel is proven, `terms` become its last terms with these changes, less what it filled. */
+  replaces?: { orderId: Id; cancelId: Id; changes: Partial<StatedTerms> };
 }
 
 export interface Cancel {

@@ -6,12 +6,14 @@ import { isResting, type Report } from '../venues/report.ts';
  * A lookup can be slow, and a venue's history can lag. Neither may take back what is already known. `overtaken` says
  * that someone else has written since this lookup began. Returns `known` itself when there is nothing to learn.
  */
-export function newerReport(known: Report | undefined, fresh: Report, overtaken: boolean): Report {
+export function newerReport(known: Report | undefined, seen: Report, overtaken: boolean): Report {
+  // Whether the position is open speaks only for the lookup that saw it.
+  const { positionOpen: _positionOpen, ...fresh } = seen;
   if (!known) return fresh;
   const gain = compare(fresh.filledQuantity ?? '0', known.filledQuantity ?? '0');
   if (!supersedes(fresh, known, gain, overtaken)) return known;
 
-  const { averagePrice, executions, changing: _changing, positionOpen: _open, ...lasting } = known;
+  const { averagePrice, executions, changing: _changing, ...lasting } = known;
   const report: Report = { ...lasting, ...(gain === 0 && { averagePrice, executions }), ...stated(fresh) };
   if (gain === 0 && (fresh.executions?.length ?? 0) < (executions?.length ?? 0)) report.executions = executions;
   // Fills can be put in order by their size. Prices and legs cannot, so there the last to start looking wins.

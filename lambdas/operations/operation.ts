@@ -86,6 +86,8 @@ export interface Operation<I extends Instruction = Instruction> {
   verdict?: Verdict;
   report?: Report;
   replacedBy?: Id;
+  /** A later amendment has gone while this one was unknown, so the target's levels no longer say anything of it. */
+  superseded?: boolean;
   /** When the operation had settled and its order had stopped working. */
   closedAtMs?: number;
   breaks?: Break[];

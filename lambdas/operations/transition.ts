@@ -35,7 +35,8 @@ export type OperationEvent =
   | { type: 'tick' }
   /** `basis` is the operation as it was when the lookup began. */
   | { type: 'looked_up'; finding: Finding; basis: Operation; startedAtMs: number; settleAfterMs: number }
-  | { type: 'replaced'; by: Id };
+  | { type: 'replaced'; by: Id }
+  | { type: 'superseded' };
 
 type Change = Partial<Operation> | undefined;
 
@@ -78,6 +79,8 @@ function changeFor(operation: Operation, event: OperationEvent, nowMs: number): 
       return afterTick(operation, nowMs);
     case 'looked_up':
       return afterLookup(operation, event, nowMs);
+    case 'superseded':
+      return progress.state === 'unknown' && !operation.superseded ? { superseded: true } : undefined;
     case 'replaced':
       return operation.replacedBy === event.by ? undefined : { replacedBy: event.by };
   }
@@ -129,6 +132,8 @@ function afterLookup(operation: Operation, event: OperationEvent & { type: 'look
   const { finding, basis } = event;
   if (finding.kind === 'found') return afterReport(operation, finding.report, basis.version !== operation.version);
   if (progress.state !== 'unknown' || progress.attempt.token !== attemptOf(basis.progress)?.token) return undefined;
+
+  if (operation.superseded) return undefined;
 
   const { attempt, absentAtMs } = progress;
   switch (finding.kind) {

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { Context } from '../core/context.ts';
+import { digestOf } from '../core/digest.ts';
 import { layout } from '../store/layout.ts';
 import type { Key } from '../store/table.ts';
 import { accountIdOf, type Id, refOf } from './id.ts';
@@ -16,9 +16,7 @@ function keyOf(accountId: string, instruction: Instruction): Key | undefined {
     instruction.kind === 'place'
       ? instruction.terms
       : instruction.kind === 'close' && instruction.quantity && instruction;
-  if (!economics) return undefined;
-  const stated = Object.entries(economics).filter(([name, value]) => value !== undefined && name !== 'native');
-  return layout.unresolved(accountId, createHash('sha256').update(JSON.stringify(stated.sort())).digest('base64url'));
+  return economics ? layout.unresolved(accountId, digestOf({ ...economics, native: undefined })) : undefined;
 }
 
 export async function readUnresolved({ table }: Context, accountId: string, instruction: Instruction): Promise<Id[]> {

@@ -7,7 +7,7 @@ import type { Id } from '../operations/id.ts';
 import type { Instruction } from '../operations/instruction.ts';
 import { readOperation } from '../operations/operation-store.ts';
 import { readUnresolved } from '../operations/unresolved.ts';
-import { readClientOrderId } from './client-order-id.ts';
+import { readClientOrderId, VOIDED } from './client-order-id.ts';
 import { namingOrder, namingTrade, OVERRIDE } from './trading-command.ts';
 
 /** An instruction as a caller gives it. Alone or as a leg, by whichever route, each passes the checks in this file. */
@@ -45,6 +45,7 @@ export async function objection(
   { account, namesake, unresolved }: Scene,
 ): Promise<Refusal | undefined> {
   if (!account) return notFound('account');
+  if (namesake === VOIDED) return refuse('idempotency_key_voided', 'This clientOrderId was voided.');
   if (namesake) {
     return refuse(
       'duplicate_client_order_id',

@@ -15,13 +15,28 @@ export const clientOrderIdWrite = (accountId: string, clientOrderId: string, id:
   if: 'absent',
 });
 
+export const VOIDED = 'voided';
+
+/** The order that has it, or `VOIDED`. */
 export async function readClientOrderId(
   { table }: Context,
   accountId: string,
   clientOrderId: string,
 ): Promise<Id | undefined> {
   const name = await table.get<Name>(layout.clientOrderId(accountId, clientOrderId, 'order'));
-  return name && parsePublicId('op', name.pointer);
+  return name && (parsePublicId('op', name.pointer) ?? VOIDED);
+}
+
+/** The write fails if an order has taken the id meanwhile. */
+export async function burnClientOrderId(context: Context, accountId: string, clientOrderId: string): Promise<Write> {
+  const item: Name = { pointer: VOIDED };
+  const burnt = (await readClientOrderId(context, accountId, clientOrderId)) === VOIDED;
+  return {
+    action: 'put',
+    key: layout.clientOrderId(accountId, clientOrderId, 'order'),
+    item,
+    if: burnt ? { ...item } : 'absent',
+  };
 }
 
 /** Any other call that it keyed can be found by it too. */
@@ -39,5 +54,5 @@ export async function usesOf({ table }: Context, accountId: string, clientOrderI
     table.query<Name>(withPrefix(layout.clientOrderId(accountId, clientOrderId, ''))),
     MAX_USES,
   );
-  return names.map(({ pointer }) => pointer);
+  return names.map(({ pointer }) => pointer).filter((pointer) => pointer !== VOIDED);
 }

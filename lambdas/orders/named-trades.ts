@@ -1,9 +1,10 @@
 import { isBatch, type Trade } from '../batches/batch.ts';
 import type { Context } from '../core/context.ts';
 import type { Caller } from '../credentials/api-key.ts';
+import { completedIn } from '../idempotency/key-record.ts';
 import { KeyStore } from '../idempotency/key-store.ts';
 import { scopes } from '../idempotency/keyed-request.ts';
-import { type Standing, standingOf } from '../idempotency/standing.ts';
+import { standingOf } from '../idempotency/standing.ts';
 import { accountIdOf } from '../operations/id.ts';
 import { usesOf } from './client-order-id.ts';
 import { pointerTo, readTrade, recallTrade } from './trading-command.ts';
@@ -16,11 +17,14 @@ export interface KeyName {
   target?: string;
 }
 
-export async function readTradingKey(
-  context: Context,
-  caller: Caller,
-  name: KeyName,
-): Promise<{ store: KeyStore; standing: Standing<Trade> }> {
+export interface TradingKey {
+  store: KeyStore;
+  /** The key's trade, while it is live or the expired-key guard remembers it, and even under a claim or a void. */
+  trade?: Trade;
+  live: boolean;
+}
+
+export async function readTradingKey(context: Context, caller: Caller, name: KeyName): Promise<TradingKey> {
   const { key, accountId, action, target = '' } = name;
   const scope =
     accountId === undefined
@@ -28,7 +32,9 @@ export async function readTradingKey(
       : scopes.clientOrderId(caller, accountId, action ? { action, target } : undefined);
   const store = new KeyStore(context, { scope, key, fields: {} });
   const { record } = await store.read();
-  return { store, standing: await standingOf(context, record, ({ pointer }) => recallTrade(context, pointer)) };
+  const standing = await standingOf(context, completedIn(record), ({ pointer }) => recallTrade(context, pointer));
+  if (standing.kind === 'bound') return { store, trade: standing.value, live: true };
+  return { store, trade: standing.kind === 'free' ? standing.expired : undefined, live: false };
 }
 
 /**
@@ -36,12 +42,12 @@ export async function readTradingKey(
  * caller who mixed the two up must not be told that nothing traded. The account must be the caller's.
  */
 export async function tradesNamed(context: Context, caller: Caller, { key, accountId }: KeyName): Promise<Trade[]> {
-  const [{ standing }, uses] = await Promise.all([
+  const [{ trade: keyed }, uses] = await Promise.all([
     readTradingKey(context, caller, { key }),
     accountId === undefined ? ([] as string[]) : usesOf(context, accountId, key),
   ]);
   const trades = await Promise.all(uses.map((pointer) => readTrade(context, pointer)));
-  const keyed = standing.kind === 'bound' ? standing.value : standing.kind === 'free' ? standing.expired : undefined;
+
   if (!keyed || uses.includes(pointerTo(keyed))) return trades;
   const operations = isBatch(keyed) ? keyed.legs : [keyed];
   return accountId === undefined || operations.some(({ id }) => accountIdOf(id) === accountId)

@@ -7,7 +7,7 @@ import { operationWrite, readOperation, requireOperation } from '../operations/o
 import { newOperation, planOperation } from './accept.ts';
 import { type Intent, objection, readScene } from './admission.ts';
 import { readLastChange } from './last-change.ts';
-import { misfits, type StatedTerms, type Terms } from './terms.ts';
+import { misfits, type StatedTerms, type Terms, withChanges } from './terms.ts';
 import { namingOrder, type TradingCall, type TradingCommand, tradingCommand } from './trading-command.ts';
 
 export interface Replacement extends Omit<Intent, 'accountId' | 'instruction'> {
@@ -39,9 +39,9 @@ export function replaceOrder(
 
     async plan({ account, order, last }, acceptance) {
       if (!account || !isOrder(order)) return notFound('order');
-      const terms = changed(currentTerms(order), changes);
+      const terms = withChanges(currentTerms(order), changes);
       const errors = [...misfits(terms), ...unreplaceable(order.instruction.terms, terms)];
-      if (errors.length > 0 || !terms.quantity) return refuseFields(errors);
+      if (errors.length > 0) return refuseFields(errors);
 
       const intent: Intent = {
         ...rest,
@@ -62,24 +62,10 @@ export function replaceOrder(
         { ...cancelIntent, instruction: { kind: 'cancel', target: { orderId } } },
         1,
       );
-      const instruction = { ...intent.instruction, replaces: { orderId, cancelId: cancel.id, total: terms.quantity } };
+      const instruction = { ...intent.instruction, replaces: { orderId, cancelId: cancel.id, changes } };
       return planOperation(context, { ...place, instruction }, operationWrite(context, cancel), last.succeed(place.id));
     },
   });
-}
-
-/** A price or an expiry is carried over only where the new order has a use for it. */
-function changed(old: Terms, changes: Partial<StatedTerms>): Terms {
-  const { type = old.type, timeInForce = old.timeInForce, extendedHours = old.extendedHours } = changes;
-  const stated = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
-  return {
-    ...old,
-    limitPrice: type.endsWith('limit') ? old.limitPrice : undefined,
-    stopPrice: type.startsWith('stop') ? old.stopPrice : undefined,
-    expiresAt: timeInForce === 'gtd' ? old.expiresAt : undefined,
-    ...stated,
-    extendedHours: extendedHours || undefined,
-  };
 }
 
 function unreplaceable(old: Terms, terms: Terms): FieldError[] {

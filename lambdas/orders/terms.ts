@@ -71,3 +71,17 @@ export const unlessZero = (level: Decimal | undefined): Decimal | undefined => (
 
 /** Alpaca lists the position from a BTC/USD order as BTCUSD. */
 export const isSameSymbol = (left: string, right: string): boolean => left.replace('/', '') === right.replace('/', '');
+
+/** A price or an expiry is carried over only where the new order has a use for it. */
+export function withChanges(old: Terms, changes: Partial<StatedTerms>): Terms {
+  const { type = old.type, timeInForce = old.timeInForce, extendedHours = old.extendedHours } = changes;
+  const stated = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
+  return {
+    ...old,
+    limitPrice: type.endsWith('limit') ? old.limitPrice : undefined,
+    stopPrice: type.startsWith('stop') ? old.stopPrice : undefined,
+    expiresAt: timeInForce === 'gtd' ? old.expiresAt : undefined,
+    ...stated,
+    extendedHours: extendedHours || undefined,
+  };
+}

@@ -15,6 +15,8 @@ export interface TradingCall extends Call {
   key: ScopedKey;
   /** Set where a `clientOrderId` keys something other than a new order, to the account on which it does. */
   namedOn?: string;
+  /** The family of routes, if not `/v1`. Its answers promise other things, so it is part of the fingerprint. */
+  dialect?: string;
   allowDuplicate: boolean;
   /** Whether this request makes the first attempt itself, or leaves it to the workflow. */
   inline: boolean;
@@ -49,7 +51,7 @@ export function tradingCommand<State extends object>(
 ): TradingCommand {
   const command: Command<State & Loaded, Trade> = {
     call,
-    request: { ...call.key, fields: steps.fields },
+    request: { ...call.key, fields: { ...steps.fields, route: [call.dialect, steps.fields.route].join(' ').trim() } },
     slow: steps.slow ?? false,
     read: steps.read,
     recall: ({ pointer }) => recallTrade(context, pointer),

@@ -4,13 +4,19 @@ import type { Trade } from '../batches/batch.ts';
 import type { Context } from '../core/context.ts';
 import { notFound } from '../core/refusal.ts';
 import { type Call, type Command, credentialRequest, retainedFromNow } from '../idempotency/command.ts';
+import { burnClientOrderId } from './client-order-id.ts';
 import { type KeyName, readTradingKey, tradesNamed } from './named-trades.ts';
 import { pointerTo, readTrade } from './trading-command.ts';
 
-const BURNT = 'voided';
+export interface Voiding {
+  /** The key is now burnt. `trade` is then its expired use, if it had one. */
+  voided: boolean;
+  trade?: Trade;
+}
 
-/** Comes to the key's trade if it has one, and to null if the key is now burnt. */
-export function voidKey(context: Context, call: Call, name: KeyName): Command<Account | undefined, Trade | null> {
+const BURNT = 'voided ';
+
+export function voidKey(context: Context, call: Call, name: KeyName): Command<Account | undefined, Voiding> {
   const { caller } = call;
   return {
     call,
@@ -20,27 +26,28 @@ export function voidKey(context: Context, call: Call, name: KeyName): Command<Ac
 
     async plan(account) {
       if (name.accountId !== undefined && !account) return notFound('account');
-      const { store, standing } = await readTradingKey(context, caller, name);
-      const [namesake] = account && !name.action ? await tradesNamed(context, caller, name) : [];
-      const trade = standing.kind === 'bound' ? standing.value : namesake;
+      const { store, trade: own, live } = await readTradingKey(context, caller, name);
+      const namesOrder = account !== undefined && !name.action;
+      const [namesake] = namesOrder && !live ? await tradesNamed(context, caller, name) : [];
+      const [trade, voided] = [namesake ?? own, !live && !namesake];
 
-      const writes = [auditWrite(context, caller.orgId, call.attribution, 'key.void', { ...name, voided: !trade })];
-      if (!trade) {
-        // Nothing says which request was the original, so the key refuses all of them for as long as it would have.
-        const { keyRetentionMs, expiredKeyGuardMs } = context.settings;
-        writes.push(store.voidWrite(context.clock.nowMs() + keyRetentionMs + expiredKeyGuardMs));
-      }
-      return {
-        kind: 'planned',
-        value: trade ?? null,
-        pointer: trade ? pointerTo(trade) : BURNT,
-        writes,
-        ...retainedFromNow(context),
-      };
+      const writes = [auditWrite(context, caller.orgId, call.attribution, 'key.void', { ...name, voided })];
+      // Nothing says which request was the original, so the key refuses all of them for as long as it would have.
+      const { keyRetentionMs, expiredKeyGuardMs } = context.settings;
+      if (voided) writes.push(store.voidWrite(context.clock.nowMs() + keyRetentionMs + expiredKeyGuardMs));
+      // The delayed order may carry this id under a header key, or as a batch's leg.
+      if (voided && namesOrder) writes.push(await burnClientOrderId(context, account.id, name.key));
+
+      const pointer = (voided ? BURNT : '') + (trade ? pointerTo(trade) : '');
+      return { kind: 'planned', value: { voided, trade }, pointer, writes, ...retainedFromNow(context) };
     },
 
     async recall({ pointer, expiresAtMs }) {
-      return { value: pointer === BURNT ? null : await readTrade(context, pointer), expiresAtMs };
+      const named = pointer.replace(BURNT, '');
+      return {
+        value: { voided: named !== pointer, trade: named ? await readTrade(context, named) : undefined },
+        expiresAtMs,
+      };
     },
   };
 }

@@ -1,7 +1,7 @@
 import { requireAccount } from '../accounts/account.ts';
 import type { Batch, BatchState } from '../batches/batch.ts';
 import { ensureLegs, retire } from '../batches/batch-store.ts';
-import { allowance, stageOf } from '../batches/pacing.ts';
+import { allowance, turnOf } from '../batches/pacing.ts';
 import { concurrently } from '../core/concurrently.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
 import { carriesRef, isSettled, type Operation } from '../operations/operation.ts';
@@ -31,15 +31,20 @@ export async function advanceBatch(context: Context, batch: Batch): Promise<Adva
   const untilMs = (context.clock.nowMs() + stopAtMs(context)) / 2;
   const stopped = new Set<string>();
 
-  async function serve(job: Job, ofAccount: Operation[], due: Operation[]): Promise<number> {
-    const { now, moreAtMs } = allowance(job.account, ofAccount, due, context.clock.nowMs());
-    await concurrently(now, LEGS_AT_ONCE_PER_ACCOUNT, async (leg) => {
+  async function sendAll(job: Job, ready: Operation[]): Promise<void> {
+    await concurrently(ready, LEGS_AT_ONCE_PER_ACCOUNT, async (leg) => {
       if (stopped.has(job.account.id) || context.clock.nowMs() >= untilMs) return;
       const routed = await route(job, leg);
       keep(routed);
       // The venue is down or throttling, and would turn the rest away too.
       if (routed.progress.state === 'queued' && routed.attemptedAtMs !== leg.attemptedAtMs) stopped.add(job.account.id);
     });
+  }
+
+  async function sendPaced(job: Job, due: Operation[]): Promise<number> {
+    const ofAccount = byAccount(state().legs).get(job.account.id) ?? [];
+    const { now, moreAtMs } = allowance(job.account, ofAccount, due, context.clock.nowMs());
+    await sendAll(job, now);
     return moreAtMs;
   }
 
@@ -52,10 +57,10 @@ export async function advanceBatch(context: Context, batch: Batch): Promise<Adva
   let moreAtMs: number[] = [];
   for (let before = -1; settledCount() > before && context.clock.nowMs() < untilMs; ) {
     before = settledCount();
-    const filling = stageOf(state()).blocking.filter((leg) => isSettled(leg) && carriesRef(leg));
+    const filling = turnOf(state()).blocking.filter((leg) => isSettled(leg) && carriesRef(leg));
     await eachAccount(filling, async (job, own) => (await refreshAll(job, own)).forEach(keep));
-    const all = byAccount(state().legs);
-    moreAtMs = await eachAccount(stageOf(state()).due, (job, due) => serve(job, all.get(job.account.id) ?? [], due));
+    await eachAccount(turnOf(state()).unstaged, sendAll);
+    moreAtMs = await eachAccount(turnOf(state()).due, sendPaced);
   }
   await retire(context, state());
   return { ...state(), notBeforeMs: moreAtMs.length > 0 ? Math.min(...moreAtMs) : 0 };

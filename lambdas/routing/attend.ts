@@ -1,6 +1,6 @@
 import { type Account, requireAccount } from '../accounts/account.ts';
-import { type BatchState, isBatch, type Trade } from '../batches/batch.ts';
-import { ensureLegs, readLegs } from '../batches/batch-store.ts';
+import { type BatchState, isBatch, isUrgent, type Trade } from '../batches/batch.ts';
+import { ensureLegs, leaveToWorkflow, readLegs } from '../batches/batch-store.ts';
 import { pollUntil } from '../core/clock.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
 import { DEFAULT_VENUE_TIMEOUT_MS, WORKFLOW_START_MS } from '../core/timing.ts';
@@ -44,7 +44,7 @@ export async function attend(context: Context, trade: Trade, attendance: Attenda
       );
 
   // Waiting for the workflow's first attempt gives callers the same answers in both routing modes.
-  const queuesByDesign = isBatch(current) && current.batch.kind === 'orders';
+  const queuesByDesign = isBatch(current) && !isUrgent(current.batch);
   if (sendsNowOrNever || (attendance.first && !attendance.respondAsync && !queuesByDesign)) {
     const untilMs = stopAtMs(context, (account?.venue.timeoutMs ?? DEFAULT_VENUE_TIMEOUT_MS) + WORKFLOW_START_MS);
     const tried = attendance.first && attendance.inline;
@@ -66,9 +66,15 @@ async function attendOperation(job: Job, operation: Operation, { first, inline }
   return send(job, operation, readiness.command, operation.progress.attempt.token);
 }
 
-/** Getting out of the market does not wait for the workflow. A batch of orders does. */
-const attendBatch = (context: Context, { batch }: BatchState, { first, inline }: Attendance): Promise<BatchState> =>
-  first && inline && batch.kind !== 'orders' ? advanceBatch(context, batch) : ensureLegs(context, batch);
+async function attendBatch(
+  context: Context,
+  { batch }: BatchState,
+  { first, inline }: Attendance,
+): Promise<BatchState> {
+  const state = await (first && inline && isUrgent(batch) ? advanceBatch : ensureLegs)(context, batch);
+  if (isUrgent(batch) && !state.legs.every(isSettled)) await leaveToWorkflow(context, batch);
+  return state;
+}
 
 async function watch(
   context: Context,

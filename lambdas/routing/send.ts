@@ -72,7 +72,8 @@ function isIncomplete(result: SendResult): boolean {
 async function confirm(job: Job, operation: Operation, result: SendResult): Promise<OperationEvent> {
   const eventFor = beginLookup(job);
   const { observe } = conductOf(operation);
-  let finding = await observe(job, operation);
+  const told = result.kind === 'accepted' ? { ...operation, report: result.report } : operation;
+  let finding = await observe(job, told);
   for (const pauseMs of result.kind === 'unclear' && result.provisional ? CONFIRM_PAUSES_MS : []) {
     if (finding.kind !== 'undecided' && finding.kind !== 'absent') break;
     await job.context.clock.sleep(pauseMs);

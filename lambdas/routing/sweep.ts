@@ -26,10 +26,12 @@ type Chore = () => Promise<unknown>;
 
 /** Well under Step Functions' start rate, which the dispatcher shares. */
 const CHORES_AT_ONCE = 8;
+/** One call's worth, as all of an account's orders share one partition's throughput. */
+const READS_AT_ONCE = 100;
 
 /** Finds what the stream cannot see: a sender that crashed, an execution that died, a fill, an order that came late. */
 export async function sweep(context: Context, workflows: Workflows): Promise<SweepReport> {
-  const items = await indexedItems(context);
+  const { items, unread } = await indexedItems(context);
   const nowMs = context.clock.nowMs();
   const batches = items.filter((item) => 'plan' in item);
   const operations = items.filter((item) => 'progress' in item);
@@ -41,7 +43,7 @@ export async function sweep(context: Context, workflows: Workflows): Promise<Swe
   );
 
   const passes = byAccount([...working, ...watched.filter((operation) => isDue(operation, nowMs))]);
-  const missed = await runAll(context, [
+  const undone = await runAll(context, [
     unsettled.map((operation) => () => rescue(context, workflows, operation)),
     batches.map((batch) => () => rescueBatch(context, workflows, batch)),
     [...passes].map(
@@ -58,16 +60,17 @@ export async function sweep(context: Context, workflows: Workflows): Promise<Swe
     oldestUnsettledMs,
     working: working.length,
     watched: watched.length,
-    missed,
+    missed: undone + unread,
   };
   context.log.info('sweep', report);
   return report;
 }
 
-/** The index only suggests; each item is then read from the table. */
-async function indexedItems({ table }: Context): Promise<(Operation | Batch)[]> {
+/** The index only suggests; each item is then read from the table. One that cannot be read is left to the next sweep. */
+async function indexedItems({ table }: Context): Promise<{ items: (Operation | Batch)[]; unread: number }> {
   const keys = (await Promise.all(OPEN_INDEX.shards.map((shard) => collect(table.openKeys(shard))))).flat();
-  return (await Promise.all(keys.map((key) => table.get<Operation | Batch>(key)))).filter((item) => item !== undefined);
+  const read = await concurrently(keys, READS_AT_ONCE, (key) => table.get<Operation | Batch>(key).catch(() => null));
+  return { items: read.filter((item) => item != null), unread: read.filter((item) => item === null).length };
 }
 
 /** Looking for a late order reads history back to its acceptance, so after a while it is done less often. */

@@ -1,3 +1,4 @@
+import { digest } from '../core/digest.ts';
 import type { Key } from './table.ts';
 
 /** Where each item lives. This is stored format: an item that moves is an item forgotten. */
@@ -11,8 +12,11 @@ export const layout = {
   /** `hash` comes from Powertools with its `K#` prefix. */
   keyRecord: (hash: string): Key => ({ pk: hash, sk: 'KEY' }),
   operation: (accountId: string, serial: string): Key => ({ pk: `A#${accountId}`, sk: `O#${serial}` }),
-  // No id holds a line break, so none is a prefix of another's key.
-  clientOrderId: (accountId: string, id: string, use: string): Key => ({ pk: `A#${accountId}`, sk: `C#${id}\n${use}` }),
+  // Hashed, because an id may be longer than a sort key.
+  clientOrderId: (accountId: string, id: string, use: string): Key => ({
+    pk: `A#${accountId}`,
+    sk: `C#${digest(id)}#${use}`,
+  }),
   unresolved: (accountId: string, termsHash: string): Key => ({ pk: `A#${accountId}`, sk: `U#${termsHash}` }),
   lastChange: (accountId: string, target: string): Key => ({ pk: `A#${accountId}`, sk: `L#${target}` }),
   batch: (id: string): Key => ({ pk: `B#${id}`, sk: 'BATCH' }),

@@ -26,7 +26,7 @@ export interface Report {
   executions?: Execution[];
   venueOrderId?: string;
   positionId?: string;
-  /** The position that it opened was seen, and is open. */
+  /** Whether the position that it opened is open. Absent if this lookup could not tell. */
   positionOpen?: boolean;
   /** The state in the venue's own record of the order. Absent until that record has been read. */
   venueStatus?: string;

@@ -30,6 +30,8 @@ export interface VenueConnection {
  * by `untilMs`.
  */
 export interface Venue {
+  /** An amendment gives the order a new id there, so the id is read again before a cancel. */
+  renumbersOrders?: boolean;
   /** What in this instruction the venue cannot honour exactly. */
   unsupported(instruction: Instruction): FieldError[];
   checkLogin(untilMs: number): Promise<Login>;

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
-import { accountIdsFor, isAccountId } from '../../accounts/account.ts';
-import { notFound, refuseFields } from '../../core/refusal.ts';
+import { accountIdFor, isAccountId } from '../../accounts/account.ts';
+import { notFound } from '../../core/refusal.ts';
 import { Refused } from '../refused.ts';
 import type { Reply } from '../reply.ts';
 import type { Request } from '../route.ts';
@@ -39,12 +39,7 @@ export function asMetaApiError(reply: Reply): Reply {
 export async function accountIdIn({ event, caller, context }: Request): Promise<string> {
   const id = event.pathParameters?.id ?? '';
   if (isAccountId(id)) return id;
-  const [only, ...others] = id.length <= 100 ? await accountIdsFor(context, caller.orgId, id) : [];
-  if (!only) throw new Refused(notFound('account'));
-  if (others.length === 0) return only;
-  throw new Refused(
-    refuseFields([
-      { field: 'id', message: `is registered more than once; use one of ${[only, ...others].sort().join(', ')}` },
-    ]),
-  );
+  const accountId = id.length <= 100 && (await accountIdFor(context, caller.orgId, id));
+  if (!accountId) throw new Refused(notFound('account'));
+  return accountId;
 }

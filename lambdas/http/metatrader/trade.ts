@@ -74,6 +74,7 @@ function answer(trade: Trade, withEffect: boolean): object {
 
 const tradeRoute = (path: string, withEffect: boolean): Route =>
   tradingRoute(`POST ${path}/trade`, understand, {
+    name: 'metatrader',
     keyIsOptional: true,
     sendsNowOrNever: true,
     reply: async (_context, trade) => ({ ...json(200, answer(trade, withEffect)), logged: loggedOf(trade) }),

@@ -11,6 +11,16 @@ import { ACTION_TYPES, type TradeBody } from './trade-body.ts';
 export const ACTIONS_ON_EXISTING = ACTION_TYPES.filter((action) => !action.startsWith('ORDER_TYPE_'));
 
 const PRICES = ['openPrice', 'stopLimitPrice', 'stopLoss', 'takeProfit'] as const;
+const OPTIONS = [
+  'magic',
+  'slippage',
+  'fillingModes',
+  'expiration',
+  'trailingStopLoss',
+  'stopPriceBase',
+  'openPriceBase',
+  'stopLimitPriceBase',
+] as const;
 type Prices = Partial<Record<(typeof PRICES)[number], Decimal>>;
 
 export type Translation = Instruction | { kind: 'close_symbol'; symbol: string; native?: Native };
@@ -97,26 +107,6 @@ function lifetimeOf(
 
 /** In one fixed order and with nothing absent, as they are fingerprinted. */
 function optionsIn(trade: TradeBody, more: Native): Native | undefined {
-  const {
-    magic,
-    slippage,
-    fillingModes,
-    expiration,
-    trailingStopLoss,
-    stopPriceBase,
-    openPriceBase,
-    stopLimitPriceBase,
-  } = trade;
-  const options = JSON.stringify({
-    magic,
-    slippage,
-    fillingModes,
-    expiration,
-    trailingStopLoss,
-    stopPriceBase,
-    openPriceBase,
-    stopLimitPriceBase,
-    ...more,
-  });
+  const options = JSON.stringify({ ...Object.fromEntries(OPTIONS.map((name) => [name, trade[name]])), ...more });
   return options === '{}' ? undefined : JSON.parse(options);
 }

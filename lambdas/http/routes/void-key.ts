@@ -38,10 +38,8 @@ export const voidKeyRoute = route('POST /v1/idempotency-keys/void', {
   async act({ name, first }, { context }) {
     const once = await runOnce(context, first);
     if (once.kind === 'refused') return once;
-    const trade = once.value;
-    return markReplay(
-      once.kind,
-      json(200, { key: name.key, voided: !trade, ...(trade && (await tradeView(context, trade))) }),
-    );
+    const { voided, trade } = once.value;
+    const view = trade && (await tradeView(context, trade));
+    return markReplay(once.kind, json(200, { key: name.key, voided, ...(voided ? { expired: view } : view) }));
   },
 });

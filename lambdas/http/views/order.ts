@@ -2,6 +2,8 @@ import { isoTime } from '../../core/clock.ts';
 import { acceptedAtMs, accountIdOf, publicId, refOf } from '../../operations/id.ts';
 import { currentTerms, isSettled, type Operation, type Order, statusOf } from '../../operations/operation.ts';
 
+import { LEVELS, type Terms } from '../../orders/terms.ts';
+
 /** Null is what the venue has not said. */
 export function fillsView(operation: Operation): object {
   const { id, progress, report } = operation;
@@ -17,41 +19,28 @@ export function fillsView(operation: Operation): object {
   };
 }
 
+const TERM_NAMES = [
+  'symbol',
+  'side',
+  'type',
+  'notional',
+  ...LEVELS,
+  'timeInForce',
+  'expiresAt',
+  'extendedHours',
+] as const;
+
+/** DynamoDB keeps no order of members, and a replay should read just as the first answer did. */
+const inOrder = (terms: Terms): object => Object.fromEntries(TERM_NAMES.map((name) => [name, terms[name]]));
+
 export function orderView(order: Order): object {
   const { id, instruction, report, replacedBy } = order;
-  const {
-    symbol,
-    side,
-    type,
-    quantity,
-    notional,
-    limitPrice,
-    stopPrice,
-    timeInForce,
-    expiresAt,
-    extendedHours,
-    stopLoss,
-    takeProfit,
-  } = currentTerms(order);
   return {
     id: publicId('ord', id),
     accountId: accountIdOf(id),
     operationId: publicId('op', id),
     status: statusOf(order),
-    ...{
-      symbol,
-      side,
-      type,
-      quantity,
-      notional,
-      limitPrice,
-      stopPrice,
-      timeInForce,
-      expiresAt,
-      extendedHours,
-      stopLoss,
-      takeProfit,
-    },
+    ...inOrder(currentTerms(order)),
     clientOrderId: order.clientOrderId,
     comment: order.comment,
     ...fillsView(order),

@@ -1,18 +1,44 @@
+import type { Id } from '../../operations/id.ts';
 import type { Amend, Instruction } from '../../operations/instruction.ts';
-import { isSettled } from '../../operations/operation.ts';
-import { requireOperation } from '../../operations/operation-store.ts';
-import type { Conclusion } from '../../operations/transition.ts';
+import { isSettled, type Operation } from '../../operations/operation.ts';
+import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
 import { hasLevels, LEVELS, type Levels, levelsOf } from '../../orders/terms.ts';
-import { isResting, type Report } from '../../venues/report.ts';
-import { applied, type Conduct, noChange, rejected, WAITING } from './conduct.ts';
+import { hasFills, isResting, type Report } from '../../venues/report.ts';
+import type { Job } from '../job.ts';
+import { applied, type Conduct, noChange, type Readiness, rejected, WAITING } from './conduct.ts';
 import { currentOrder, sightTarget } from './target.ts';
 
+/** More than a bot makes in the minutes that an unknown one holds the line. */
+const MAX_UNSENT_IN_LINE = 1_000;
 const GONE = rejected('target_gone', 'There is no such working order or open position.');
 
 /** The order itself can be changed while it rests, and its stop-loss and take-profit while its position is open. */
-function tooLate(report: Report, { stopLoss: _sl, takeProfit: _tp, ...entry }: Levels): Conclusion | undefined {
-  if (isResting(report) || (report.positionOpen && Object.keys(entry).length === 0)) return undefined;
-  return report.status === 'filled' ? rejected('order_filled', 'The order had filled.') : GONE;
+function obstacle(
+  report: Report,
+  { stopLoss: _stopLoss, takeProfit: _takeProfit, ...entry }: Levels,
+): Readiness | undefined {
+  if (isResting(report)) return undefined;
+  const ofPosition = hasFills(report) && Object.keys(entry).length === 0;
+  if (ofPosition && report.positionOpen !== false) return report.positionOpen ? undefined : WAITING;
+  return report.status === 'filled' && !ofPosition ? rejected('order_filled', 'The order had filled.') : GONE;
+}
+
+/** The last amendment of this target that was sent, or may yet be. */
+async function predecessor({ context }: Job, after: Id | undefined): Promise<Operation | undefined> {
+  for (let id = after, steps = 0; id !== undefined && steps < MAX_UNSENT_IN_LINE; steps++) {
+    const earlier = await requireOperation(context, id);
+    const { instruction } = earlier;
+    if (!isSettled(earlier) || earlier.attemptedAtMs !== undefined || instruction.kind !== 'amend') return earlier;
+    id = instruction.after;
+  }
+  return undefined;
+}
+
+/** It may yet arrive, or is about to be proven absent. One that can never be proven must not freeze a stop-loss. */
+function isInTheWay(earlier: Operation, nowMs: number): boolean {
+  const { progress } = earlier;
+  if (progress.state !== 'unknown') return !isSettled(earlier);
+  return !earlier.superseded && (nowMs < progress.attempt.quietUntilMs || progress.absentAtMs !== undefined);
 }
 
 /** A level relative to the market, or a trailing stop, does not come back as it was sent. */
@@ -23,7 +49,8 @@ export const amend: Conduct<Instruction & Amend> = {
   async prepare(job, operation) {
     const { instruction } = operation;
     const { target, after, native } = instruction;
-    if (after !== undefined && !isSettled(await requireOperation(job.context, after))) return WAITING;
+    const earlier = await predecessor(job, after);
+    if (earlier && isInTheWay(earlier, job.context.clock.nowMs())) return WAITING;
     if ('orderId' in target) {
       const order = await currentOrder(job, target.orderId);
       if (!isSettled(order)) return WAITING;
@@ -33,18 +60,19 @@ export const amend: Conduct<Instruction & Amend> = {
     // The venue is sent every level, so those that stay must be the ones that it has now.
     const sighting = await sightTarget(job, operation);
     if (sighting.kind === 'absent' && !('orderId' in target)) return GONE;
-    if (sighting.kind !== 'found' || !sighting.report.terms || sighting.report.changing) return WAITING;
+    if (sighting.kind !== 'found' || sighting.report.changing) return WAITING;
     const current = sighting.report;
     const { price, ...named } = instruction.changes;
     const changes = levelsOf({
       ...named,
       ...(price && (current.terms?.stopPrice ? { stopPrice: price } : { limitPrice: price })),
     });
+    const stop = obstacle(current, changes) ?? (current.terms ? undefined : WAITING);
+    if (stop) return stop;
 
     const before = levelsOf(current.terms);
-    const ended = tooLate(current, changes);
-    if (ended) return ended;
     if (isCheckable(instruction) && hasLevels(before, changes)) return noChange('It has these levels already.');
+    if (earlier) await applyEvents(job.context, earlier, { type: 'superseded' });
     return {
       kind: 'ready',
       command: { kind: 'amend', current, changes, native },

@@ -1,3 +1,4 @@
+import { venueOf } from '../../accounts/account.ts';
 import type { Id } from '../../operations/id.ts';
 import type { Cancel, Instruction } from '../../operations/instruction.ts';
 import { isSettled, type Operation } from '../../operations/operation.ts';
@@ -5,8 +6,7 @@ import { applyEvents } from '../../operations/operation-store.ts';
 import type { Conclusion } from '../../operations/transition.ts';
 import { isResting, type Report } from '../../venues/report.ts';
 import type { Job } from '../job.ts';
-import { refreshOne } from '../refresh.ts';
-import { applied, type Conduct, conclude, noChange, type Readiness, rejected, WAITING } from './conduct.ts';
+import { applied, type Conduct, conclude, noChange, rejected, WAITING } from './conduct.ts';
 import { currentOrder, sightTarget } from './target.ts';
 
 /** What a cancel comes to when it is not what ended the order. */
@@ -16,28 +16,32 @@ const tooLate = ({ status }: Report): Conclusion =>
     : noChange(`The order had already ended: it is ${status}.`);
 
 export const cancel: Conduct<Instruction & Cancel> = {
-  async prepare(job, { id, instruction: { target, native } }) {
-    const ready = (venueOrderId: string): Readiness => ({
-      kind: 'ready',
-      command: { kind: 'cancel', venueOrderId, native },
-    });
-    if ('venueOrderId' in target) return ready(target.venueOrderId);
+  async prepare(job, operation) {
+    const { target, native } = operation.instruction;
+    let known: Partial<Report> = 'venueOrderId' in target ? target : {};
+    if ('orderId' in target) {
+      const order = await withdrawn(job, await currentOrder(job, target.orderId), operation.id);
+      if (order.progress.state === 'rejected' && order.progress.by === operation.id)
+        return applied('The order was canceled before it was sent.');
+      // Until it settles, the venue's "no such order" would prove nothing.
+      if (!isSettled(order)) return WAITING;
+      if (!order.report) return noChange('The order never reached the venue.');
+      if (!isResting(order.report)) return tooLate(order.report);
+      known = order.report;
+    }
 
-    const known = await withdrawn(job, await currentOrder(job, target.orderId), id);
-    if (known.progress.state === 'rejected' && known.progress.by === id)
-      return applied('The order was canceled before it was sent.');
-    // Until it settles, the venue's "no such order" would prove nothing.
-    if (!isSettled(known)) return WAITING;
-    if (!known.report) return noChange('The order never reached the venue.');
-
-    const { report = known.report } = known.report.venueOrderId ? known : (await refreshOne(job, known)).order;
-    if (!isResting(report)) return tooLate(report);
-    return report.venueOrderId ? ready(report.venueOrderId) : WAITING;
+    const mustLook = !known.venueOrderId || venueOf(job.context, job.account).renumbersOrders;
+    const sighting = mustLook ? await sightTarget(job, operation) : undefined;
+    if (sighting?.kind === 'found' && !isResting(sighting.report)) return tooLate(sighting.report);
+    const { venueOrderId } = sighting?.kind === 'found' ? sighting.report : known;
+    return venueOrderId ? { kind: 'ready', command: { kind: 'cancel', venueOrderId, native } } : WAITING;
   },
 
   async observe(job, operation) {
     const sighting = await sightTarget(job, operation);
-    if (sighting.kind !== 'found') return sighting.kind === 'absent' ? { kind: 'undecided' } : sighting;
+    // A cancel that took effect would have put the ticket in history. Only an order that we saw there cannot be absent.
+    if (sighting.kind === 'absent' && 'orderId' in operation.instruction.target) return { kind: 'undecided' };
+    if (sighting.kind !== 'found') return sighting;
     const { report } = sighting;
     if (isResting(report)) return { kind: report.changing || !report.venueStatus ? 'undecided' : 'absent' };
     return report.status === 'canceled' ? applied('The venue shows the order as canceled.') : tooLate(report);

@@ -1,7 +1,8 @@
 import { compare, subtract } from '../../core/decimal.ts';
-import type { Instruction, Place } from '../../operations/instruction.ts';
-import { isSettled, type Operation } from '../../operations/operation.ts';
+import type { Instruction, Native, Place } from '../../operations/instruction.ts';
+import { currentTerms, isOrder, isSettled, type Operation } from '../../operations/operation.ts';
 import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
+import { type StatedTerms, type Terms, withChanges } from '../../orders/terms.ts';
 import { isResting } from '../../venues/report.ts';
 import { lookUpOne, refreshOne, wantedFor } from '../refresh.ts';
 import { type Conduct, noChange, rejected, WAITING } from './conduct.ts';
@@ -9,6 +10,22 @@ import { type Conduct, noChange, rejected, WAITING } from './conduct.ts';
 /** Either it was never sent, or the venue's own record shows that it has ended. */
 const isFinal = ({ progress, report }: Operation): boolean =>
   progress.state === 'rejected' || (report?.venueStatus !== undefined && !isResting(report));
+
+/** The old order's options, but for those that would override a level or a lifetime which the terms now state. */
+function inherited(
+  native: Native | undefined,
+  terms: Terms,
+  { timeInForce, type }: Partial<StatedTerms>,
+): Native | undefined {
+  const overridden = ['openPrice', 'stopLimitPrice', terms.stopLoss && 'stopLoss', terms.takeProfit && 'takeProfit'];
+  if (timeInForce || type) overridden.push('expiration', 'fillingModes');
+  return (
+    native &&
+    Object.fromEntries(
+      Object.entries(native).filter(([name]) => !overridden.some((start) => start && name.startsWith(start))),
+    )
+  );
+}
 
 export const place: Conduct<Instruction & Place> = {
   async prepare(job, { id, instruction }) {
@@ -31,17 +48,19 @@ export const place: Conduct<Instruction & Place> = {
     // A fill can land between any lookup and the cancel, so only the final record says what is left.
     const old = isFinal(known) ? known : (await refreshOne(job, known)).order;
     if (!isFinal(old)) return WAITING;
-    const quantity = subtract(replaces.total, old.report?.filledQuantity ?? '0');
+    // Taken now, not at acceptance, so that an amendment made meanwhile is not undone.
+    const whole = withChanges(isOrder(old) ? currentTerms(old) : terms, replaces.changes);
+    const quantity = subtract(whole.quantity ?? '0', old.report?.filledQuantity ?? '0');
     if (compare(quantity, '0') <= 0)
       return noChange('The old order had filled the whole quantity, so nothing more was placed.');
 
     await applyEvents(context, old, { type: 'replaced', by: id });
-    const reduced = { ...terms, quantity };
-    return {
-      kind: 'ready',
-      command: { kind: 'place', terms: reduced, native },
-      instruction: { ...instruction, terms: reduced },
-    };
+    const command = {
+      kind: 'place',
+      terms: { ...whole, quantity },
+      native: inherited(native, whole, replaces.changes),
+    } as const;
+    return { kind: 'ready', command, instruction: { ...instruction, terms: command.terms } };
   },
 
   observe: (job, operation) => lookUpOne(job, wantedFor(operation)),

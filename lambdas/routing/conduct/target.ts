@@ -33,8 +33,6 @@ const asFilledOrder = ({ id, stopLoss = '0', takeProfit = '0' }: Position): Repo
   terms: { stopLoss, takeProfit },
 });
 
-/** The order with its deadlines applied and, if it is unknown, the venue asked: it may have settled unseen. */
-export async function currentOrder(job: Job, id: string): Promise<Operation> {
-  const order = await applyEvents(job.context, await requireOperation(job.context, id), { type: 'tick' });
-  return order.progress.state === 'unknown' ? (await refreshOne(job, order)).order : order;
-}
+/** The order with its deadlines applied. If it is unknown, its own workflow is asking the venue. */
+export const currentOrder = async ({ context }: Job, id: string): Promise<Operation> =>
+  applyEvents(context, await requireOperation(context, id), { type: 'tick' });

@@ -18,6 +18,7 @@ export const alpaca: VenueAdapter = {
     const account = (untilMs: number) => until(untilMs)((apis) => apis.account.getAccount());
 
     return {
+      renumbersOrders: true,
       unsupported,
       send: (ref, command, untilMs) => send(until(untilMs), ref, command),
       lookUp: (wanted, untilMs) => lookUp(until(untilMs), wanted),

@@ -56,8 +56,7 @@ export function reportOf(chain: AlpacaOrder[], legs: AlpacaOrder[], executions?:
     executions: executions?.length ? executions.slice(0, MAX_EXECUTIONS) : undefined,
     venueOrderId: order.id,
     positionId: filledQuantity === '0' ? undefined : text(order.symbol)?.replace('/', ''),
-    positionOpen:
-      (status === 'filled' && ownLegs.some((leg) => leg.status === 'working' || leg.status === 'waiting')) || undefined,
+    positionOpen: status === 'filled' && ownLegs.some((leg) => leg.status === 'working'),
     venueStatus: order.status,
     changing:
       [order, ...legs].some(({ status }) => status === 'pending_cancel' || status === 'pending_replace') || undefined,

@@ -9,13 +9,20 @@ import { executionsIn, exitsIn, isBusted, sideIn, termsIn } from './rows.ts';
 /** The rows, from each of the venue's lists, that mention one order. */
 export type Evidence = Record<'orders' | 'positions' | 'historyOrders' | 'deals', Row[]>;
 
+const ENDED_EARLY = /^ORDER_STATE_(CANCELED|EXPIRED|REJECTED)$/;
 const RESTING = /^ORDER_STATE_(PLACED|PARTIAL|REQUEST_MODIFY|REQUEST_CANCEL)$/;
 
-/** Undefined when nothing mentions the order. Whether that means it is absent is for the caller to judge. */
-export function judge(wanted: Wanted, evidence: Evidence, positions: Positions): Sighting | undefined {
+/** Undefined when nothing mentions the order. `complete` says that every list has been read to its end. */
+export function judge(
+  wanted: Wanted,
+  evidence: Evidence,
+  positions: Positions,
+  complete: boolean,
+): Sighting | undefined {
   const { known, closes } = wanted;
   // Its fills are all known, and only its position is still of interest.
-  const report = known?.executions && !isResting(known) && hasLiveLegs(known) ? known : reportFrom(wanted, evidence);
+  const report =
+    known?.executions && !isResting(known) && hasLiveLegs(known) ? known : reportFrom(wanted, evidence, complete);
   if (report) return { kind: 'found', report: closes ? report : withLegs(wanted, report, positions) };
 
   const mentioned = Object.values(evidence).some((rows) => rows.length > 0);
@@ -26,7 +33,7 @@ export function judge(wanted: Wanted, evidence: Evidence, positions: Positions):
   return mentioned || unsigned ? { kind: 'undecided' } : undefined;
 }
 
-function reportFrom(wanted: Wanted, evidence: Evidence): Report | undefined {
+function reportFrom(wanted: Wanted, evidence: Evidence, complete: boolean): Report | undefined {
   const { terms, known, closes } = wanted;
   // The order that later closes a position can carry the same clientId, on the other side.
   const ours = (row: Row): boolean => !terms?.side || (sideIn(row) ?? terms.side) === terms.side;
@@ -40,8 +47,17 @@ function reportFrom(wanted: Wanted, evidence: Evidence): Report | undefined {
 
   const executions = executionsIn(deals.filter((deal) => !isBusted(deal)));
   const volumes = { dealt: total(executions), busted: total(executionsIn(deals.filter(isBusted))) };
+  // A record that ended early and has no volume left does not say how much filled. Only all of its deals do.
+  const silent =
+    finished !== undefined &&
+    ENDED_EARLY.test(text(finished.state) ?? '') &&
+    (amount(finished.currentVolume) ?? '0') === '0';
+  const dealsLag =
+    compare(sum([volumes.dealt, volumes.busted]), known?.filledQuantity ?? '0') < 0 ||
+    (deals.length === 0 && (position || hasFills(known)));
+  const usable = !silent || (complete && !dealsLag) ? record : undefined;
   const state =
-    (record && stateOf(wanted, record, finished !== undefined, volumes)) ??
+    (usable && stateOf(wanted, usable, finished !== undefined, volumes)) ??
     stateWithoutRecord(wanted, volumes.dealt, position);
   if (!state || (closes && !known && hasFills(state) && executions.length === 0)) return undefined;
 
@@ -85,7 +101,6 @@ function stateOf(
     case 'ORDER_STATE_REJECTED':
     case 'ORDER_STATE_CANCELED':
     case 'ORDER_STATE_EXPIRED': {
-      // An order with nothing left has filled, not ended like this, so here a zero only means "no longer working".
       const filledQuantity = atLeastDealt(left === '0' ? '0' : recorded);
       const neverLive =
         filledQuantity === '0' && (venueStatus === 'ORDER_STATE_REJECTED' || termsIn(record).type === 'market');

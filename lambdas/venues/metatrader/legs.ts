@@ -47,7 +47,7 @@ export function withLegs({ terms, known }: Wanted, report: Report, { open, exits
   const unshown = { stopLoss: undefined, takeProfit: undefined };
   return {
     ...report,
-    positionOpen: undefined,
+    positionOpen: open && closings.length > 0 ? false : undefined,
     terms: report.terms && { ...report.terms, ...unshown },
     legs: ended || at(levels, 'working'),
   };

@@ -107,18 +107,19 @@ class Pass {
     if (sighting?.kind !== 'found') return true;
     const { report } = sighting;
     if (isResting(report) && report.venueStatus === undefined) return true;
-    const positionLost = this.#positions.open && !isResting(report) && hasLiveLegs(report) && !report.positionOpen;
+    const caresForPosition = hasFills(report) && !isResting(report) && (hasLiveLegs(report) || search.wanted.withLegs);
+    const positionLost = this.#positions.open && caresForPosition && report.positionOpen === undefined;
     return Boolean(positionLost) || (hasFills(report) && report.averagePrice === undefined);
   }
 
   sightings(): Sighting[] {
     const nothing: Sighting =
       this.#failure === undefined ? { kind: 'absent' } : { kind: 'failed', message: this.#failure };
-    return this.searches.map((search) => this.#judge(search) ?? nothing);
+    return this.searches.map((search) => this.#judge(search, this.#failure === undefined) ?? nothing);
   }
 
-  #judge({ wanted, evidence }: Search): Sighting | undefined {
-    return judge(wanted, evidence, this.#positions);
+  #judge({ wanted, evidence }: Search, complete = false): Sighting | undefined {
+    return judge(wanted, evidence, this.#positions, complete);
   }
 
   /** A row mentions an order by its whole ref, or by its ticket if the venue has given one. */

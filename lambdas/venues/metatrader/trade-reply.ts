@@ -24,7 +24,9 @@ export function readTradeReply(exchange: Exchange, command: Command): SendResult
     stringCode: text(reply.stringCode) ?? text(reply.error),
     message: text(reply.message) ?? `The venue answered HTTP ${status}.`,
   };
-  if (status === 429) return { kind: 'not_sent', retryAfterMs, verdict };
+  // A second send here is a second trade, so a 429 counts only in a rate limiter's own words.
+  const throttled = status === 429 && /too ?many ?requests/i.test(`${reply.error} ${reply.message}`);
+  if (throttled) return { kind: 'not_sent', retryAfterMs, verdict };
   if (status === 200 || (status === 400 && verdict.numericCode !== undefined)) return byCode(reply, verdict, command);
   return { kind: status in API_REFUSALS && reply.error === API_REFUSALS[status] ? 'refused' : 'unclear', verdict };
 }

@@ -1,0 +1,13 @@
+import { createHash } from 'node:crypto';
+
+export const digest = (text: string): string => createHash('sha256').update(text).digest('base64url');
+
+/** The same for any order of the members, and for a member that is undefined or left out. */
+export const digestOf = (record: object): string =>
+  digest(
+    JSON.stringify(
+      Object.entries(record)
+        .filter(([, value]) => value !== undefined)
+        .sort(),
+    ),
+  );
