@@ -5,7 +5,7 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/dynamodb.ts',
     // Tests wait out real deadlines and quiet periods, so they overlap well even on two cores.
-    maxWorkers: 2,
+    maxWorkers: 3,
     maxConcurrency: 16,
     testTimeout: 90_000,
     hookTimeout: 90_000,

@@ -44,6 +44,19 @@ describe('DynamoDB calls', () => {
     expect(fault.struck).toBe(2);
   });
 
+  test('the sweep counts what it cannot read, and does not fail', async () => {
+    const desk = await world.desk();
+    await desk.place({ ...BUY, type: 'limit', limitPrice: 1 });
+    const fault = world.dynamo.spoil({
+      operation: 'BatchGetItem',
+      having: [`A#${desk.id}`],
+      fault: 'unprocessed',
+      times: Infinity,
+    });
+    expect((await world.invoke('Sweep')).missed).toBeGreaterThan(0);
+    fault.clear();
+  });
+
   test('an order whose commit returns after sendBy is not sent', async () => {
     const desk = await world.desk();
     world.dynamo.spoil({ operation: 'TransactWriteItems', having: [`A#${desk.id}`], fault: () => setTimeout(1_500) });

@@ -55,6 +55,8 @@ export function lookupAndVoid(world) {
     expect((await desk.place({ ...BUY, clientOrderId: 'signal' }, { key: undefined })).body.code).toBe(
       'idempotency_key_voided',
     );
+    expect((await desk.place({ ...BUY, clientOrderId: 'signal' })).body.code).toBe('idempotency_key_voided');
+    expect((await burn({ key: 'signal', accountId: desk.id })).body.voided).toBe(true);
     expect(await desk.tally()).toEqual({ sends: 0, orders: 0 });
   });
 

@@ -91,11 +91,24 @@ export function retention(world) {
     });
   });
 
-  test('can void an expired key', async () => {
+  test('can void an expired key, and is still shown what it once did', async () => {
     const desk = await world.desk();
     const key = newKey();
-    await past((await desk.place(BUY, { key })).body.keyExpiresAt);
-    expect((await world.post('/v1/idempotency-keys/void', { key })).body.voided).toBe(true);
+    const { keyExpiresAt, operationId } = (await desk.place(BUY, { key })).body;
+    await past(keyExpiresAt);
+    expect((await world.post('/v1/idempotency-keys/void', { key })).body).toMatchObject({
+      voided: true,
+      expired: { operationId },
+    });
     expect((await desk.place({ ...BUY, quantity: '2' }, { key })).body.code).toBe('idempotency_key_voided');
+    expect((await world.get(`/v1/operations?idempotencyKey=${key}`)).body.items).toMatchObject([{ operationId }]);
+  });
+
+  test('is stopped from repeating an expired liquidation, however often that is tried', async () => {
+    const desk = await world.desk();
+    const key = newKey();
+    await past((await desk.liquidate({}, { key })).body.keyExpiresAt);
+    const codes = [(await desk.liquidate({}, { key })).body.code, (await desk.liquidate({}, { key })).body.code];
+    expect(codes).toEqual(['idempotency_key_expired', 'idempotency_key_expired']);
   });
 }

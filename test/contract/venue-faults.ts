@@ -84,6 +84,7 @@ export function venueFaults(world) {
       'sends odd types',
       (response) => response.end('{"numericCode":"10009","stringCode":7,"message":{},"orderId":[1]}'),
     ],
+    ["sends a proxy's 429", (response) => response.writeHead(429).end('<html>Slow down</html>')],
     ['redirects', (response) => response.writeHead(307, { location: '/again/trade' }).end()],
     ["sends a proxy's 404", (response) => response.writeHead(404).end('{"message":"no upstream"}')],
   ])('gets one order and a readable outcome when the venue fills and %s', async ([, spoil]) => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { eventually } from '../support/helpers.ts';
 import { beforeNextWrite, MARKET, placed, RESTING, WAIT } from './orders.ts';
 
 const BRACKET = { stopLoss: '1.01', takeProfit: '1.2' };
@@ -71,6 +72,62 @@ export function amendments(world, newDesk, venue) {
     expect(answers.map(({ body }) => body.outcome)).toEqual(['applied', 'applied']);
     expect(await desk.read(order)).toMatchObject({ stopLoss: '1.02', takeProfit: '1.3' });
   });
+
+  test('a cancel or a replace sees an amendment that was made by ticket', async () => {
+    const desk = await newDesk();
+    const orders = [await placed(desk, RESTING), await placed(desk, RESTING)];
+    for (const { venueOrderId: orderId } of orders) {
+      await world.post(`/mt5/${desk.id}/trade`, { actionType: 'ORDER_MODIFY', orderId, openPrice: 1.03 });
+    }
+    expect((await desk.cancel(orders[0])).body.outcome).toBe('applied');
+    expect((await desk.replace(orders[1], { quantity: 5 })).body.order.limitPrice).toBe('1.03');
+    expect((await desk.book()).working).toEqual([{ price: 1.03, left: 5 }]);
+  });
+
+  test("a stop-loss is moved when the venue's lookups return, not refused while they fail", async () => {
+    const desk = await newDesk();
+    const order = await placed(desk, { ...MARKET, ...BRACKET });
+    desk.link.intercept = async ({ response }) => response.writeHead(503).end();
+    const { outcome, operationId } = (await desk.amend(order, { stopLoss: '1.07' })).body;
+    desk.link.intercept = async () => false;
+    expect([outcome, (await world.settledUnaided(operationId)).progress.state]).toEqual(['pending', 'applied']);
+  });
+
+  if (venue === 'wiredDesk')
+    test('an amendment that can never be proven holds the line only until it can no longer arrive', async () => {
+      const desk = await newDesk();
+      const { positionId } = await placed(desk, { ...MARKET, ...BRACKET });
+      const modify = async (levels) =>
+        (await world.post(`/mt5/${desk.id}/trade`, { actionType: 'POSITION_MODIFY', positionId, ...levels })).body;
+      await desk.fault({ kind: 'drop_reply' });
+      const { operationId } = await modify({ stopLoss: 20, stopLossUnits: 'RELATIVE_PIPS' });
+      expect([(await modify({ stopLoss: 1.02 })).outcome, (await modify({ stopLoss: 1.01 })).outcome]).toEqual([
+        'rejected',
+        'rejected',
+      ]);
+
+      const { quietUntilMs } = (await world.table.order(operationId)).progress.attempt;
+      await eventually(() => Date.now() > quietUntilMs);
+      expect((await modify({ stopLoss: 1.01 })).outcome).toBe('applied');
+      expect(await world.table.order(operationId)).toMatchObject({ superseded: true, progress: { state: 'unknown' } });
+    });
+
+  if (venue === 'wiredDesk')
+    test("a replacement's stated stop-loss beats the old order's relative one", async () => {
+      const desk = await newDesk();
+      const relative = {
+        actionType: 'ORDER_TYPE_BUY_LIMIT',
+        symbol: 'EURUSD',
+        volume: 1,
+        openPrice: 1.05,
+        stopLoss: 500,
+        stopLossUnits: 'RELATIVE_PIPS',
+        magic: 7,
+      };
+      const { operationId } = (await world.post(`/mt5/${desk.id}/trade`, relative)).body;
+      await desk.replace({ id: operationId.replace('op_', 'ord_') }, { stopLoss: '1.045' });
+      expect((await desk.ledger()).orders[1]).toMatchObject({ stopLoss: 1.045, magic: 7 });
+    });
 
   test('an amendment that does not fit the order or the venue is refused by name', async () => {
     const desk = await newDesk();

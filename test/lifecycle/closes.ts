@@ -89,6 +89,20 @@ export function closes(world, newDesk, venue) {
     expect((await desk.book()).held).toBe(10);
   });
 
+  test('orders that are unknown do not keep a liquidation from closing', async () => {
+    const desk = await newDesk({ requestsPerMinute: 10 });
+    await placed(desk, MARKET);
+    desk.link.intercept = async ({ write, response }) => write && response.destroy();
+    for (const quantity of [1, 2, 3, 4]) await desk.place({ ...MARKET, quantity });
+    desk.link.intercept = async () => false;
+    const { legs } = (await desk.liquidate()).body;
+    await world.settledUnaided(legs.at(-1).operationId);
+    expect([legs.map(({ outcome }) => outcome).slice(0, 4), (await desk.book()).held]).toEqual([
+      Array(4).fill('pending'),
+      0,
+    ]);
+  });
+
   test('orders, positions and executions come in pages, and the balance in decimals', async () => {
     const desk = await newDesk();
     const orders = [];

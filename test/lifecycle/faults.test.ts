@@ -78,12 +78,12 @@ function onWire(desk, { skip = 0 }, spoil) {
 }
 
 /** A function that can no longer reach DynamoDB has, for everyone else, died at that point. */
-function inStore(desk, { kind }, fault, isVictim) {
+function inStore(desk, { kind }, fault, isVictim, times) {
   const having = [`A#${desk.id}`, `"kind":{"S":"${kind}"}`, 'attemptedAtMs'];
   const rules = ['PutItem', 'TransactWriteItems'].map((operation) =>
-    world.dynamo.spoil({ operation, having, where: isVictim, fault, times: SDK_ATTEMPTS }),
+    world.dynamo.spoil({ operation, having, where: isVictim, fault, times }),
   );
-  return () => rules.some(({ struck }) => struck === SDK_ATTEMPTS);
+  return () => rules.some(({ struck }) => struck >= SDK_ATTEMPTS);
 }
 
 const FAULTS = {
@@ -98,7 +98,7 @@ const FAULTS = {
   },
   'its sender dies before the send': {
     happened: false,
-    arm: (desk, mutation) => inStore(desk, mutation, 'drop_reply', (body) => body.includes('"sending"')),
+    arm: (desk, mutation) => inStore(desk, mutation, 'drop_reply', (body) => body.includes('"sending"'), Infinity),
   },
   'its sender dies after the send': {
     happened: true,
@@ -108,6 +108,7 @@ const FAULTS = {
         mutation,
         'drop_request',
         (body) => !body.includes('"sending"') && !body.includes(`O#${order.id.slice(16)}`),
+        SDK_ATTEMPTS,
       ),
   },
 };

@@ -126,17 +126,17 @@ export function metaTraderRoutes(world) {
     expect(await get('/positions/1')).toMatchObject({ error: 'NotFoundError', code: 'not_found' });
   });
 
-  test("the venue's own account id works, unless it is registered twice", async () => {
+  test("the venue's own account id works, and a retry by it is a replay even if it is registered again", async () => {
     const api = await world.newClient();
     const broker = await serve((_request, _body, response) => response.end(JSON.stringify({ ...DONE, orderId: '1' })));
     const login = { type: 'metatrader', baseUrl: broker.url, accountId: newKey(), token: newKey() };
     const register = () => api.post('/v1/accounts', { name: 'own', venue: login });
-    const trade = () => api.post(`/users/current/accounts/${login.accountId}/trade`, BUY);
+    const trade = () => api.post(`/users/current/accounts/${login.accountId}/trade`, { ...BUY, clientId: 'a_b_c' });
     expect((await trade()).status).toBe(404);
     await register();
-    expect((await trade()).body).toMatchObject(DONE);
+    const first = (await trade()).body;
     await register();
-    expect((await trade()).body).toMatchObject({ error: 'ValidationError', details: [{ parameter: 'id' }] });
+    expect([first, (await trade()).body]).toMatchObject([DONE, { operationId: first.operationId }]);
     await broker.close();
   });
 
@@ -159,7 +159,7 @@ export function metaTraderRoutes(world) {
     expect((await desk.book()).held).toBe(1);
   });
 
-  test("errors have MetaApi's form, and a trade is the same request as its /v1 twin", async () => {
+  test("errors have MetaApi's form, and a key from /v1 is a conflict here", async () => {
     const desk = await world.wiredDesk();
     const { trade } = terminal(desk);
     const invalid = {
@@ -172,8 +172,10 @@ export function metaTraderRoutes(world) {
     expect(await trade({ ...BUY, volume: null })).toMatchObject(invalid);
 
     const key = newKey();
-    const { operationId } = (await desk.place({ symbol: 'EURUSD', side: 'buy', quantity: '1' }, { key })).body;
+    await desk.place({ symbol: 'EURUSD', side: 'buy', quantity: '1' }, { key });
     const twin = await world.post(`/mt5/${desk.id}/trade`, { ...BUY, stopLoss: 0, comment: '' }, { key });
-    expect([twin.headers['idempotent-replayed'], twin.body.operationId]).toEqual(['true', operationId]);
+    expect(twin.body).toMatchObject({ error: 'ConflictError', fields: ['route'] });
+    expect((await trade({ ...BUY, slippage: 1e17 })).details).toMatchObject([{ parameter: 'slippage' }]);
+    expect(await trade({ ...BUY, clientId: '😀'.repeat(255) })).toMatchObject(DONE);
   });
 }

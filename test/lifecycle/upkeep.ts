@@ -52,6 +52,14 @@ export function upkeep(world) {
     expect(await desk.read(order)).toMatchObject({ ...corrected, breaks: [{ was: 'filled' }] });
   });
 
+  test('a cancel of a ticket that the venue has never had settles, even if its reply is lost', async () => {
+    const desk = await world.wiredDesk();
+    await desk.fault({ kind: 'drop_reply' });
+    const { operationId } = (await world.post(`/mt5/${desk.id}/trade`, { actionType: 'ORDER_CANCEL', orderId: 1 }))
+      .body;
+    expect((await world.settledUnaided(operationId)).progress.state).toBe('rejected');
+  });
+
   test('a venue that the construct was given trades like any other', async () => {
     const desk = await world.wiredDesk();
     const { token: passphrase, ...login } = desk.login;

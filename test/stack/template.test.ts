@@ -16,14 +16,12 @@ const ids = (type, from = template) => Object.keys(from.findResources(type)).sor
 
 describe('stored format', () => {
   test('the tables and secrets keep their logical ids', () => {
-    expect([...ids('AWS::DynamoDB::Table'), ...ids('AWS::SecretsManager::Secret')]).toMatchInlineSnapshot(`
-      [
-        "OrderoncePaperTable72787E32",
-        "OrderonceTable38E8A1A2",
-        "OrderoncePaperSecretDC6E3672",
-        "OrderonceRootSecretA50564AA",
-      ]
-    `);
+    expect([...ids('AWS::DynamoDB::Table'), ...ids('AWS::SecretsManager::Secret')]).toEqual([
+      'OrderoncePaperTable72787E32',
+      'OrderonceTable38E8A1A2',
+      'OrderoncePaperSecretDC6E3672',
+      'OrderonceRootSecretA50564AA',
+    ]);
   });
 
   test('the secrets are retained, and never generated anew', () => {

@@ -90,3 +90,10 @@ test("a dead request's claim holds until its lease ends, by our clock and not th
   context.clock.ms = context.deadlineMs;
   expect((await run()).kind).toBe('committed');
 });
+
+test('an expired record outlives a claim whose request died', async () => {
+  await (await reader()).commit(effect('first'));
+  await (await reader({ ...REQUEST, fields: { quantity: '2' } })).claim();
+  context.clock.ms = context.deadlineMs;
+  expect(await new KeyStore(context, REQUEST).read()).toMatchObject({ record: { pointer: 'first' }, matches: true });
+});

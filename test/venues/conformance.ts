@@ -109,7 +109,8 @@ export function conformance(name, adapter, newBroker) {
     test("says refused only on the venue's own word, and not sent only with proof", async () => {
       const { send, link } = await open();
       expect((await send({ kind: 'place', terms: { ...MARKET, symbol: 'NOSUCH' } })).kind).toBe('refused');
-      link.intercept = async ({ response }) => response.writeHead(429, { 'retry-after': '7' }).end();
+      link.intercept = async ({ response }) =>
+        response.writeHead(429, { 'retry-after': '7' }).end('{"message":"Too Many Requests"}');
       expect(await send({ kind: 'place', terms: MARKET })).toMatchObject({ kind: 'not_sent', retryAfterMs: 7_000 });
       const down = await open();
       await down.link.down();

@@ -169,6 +169,16 @@ describe('a lookup', () => {
       { status: 'filled', averagePrice: '1.3' },
     ],
     [
+      'a canceled record with no volume left, by its deals',
+      { 'history-orders': [order({ state: 'ORDER_STATE_CANCELED' })], 'history-deals': [deal({ volume: 0.1 })] },
+      { status: 'canceled', filledQuantity: '0.1' },
+    ],
+    [
+      'such a record with a position and no deal yet',
+      { 'history-orders': [order({ state: 'ORDER_STATE_CANCELED' })], positions: [order()] },
+      { status: 'acknowledged' },
+    ],
+    [
       'a record that the broker rejected',
       { 'history-orders': [order({ state: 'ORDER_STATE_REJECTED', currentVolume: 0.3 })] },
       { status: 'rejected' },
@@ -190,6 +200,11 @@ describe('a lookup', () => {
   test.for([
     ['an order that has only started', { orders: [order({ state: 'ORDER_STATE_STARTED' })] }, {}],
     ['a state that is new to us', { 'history-orders': [order({ state: 'ORDER_STATE_NOVEL' })] }, {}],
+    [
+      'a canceled record that leaves out a known fill',
+      { 'history-orders': [order({ state: 'ORDER_STATE_CANCELED' })] },
+      { known: { status: 'partially_filled', filledQuantity: '0.1' } },
+    ],
     ['a close that has no deal', { 'history-orders': [order()] }, { closes: '7', terms: {} }],
     [
       'an MT4 close that bears no ref',
