@@ -2,10 +2,11 @@ import { IdempotencyConfig, makeIdempotent } from '@aws-lambda-powertools/idempo
 import { DynamoDBPersistenceLayer } from '@aws-lambda-powertools/idempotency/dynamodb';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { APIGatewayProxyHandlerV2 } from 'aws-lambda';
-import { type Account, readAccount, venueOf } from '../lambdas/accounts/account.ts';
+import { type Account, readAccount } from '../lambdas/accounts/account.ts';
+import { endpointsOf } from '../lambdas/accounts/connection.ts';
 import type { Context } from '../lambdas/core/context.ts';
 import { claimedCaller } from '../lambdas/credentials/api-key.ts';
-import { isAuthentic } from '../lambdas/credentials/credential.ts';
+import { authenticate } from '../lambdas/credentials/credential.ts';
 import { log, variable } from '../lambdas/handlers/environment.ts';
 import { contextFor } from '../lambdas/handlers/wiring.ts';
 import { readBody } from '../lambdas/http/body.ts';
@@ -48,7 +49,7 @@ const place = makeIdempotent(
     const order = { id, ref: `oo_${id.slice(0, 12)}_${id.slice(12)}`, terms, by };
     const key = { pk: `STOCK#${accountId}`, sk: id };
     await context.table.write({ action: 'put', key, item: { ...order, state: 'sending' } });
-    const result = await venueOf(context, account).send(order.ref, { kind: 'place', terms }, context.deadlineMs);
+    const result = await endpointsOf(context, account)[0].send(order.ref, { kind: 'place', terms }, context.deadlineMs);
     await context.table.write({ action: 'put', key, item: { ...order, state: 'sent', result } });
     return { orderId: id, ref: order.ref, response: toGateway(json(201, { ...order, result })) };
   },
@@ -62,7 +63,7 @@ export const handler: APIGatewayProxyHandlerV2 = async (event, invocation) => {
   const caller = claimedCaller(apiKey);
   const accountId = event.pathParameters?.accountId ?? '';
   const [authentic, account] = caller
-    ? await Promise.all([isAuthentic(context, apiKey, caller), readAccount(context, caller.orgId, accountId)])
+    ? await Promise.all([authenticate(context, apiKey, caller), readAccount(context, caller.orgId, accountId)])
     : [];
   if (!caller || !authentic || !account) return toGateway(json(401, {}));
 

@@ -1,37 +1,51 @@
 import type { Context } from '../core/context.ts';
 import { ID_CHARACTER } from '../core/ids.ts';
-import { layout } from '../store/layout.ts';
-import { collect, withPrefix } from '../store/table.ts';
-import type { Venue } from '../venues/venue.ts';
+import type { Limits } from '../guards/limits.ts';
+import { layout, OPEN_INDEX, openShard } from '../store/layout.ts';
+import { collect, type Write, withPrefix } from '../store/table.ts';
+import type { Switchable } from './kill-switch.ts';
 
-export interface AccountVenue {
-  type: string;
-  /** Absent for the paper venue, whose address is the stack's. */
-  baseUrl?: string;
-  /** With `type` and `baseUrl` it never changes, so an operation's account pins where the operation is looked for. */
-  accountId: string;
+export interface Tuning {
   timeoutMs: number;
   settleAfterMs: number;
   requestsPerMinute: number;
 }
 
+export interface AccountVenue extends Tuning {
+  type: string;
+  /** Absent for the paper venue, whose address is the stack's. */
+  baseUrl?: string;
+  /** Another way in to the same venue account. */
+  secondUrl?: string;
+  /** It never changes, so an operation's account pins where the operation is looked for. */
+  accountId: string;
+}
+
 /** Stored format. */
-export interface Account {
+export interface Account extends Switchable {
   id: string;
   orgId: string;
+  /** Goes up by one with each write, which is conditional on it. 0 until it is stored. */
+  version: number;
   name: string;
   createdAtMs: number;
   venue: AccountVenue;
-  sealedSecrets: string;
+  /** The tuning that the account states itself. The rest is its profile's, or the default. */
+  ownTuning: Partial<Tuning>;
+  profileId?: string;
+  limits?: Limits;
+  enforcesLimits?: boolean;
+  /** Its history stays. Its secrets stay until nothing of it can need looking up. */
+  deletedAtMs?: number;
+  sealedSecrets?: string;
 }
 
 const ACCOUNT_ID = new RegExp(`^acc_${ID_CHARACTER}{12}$`);
 
 export const isAccountId = (text: string): boolean => ACCOUNT_ID.test(text);
 
-/** Secrets are sealed to their address, so that editing the item cannot send them anywhere else. */
-export const secretsBinding = ({ id, orgId, venue }: Omit<Account, 'sealedSecrets'>): string =>
-  JSON.stringify([orgId, id, venue.type, venue.baseUrl, venue.accountId]);
+export const unlessDeleted = (account: Account | undefined): Account | undefined =>
+  account?.deletedAtMs === undefined ? account : undefined;
 
 export const readAccount = ({ table }: Context, orgId: string, id: string): Promise<Account | undefined> =>
   table.get(layout.account(orgId, id));
@@ -46,22 +60,20 @@ export const listAccounts = ({ table }: Context, orgId: string): Promise<Account
   collect(table.query<Account>(withPrefix(layout.account(orgId, ''))));
 
 /** The organisation's account that stands for this one at a venue. */
-export async function accountIdFor(
+export const accountIdFor = async (
   { table }: Context,
   orgId: string,
   venueAccountId: string,
-): Promise<string | undefined> {
-  const createdAtMs = (await table.get<Record<string, number>>(layout.venueAccount(orgId, venueAccountId))) ?? {};
-  // Always the first, so that a retry cannot come to another account, where its key would be new.
-  return Object.entries(createdAtMs).sort(([, left], [, right]) => left - right)[0]?.[0];
-}
+): Promise<string | undefined> => (await table.get<{ id: string }>(layout.venueAccount(orgId, venueAccountId)))?.id;
 
-export function connect(context: Context, venue: AccountVenue, secrets: Record<string, string>): Venue {
-  const { type, baseUrl = context.paper?.url, accountId, timeoutMs } = venue;
-  const adapter = context.adapters.get(type);
-  if (!adapter || !baseUrl) throw new Error(`An account needs the ${type} venue, which this stack no longer has`);
-  return adapter.connect({ baseUrl, accountId, secrets, timeoutMs }, context);
+/** `next` has the version that was read. */
+export function accountWrite(next: Account): Write {
+  const { orgId, id, version, deletedAtMs, sealedSecrets } = next;
+  const awaitsPurge = deletedAtMs !== undefined && sealedSecrets !== undefined;
+  const item = {
+    ...next,
+    version: version + 1,
+    [OPEN_INDEX.attribute]: awaitsPurge ? openShard(id.charCodeAt(4)) : undefined,
+  };
+  return { action: 'put', key: layout.account(orgId, id), item, if: version === 0 ? 'absent' : { version } };
 }
-
-export const venueOf = (context: Context, account: Account): Venue =>
-  connect(context, account.venue, JSON.parse(context.keyring.open(account.sealedSecrets, secretsBinding(account))));

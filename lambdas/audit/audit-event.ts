@@ -4,17 +4,27 @@ import { layout } from '../store/layout.ts';
 import type { Write } from '../store/table.ts';
 import type { Attribution } from './attribution.ts';
 
-export type AuditEventType = 'api_key.created' | 'account.created' | 'key.conflict' | 'key.void';
+export interface Happening {
+  /** As in `account.created`. */
+  type: string;
+  /** Never a secret. With `accountId`, the event is in that account's log too. */
+  details: Record<string, unknown> & { accountId?: string };
+  outcome?: 'applied' | 'no_change' | 'refused';
+}
 
-/** An entry in the organisation's log. Orders need none: each carries its own attribution. */
-export function auditWrite(
-  { clock, random }: Context,
-  orgId: string,
-  attribution: Attribution,
-  type: AuditEventType,
-  details: Record<string, unknown>,
-): Write {
-  const atMs = clock.nowMs();
-  const key = layout.auditEvent(orgId, encodeTime(atMs) + random(10));
-  return { action: 'put', key, item: { type, atMs, ...attribution, details } };
+/** Stored format. */
+export interface AuditEvent extends Happening {
+  serial: string;
+  by: Attribution;
+}
+
+/** The one writer of audit events. Operations need none: each carries its own attribution, and keeps its outcome current. */
+export function auditWrites({ clock, random }: Context, orgId: string, by: Attribution, happening: Happening): Write[] {
+  const item: AuditEvent = { outcome: 'applied', ...happening, by, serial: encodeTime(clock.nowMs()) + random(13) };
+  const { accountId } = happening.details;
+  return [orgId, ...(accountId ? [accountId] : [])].map((ownerId) => ({
+    action: 'put',
+    key: layout.auditEvent(ownerId, item.serial),
+    item,
+  }));
 }

@@ -2,10 +2,10 @@ import type { Context } from '../core/context.ts';
 import type { Plan } from '../idempotency/command.ts';
 import { newId, publicId } from '../operations/id.ts';
 import type { Acceptance } from '../orders/trading-command.ts';
-import { type Batch, type BatchKind, isUrgent, type Trade } from './batch.ts';
+import { type Batch, isUrgent, type Trade } from './batch.ts';
 import { batchWrites, type LegEntry, legOf } from './batch-store.ts';
 
-export interface NewLeg extends Omit<LegEntry, 'id'> {
+export interface NewLeg extends Omit<LegEntry, 'id' | 'leads'> {
   accountId: string;
   stage?: number;
 }
@@ -13,25 +13,24 @@ export interface NewLeg extends Omit<LegEntry, 'id'> {
 export function acceptBatch(
   context: Context,
   { call, keyHash }: Acceptance,
-  kind: BatchKind,
+  about: Pick<Batch, 'kind' | 'accountIds' | 'shortfall'>,
   newLegs: NewLeg[],
-  shortfall?: string,
 ): Plan<Trade> {
   const nowMs = context.clock.nowMs();
   const { orgId } = call.caller;
   const entries = newLegs.map(({ accountId, stage: _, ...entry }, index) => ({
     ...entry,
     id: newId(accountId, keyHash, nowMs, index),
+    leads: newLegs.findIndex((leg) => leg.accountId === accountId) === index || undefined,
   }));
   const batch: Batch = {
     id: newId(orgId, keyHash, nowMs),
     orgId,
-    kind,
+    ...about,
     keyHash,
     retentionMs: context.settings.keyRetentionMs,
     by: call.attribution,
     plan: entries.map(({ id }, index) => ({ id, stage: newLegs[index]?.stage })),
-    shortfall,
   };
   const value = { batch, legs: entries.map((entry) => legOf(batch, entry)) };
   return {

@@ -15,7 +15,7 @@ const LEGS_PER_ITEM = 100;
 const CREATIONS_AT_ONCE = 16;
 
 /** What is particular to a leg. The rest comes from its batch. */
-export type LegEntry = Pick<Operation, 'id' | 'instruction' | 'clientOrderId' | 'comment' | 'sendByMs'>;
+export type LegEntry = Pick<Operation, 'id' | 'instruction' | 'clientOrderId' | 'comment' | 'sendByMs' | 'leads'>;
 
 export const legOf = ({ id: batchId, orgId, retentionMs, by }: Batch, entry: LegEntry): Operation => ({
   ...entry,

@@ -12,6 +12,7 @@ export interface Batch {
   keyHash: string;
   retentionMs: number;
   by: Attribution;
+  accountIds: string[];
   /** A leg with a stage waits for all earlier stages. A leg with none neither waits nor is waited for. */
   plan: { id: Id; stage?: number }[];
   /** Why the legs may not be all that was asked for. */

@@ -1,7 +1,11 @@
-import { readAccount, venueOf } from '../accounts/account.ts';
+import { unlessDeleted } from '../accounts/account.ts';
+import { venueOf } from '../accounts/connection.ts';
+import { auditWrites } from '../audit/audit-event.ts';
 import type { Context } from '../core/context.ts';
-import { notFound, refuse, refuseFields } from '../core/refusal.ts';
+import { notFound, refuse, refuseField, refuseFields } from '../core/refusal.ts';
 import { DEFAULT_SEND_WITHIN_MS, LIQUIDATE_WITHIN_MS } from '../core/timing.ts';
+import { readAccountFor } from '../credentials/reach.ts';
+import { readSymbolRule } from '../guards/symbol-rules.ts';
 import { refOf } from '../operations/id.ts';
 import type { Native, OrderTarget } from '../operations/instruction.ts';
 import { openOperations } from '../operations/list-operations.ts';
@@ -34,15 +38,19 @@ export interface Flatten {
 /** Cancels orders, closes positions, or both. Which ones is fixed at acceptance, so a retry never touches a later one. */
 export function flatten(context: Context, call: TradingCall, input: Flatten): TradingCommand {
   const { kind, accountId, symbol, sendByMs, clientOrderId, comment, native } = input;
-  const wanted = (other: { symbol: string }): boolean => symbol === undefined || isSameSymbol(symbol, other.symbol);
 
   return tradingCommand(context, call, {
     fields: { route: kind, accountId, symbol, clientOrderId, comment, native: native && JSON.stringify(native) },
-    slow: true,
-    read: async () => ({ account: await readAccount(context, call.caller.orgId, accountId) }),
+    isSlow: () => true,
+    read: async () => ({ account: await readAccountFor(context, call.caller, accountId) }),
 
     async plan({ account }, acceptance) {
-      if (!account) return notFound('account');
+      if (!account || !unlessDeleted(account)) return notFound('account');
+      const names = [symbol, (await readSymbolRule(context, account, symbol))?.symbol].filter(
+        (name) => name !== undefined,
+      );
+      const wanted = (other: { symbol: string }): boolean =>
+        symbol === undefined || names.some((name) => isSameSymbol(name, other.symbol));
       const venue = venueOf(context, account);
       const unsupported = venue.unsupported({ kind: 'close', positionId: '', native });
       const objection = unsupported.length > 0 ? refuseFields(unsupported) : deadlineObjection(context, sendByMs);
@@ -64,10 +72,18 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
           return { accountId, instruction, stage: 1, sendByMs: closeByMs, clientOrderId, comment };
         }),
       ];
-      if (legs.length <= MAX_LEGS) return acceptBatch(context, acceptance, kind, legs, shortfall);
-      return refuseFields([
-        { field: 'symbol', message: `must narrow ${legs.length} orders and positions down to ${MAX_LEGS}` },
-      ]);
+      if (legs.length > MAX_LEGS)
+        return refuseField('symbol', `must narrow ${legs.length} orders and positions down to ${MAX_LEGS}`);
+
+      const plan = acceptBatch(context, acceptance, { kind, accountIds: [accountId], shortfall }, legs);
+      // With no leg to carry its attribution, the call needs an event to be in the account's log.
+      const nothing = {
+        type: `trade.${kind}`,
+        details: { accountId, operationId: plan.pointer },
+        outcome: 'no_change',
+      } as const;
+      if (legs.length === 0) plan.writes.push(...auditWrites(context, call.caller.orgId, call.attribution, nothing));
+      return plan;
     },
   });
 }

@@ -6,7 +6,15 @@ export type RefusalCode =
   | 'invalid_idempotency_key'
   | 'idempotency_key_required'
   | 'unauthorized'
+  | 'forbidden'
+  | 'limit_exceeded'
+  | 'pretrade_hook_refused'
+  | 'pretrade_hook_failed'
   | 'not_found'
+  | 'account_undeployed'
+  | 'duplicate_account'
+  | 'operations_open'
+  | 'profile_in_use'
   | 'idempotency_conflict'
   | 'idempotency_in_flight'
   | 'idempotency_key_expired'
@@ -46,5 +54,7 @@ export function refuseFields(all: FieldError[]): Refusal {
   const errors = all.slice(0, MAX_ERRORS);
   return refuse('validation_failed', errors.map(({ field, message }) => `${field}: ${message}`).join('; '), { errors });
 }
+
+export const refuseField = (field: string, message: string): Refusal => refuseFields([{ field, message }]);
 
 export const notFound = (thing: string): Refusal => refuse('not_found', `No such ${thing}.`);

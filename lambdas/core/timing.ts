@@ -27,6 +27,9 @@ export const DEFAULT_SETTLE_AFTER_MS = MINUTE_MS;
 export const PAPER_SETTLE_AFTER_MS = 5 * SECOND_MS;
 export const MAX_SETTLE_AFTER_MS = HOUR_MS;
 
+/** Every order waits for its pre-trade hooks. */
+export const HOOK_TIMEOUT_MS = 3 * SECOND_MS;
+
 /** A price that was right for an order is stale soon after. */
 export const DEFAULT_SEND_WITHIN_MS = 30 * SECOND_MS;
 export const MAX_SEND_WITHIN_MS = DAY_MS;

@@ -11,15 +11,10 @@ export interface Caller {
 
 const API_KEY = new RegExp(`^ook_(live|sandbox)_(${ID_CHARACTER}{12})(${ID_CHARACTER}{12})_${ID_CHARACTER}{40}$`);
 
-export function newApiKey(random: Random, orgId: string, environment: Environment): { apiKey: string; caller: Caller } {
-  const id = random(12);
-  return {
-    apiKey: `ook_${environment}_${orgId.replace('org_', '')}${id}_${random(40)}`,
-    caller: { orgId, environment, credentialId: `key_${id}` },
-  };
-}
+export const apiKeyFor = (random: Random, { orgId, environment, credentialId }: Caller): string =>
+  `ook_${environment}_${orgId.slice(-12)}${credentialId.slice(-12)}_${random(40)}`;
 
-/** Who the key claims to be. It is only a claim until `isAuthentic` has said so. */
+/** Who the key claims to be. It is only a claim until `authenticate` has said so. */
 export function claimedCaller(apiKey: string): Caller | undefined {
   const [, environment, org, id] = API_KEY.exec(apiKey) ?? [];
   if (!environment) return undefined;

@@ -1,30 +1,74 @@
 import type { Context } from '../core/context.ts';
+import type { Limits } from '../guards/limits.ts';
 import { layout } from '../store/layout.ts';
-import type { Write } from '../store/table.ts';
-import { type Caller, newApiKey } from './api-key.ts';
+import type { Caller, Environment } from './api-key.ts';
 
-interface Credential {
+/** Each level may do all that the ones before it may. */
+export const ACCESS_LEVELS = ['read', 'trade', 'manage', 'own'] as const;
+export type Access = (typeof ACCESS_LEVELS)[number];
+
+export type Role = 'admin' | 'token' | 'narrowed' | 'readonly' | 'sandbox' | 'agent';
+
+/** What a credential may do. It is fixed when the credential is made. */
+export interface Grant {
+  access: Access;
+  environment: Environment;
+  /** Every account, when absent. */
+  accountIds?: string[];
+  limits?: Limits;
+  /** It lives only while each of these does, unrotated. */
+  ancestors?: { id: string; version: number }[];
+}
+
+/** Every kind of API key and token. Stored format. */
+export interface Credential {
   id: string;
-  role: 'admin';
-  /** A keyed hash of the whole API key, so the table alone can neither reveal a key nor mint one. */
+  role: Role;
+  name?: string;
+  grant: Grant;
+  /** Goes up with each rotation, and with revocation. */
+  version: number;
+  /** A keyed hash of the whole key and its grant, so that the table alone can neither reveal, mint nor widen one. */
   hash: string;
   createdAtMs: number;
+  revokedAtMs?: number;
 }
 
-export function mintAdminKey(context: Context, orgId: string): { apiKey: string; id: string; write: Write } {
-  const { apiKey, caller } = newApiKey(context.random, orgId, 'live');
-  const id = caller.credentialId;
-  const item: Credential = {
-    id,
-    role: 'admin',
-    hash: context.keyring.hash('credential', apiKey),
-    createdAtMs: context.clock.nowMs(),
-  };
-  return { apiKey, id, write: { action: 'put', key: layout.credential(orgId, id), item } };
+export const allows = (held: Access, needed: Access): boolean =>
+  ACCESS_LEVELS.indexOf(held) >= ACCESS_LEVELS.indexOf(needed);
+
+/** What `hash` is the keyed hash of. DynamoDB keeps no order of members, so this spells one out. */
+export const hashInput = (apiKey: string, { access, accountIds, limits, ancestors }: Grant): string =>
+  JSON.stringify([
+    apiKey,
+    access,
+    accountIds,
+    limits?.symbols,
+    limits?.maxQuantity,
+    limits?.maxNotional,
+    ancestors?.map(({ id, version }) => [id, version]),
+  ]);
+
+export const readCredential = ({ table }: Context, orgId: string, id: string): Promise<Credential | undefined> =>
+  table.get(layout.credential(orgId, id));
+
+/** Reads the credential anew each time, so that a revocation holds from the next request on. */
+export async function authenticate(
+  context: Context,
+  apiKey: string,
+  { orgId, credentialId }: Caller,
+): Promise<Credential | undefined> {
+  const credential = await readCredential(context, orgId, credentialId);
+  if (!credential || !context.keyring.verify('credential', hashInput(apiKey, credential.grant), credential.hash))
+    return undefined;
+  return (await isLive(context, orgId, credential)) ? credential : undefined;
 }
 
-/** Reads the credential anew each time, so that removing it holds from the next request on. */
-export async function isAuthentic(context: Context, apiKey: string, caller: Caller): Promise<boolean> {
-  const credential = await context.table.get<Credential>(layout.credential(caller.orgId, caller.credentialId));
-  return credential !== undefined && context.keyring.verify('credential', apiKey, credential.hash);
+export async function isLive(
+  context: Context,
+  orgId: string,
+  { revokedAtMs, grant: { ancestors = [] } }: Credential,
+): Promise<boolean> {
+  const line = await Promise.all(ancestors.map(({ id }) => readCredential(context, orgId, id)));
+  return revokedAtMs === undefined && ancestors.every(({ version }, index) => line[index]?.version === version);
 }

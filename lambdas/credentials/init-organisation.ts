@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { auditWrite } from '../audit/audit-event.ts';
+import { auditWrites } from '../audit/audit-event.ts';
 import type { Context } from '../core/context.ts';
 import { idCharacters } from '../core/ids.ts';
 import { layout } from '../store/layout.ts';
-import { mintAdminKey } from './credential.ts';
+import { issue } from './mint.ts';
 
 export interface InitRequest {
   organisation: string;
@@ -21,11 +21,16 @@ export interface InitResult {
  */
 export async function initOrganisation(context: Context, { organisation: name }: InitRequest): Promise<InitResult> {
   const orgId = `org_${idCharacters(createHash('sha256').update(name).digest(), 12)}`;
-  const key = mintAdminKey(context, orgId);
+  await context.table.write({
+    action: 'put',
+    key: layout.organisation(orgId),
+    item: { id: orgId, name, version: 1 },
+    if: 'absent',
+  });
+  const { value, writes, event } = issue(context, orgId, { role: 'admin' }, { access: 'own', environment: 'live' });
   await context.table.write(
-    { action: 'put', key: layout.organisation(orgId), item: { id: orgId, name } },
-    key.write,
-    auditWrite(context, orgId, { actor: 'iam', route: 'orderonce init' }, 'api_key.created', { keyId: key.id }),
+    ...writes,
+    ...auditWrites(context, orgId, { actor: 'iam', route: 'orderonce init' }, event),
   );
-  return { organisationId: orgId, keyId: key.id, apiKey: key.apiKey };
+  return { organisationId: orgId, keyId: value.credential.id, apiKey: value.secret };
 }

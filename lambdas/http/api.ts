@@ -3,7 +3,8 @@ import type { Context, Log } from '../core/context.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import { excerpt } from '../core/text.ts';
 import { claimedCaller } from '../credentials/api-key.ts';
-import { isAuthentic } from '../credentials/credential.ts';
+import { allows, authenticate } from '../credentials/credential.ts';
+import { UncertainCommit } from '../idempotency/run-once.ts';
 import { presentedKey } from './headers.ts';
 import { asMetaApiError, isMetaTraderPath } from './metatrader/dialect.ts';
 import { asRefusal } from './refused.ts';
@@ -16,14 +17,16 @@ const UNAUTHORIZED = refuse(
   'unauthorized',
   'Send a valid API key as "Authorization: Bearer <key>" or "auth-token: <key>".',
 );
-const FAILED = problem(
-  500,
-  'internal_error',
-  'The request may or may not have taken effect. Retry it with the same key.',
-  {
-    outcome: 'unknown',
-  },
-);
+
+function failure(error: unknown): Reply {
+  const facts = { outcome: 'unknown', created_id: error instanceof UncertainCommit ? error.createdId : undefined };
+  return problem(
+    500,
+    'internal_error',
+    'The request may or may not have taken effect. Retry it with the same key.',
+    facts,
+  );
+}
 
 /** Answers one request, and writes one line about it. */
 export async function handleRequest(
@@ -38,10 +41,10 @@ export async function handleRequest(
     reply = answer.kind === 'refused' ? refusalReply(answer) : answer;
   } catch (error) {
     line.error = error;
-    reply = FAILED;
+    reply = failure(error);
   }
   const replayed = reply.headers?.['idempotent-replayed'] !== undefined;
-  log[reply === FAILED ? 'error' : 'info']('request', { ...line, ...reply.logged, httpStatus: reply.status, replayed });
+  log['error' in line ? 'error' : 'info']('request', { ...line, ...reply.logged, httpStatus: reply.status, replayed });
   return toGateway(isMetaTraderPath(event.rawPath) ? asMetaApiError(reply) : reply);
 }
 
@@ -58,12 +61,15 @@ async function answerRequest(
   const caller = claimedCaller(apiKey);
   if (!caller) return UNAUTHORIZED;
 
-  const [authentic, act] = await Promise.all([
-    isAuthentic(context, apiKey, caller),
+  const [credential, act] = await Promise.all([
+    authenticate(context, apiKey, caller),
     route.prepare({ event, caller, context }).catch(asRefusal),
   ]);
-  if (!authentic) return UNAUTHORIZED;
-  line.keyId = caller.credentialId;
+  if (!credential) return UNAUTHORIZED;
+  line.keyId = credential.id;
   line.idempotencyKey = event.headers['idempotency-key'];
-  return typeof act === 'function' ? act() : act;
+  const { access } = credential.grant;
+  if (!allows(access, route.needs))
+    return refuse('forbidden', `This route needs "${route.needs}" access, and this key has "${access}".`);
+  return typeof act === 'function' ? act(credential).catch(asRefusal) : act;
 }

@@ -5,7 +5,8 @@ import type { Refusal, RefusalCode } from '../core/refusal.ts';
 export interface Reply {
   kind: 'reply';
   status: number;
-  body: object;
+  /** Absent for a 204. */
+  body?: object;
   headers?: Record<string, string>;
   /** For the request's log line. */
   logged?: Record<string, unknown>;
@@ -19,7 +20,15 @@ const STATUS_OF: Record<RefusalCode, number> = {
   invalid_idempotency_key: 400,
   idempotency_key_required: 400,
   unauthorized: 401,
+  forbidden: 403,
+  limit_exceeded: 403,
+  pretrade_hook_refused: 403,
+  pretrade_hook_failed: 403,
   not_found: 404,
+  account_undeployed: 409,
+  duplicate_account: 409,
+  operations_open: 409,
+  profile_in_use: 409,
   idempotency_conflict: 409,
   idempotency_in_flight: 409,
   idempotency_key_expired: 409,
@@ -40,7 +49,7 @@ const HEADERS_OF: Partial<Record<RefusalCode, Record<string, string>>> = {
   idempotency_in_flight: RETRY_SOON,
 };
 
-export const json = (status: number, body: object): Reply => ({ kind: 'reply', status, body });
+export const json = (status: number, body?: object): Reply => ({ kind: 'reply', status, body });
 
 /** RFC 9457. Callers switch on `code`, so `type` stays at its default. */
 export const problem = (status: number, code: string, detail: string, facts?: object): Reply => ({

@@ -1,9 +1,13 @@
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
-import { type Account, isAccountId, readAccount } from '../accounts/account.ts';
+import { type Account, isAccountId } from '../accounts/account.ts';
+import type { Trade } from '../batches/batch.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
 import { notFound, type Refusal } from '../core/refusal.ts';
 import type { Caller } from '../credentials/api-key.ts';
+import type { Credential } from '../credentials/credential.ts';
+import { reachesAll, readAccountFor } from '../credentials/reach.ts';
 import type { Call } from '../idempotency/command.ts';
+import { accountIdsOf } from '../orders/trading-command.ts';
 import { actorAndReason, actorOf, idempotencyKey, preferences } from './headers.ts';
 import { Refused } from './refused.ts';
 import type { Reply } from './reply.ts';
@@ -14,10 +18,14 @@ export interface Request {
   context: Context;
 }
 
+export interface Authenticated extends Request {
+  credential: Credential;
+}
+
 export interface Route {
   /** The method and path, as API Gateway's route key. The stack registers exactly these. */
   key: string;
-  prepare(request: Request): Promise<() => Promise<Reply | Refusal>>;
+  prepare(request: Request): Promise<(credential: Credential) => Promise<Reply | Refusal>>;
 }
 
 /**
@@ -26,16 +34,23 @@ export interface Route {
  */
 export function route<Loaded>(
   key: string,
-  steps: { read(request: Request): Promise<Loaded>; act(loaded: Loaded, request: Request): Promise<Reply | Refusal> },
+  steps: {
+    read(request: Request): Promise<Loaded>;
+    act(loaded: Loaded, request: Authenticated): Promise<Reply | Refusal>;
+  },
 ): Route {
   return {
     key,
     async prepare(request) {
       const loaded = await steps.read(request);
-      return () => steps.act(loaded, request);
+      return (credential) => steps.act(loaded, { ...request, credential });
     },
   };
 }
+
+/** For a route that is in no hurry, and does everything after authentication. */
+export const plainRoute = (key: string, act: (request: Authenticated) => Promise<Reply | Refusal>): Route =>
+  route(key, { read: async () => {}, act: (_, request) => act(request) });
 
 export function callOf({ event, caller, context }: Request, defaultActor = actorOf(caller)): Call {
   const { headers, routeKey } = event;
@@ -52,7 +67,11 @@ export function callOf({ event, caller, context }: Request, defaultActor = actor
 }
 
 export const readNamedAccount = async ({ event, caller, context }: Request): Promise<Account | undefined> =>
-  readAccount(context, caller.orgId, checkedAccountId(event.pathParameters?.accountId));
+  readAccountFor(context, caller, checkedAccountId(event.pathParameters?.accountId));
+
+/** Keys are shared across an organisation, so one can lead to an account that this credential cannot reach. */
+export const maySee = ({ context, caller, credential }: Authenticated, trade: Trade): Promise<boolean> =>
+  reachesAll(context, caller, credential.grant, accountIdsOf(trade));
 
 export function checkedAccountId(text = ''): string {
   if (!isAccountId(text)) throw new Refused(notFound('account'));

@@ -1,7 +1,7 @@
 import type { Trade } from '../batches/batch.ts';
 import type { Context } from '../core/context.ts';
 import { newToken } from '../core/ids.ts';
-import { type Refusal, refuse } from '../core/refusal.ts';
+import { notFound, type Refusal, refuse } from '../core/refusal.ts';
 import { scopes } from '../idempotency/keyed-request.ts';
 import { type Look, look, runOnce } from '../idempotency/run-once.ts';
 import type { Loaded, TradingCall, TradingCommand } from '../orders/trading-command.ts';
@@ -9,7 +9,7 @@ import { attend } from '../routing/attend.ts';
 import { preferences } from './headers.ts';
 import { Refused } from './refused.ts';
 import { markReplay, type Reply } from './reply.ts';
-import { callOf, type Request, type Route, route } from './route.ts';
+import { type Authenticated, callOf, maySee, type Request, type Route, route } from './route.ts';
 import { tradeReply } from './views/trade.ts';
 
 /** A trading request, understood. */
@@ -67,12 +67,14 @@ export async function beginTrade(
 }
 
 export async function finishTrade(
-  { event, context }: Request,
+  request: Authenticated,
   { call, first }: Begun,
   dialect = V1,
 ): Promise<Reply | Refusal> {
+  const { event, context } = request;
   const once = await runOnce(context, first);
   if (once.kind === 'refused') return once;
+  if (once.kind === 'replayed' && !(await maySee(request, once.value))) return notFound('account');
   const trade = await attend(context, once.value, {
     first: once.kind === 'committed',
     inline: call.inline,

@@ -19,14 +19,15 @@ export interface Call {
 export interface Plan<T> extends Effect {
   kind: 'planned';
   value: T;
+  createdId?: string;
 }
 
 /** A mutation that `runOnce` can make safe to retry. */
 export interface Command<State, T> {
   call: Call;
   request: KeyedRequest;
-  /** True if `plan` calls out, as for a broker login. It then runs under a claim on the key. */
-  slow: boolean;
+  /** True if `plan` calls out, to a hook or a broker's login. It then runs under a claim on the key. */
+  isSlow(state: State): boolean;
   /** Reads what `plan` needs, in the same call as the key. It runs before authentication, so it must only read. */
   read(): Promise<State>;
   /** Decides, and writes nothing. `repeats` is set when this very request was made under this key, now expired. */

@@ -24,7 +24,7 @@ export interface ClaimedKey extends Bound, Covering {
 
 export interface CompletedKey extends Bound {
   state: 'completed';
-  /** The id of what the call made. A replay is built from that, so no response and no secret is kept here. */
+  /** What a replay is built from: the id of a trade, or the answer to any other call. It never holds a secret. */
   pointer: string;
   /** Absent for an operation, whose retention starts only when it ends. */
   expiresAtMs?: number;

@@ -1,8 +1,8 @@
-import { auditWrite } from '../audit/audit-event.ts';
+import { auditWrites } from '../audit/audit-event.ts';
 import { pollUntil } from '../core/clock.ts';
 import type { Context } from '../core/context.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
-import type { Command } from './command.ts';
+import type { Command, Plan } from './command.ts';
 import type { ClaimedKey, CompletedKey } from './key-record.ts';
 import { KeyStore, type Reading } from './key-store.ts';
 import { differingFields, fieldDigests } from './keyed-request.ts';
@@ -17,8 +17,8 @@ export interface Look<State, T> extends Reading {
   state: State;
 }
 
-/** Each lost race means that another request moved the key on, which it can do only a few times. */
-const MAX_RACES = 8;
+/** Each lost race is another request's success, on the key or on the item that both change. */
+const MAX_RACES = 25;
 const RACED = { kind: 'raced' } as const;
 
 const IN_FLIGHT = refuse(
@@ -65,17 +65,31 @@ async function take<State, T>(
   { command, store, state }: Look<State, T>,
   repeats: T | undefined,
 ): Promise<Once<State, T> | typeof RACED> {
-  if (command.slow && !(await store.claim())) return RACED;
+  if (command.isSlow(state) && !(await store.claim())) return RACED;
   try {
     const plan = await command.plan(state, { hash: store.hash, repeats });
     if (plan.kind === 'planned')
-      return (await store.commit(plan)) ? { kind: 'committed', value: plan.value, state } : RACED;
+      return (await commit(store, plan)) ? { kind: 'committed', value: plan.value, state } : RACED;
     // A twin may have committed since the key was read, and a refusal must not hide its order.
     return (await store.hasChanged()) ? RACED : plan;
   } finally {
-    await store.release();
+    // A claim that cannot be given up lapses by itself, and this must not hide how the commit went.
+    await store.release().catch(() => {});
   }
 }
+
+/** DynamoDB did not say whether the commit landed. */
+export class UncertainCommit extends Error {
+  readonly createdId: string | undefined;
+
+  constructor(createdId: string | undefined, cause: unknown) {
+    super('The commit may or may not have landed', { cause });
+    this.createdId = createdId;
+  }
+}
+
+const commit = (store: KeyStore, plan: Plan<unknown>): Promise<boolean> =>
+  store.commit(plan).catch((cause: unknown) => Promise.reject(new UncertainCommit(plan.createdId, cause)));
 
 async function conflict<State, T>(
   context: Context,
@@ -85,7 +99,9 @@ async function conflict<State, T>(
   const fields = differingFields(record.digests, fieldDigests(request.fields));
   const details = { fields, storedFingerprint: record.fingerprint, fingerprint: store.fingerprint };
   context.log.warn('key conflict', { idempotencyKey: request.key, ...details });
-  await context.table.write(auditWrite(context, call.caller.orgId, call.attribution, 'key.conflict', details));
+  await context.table.write(
+    ...auditWrites(context, call.caller.orgId, call.attribution, { type: 'key.conflict', details, outcome: 'refused' }),
+  );
   return refuse(
     'idempotency_conflict',
     `This key belongs to a request that differs in ${fields.join(', ')}. That request stands; a new one needs a new key.`,

@@ -12,6 +12,8 @@ export type Target = OrderTarget | { positionId: string };
 export interface Place {
   kind: 'place';
   terms: Terms;
+  /** What the venue calls the symbol, if the account's profile says. */
+  venueSymbol?: string;
   /** Once that order's cancel is proven, `terms` become its last terms with these changes, less what it filled. */
   replaces?: { orderId: Id; cancelId: Id; changes: Partial<StatedTerms> };
 }

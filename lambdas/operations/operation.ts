@@ -23,6 +23,7 @@ export type RejectionReason =
   | 'not_found_at_venue'
   | 'send_by_passed'
   | 'not_sent'
+  | 'account_undeployed'
   | 'canceled_before_send'
   | 'duplicate_client_order_id'
   | 'order_filled'
@@ -81,6 +82,8 @@ export interface Operation<I extends Instruction = Instruction> {
   by: Attribution;
   /** A queued leg is sent by its batch, in its turn. */
   batchId?: Id;
+  /** It is its batch's first leg on this account, and stands for the call in the account's audit log. */
+  leads?: boolean;
   progress: Progress;
   attemptedAtMs?: number;
   verdict?: Verdict;

@@ -1,13 +1,12 @@
-import { isBatch, type Trade } from '../batches/batch.ts';
+import type { Trade } from '../batches/batch.ts';
 import type { Context } from '../core/context.ts';
 import type { Caller } from '../credentials/api-key.ts';
 import { completedIn } from '../idempotency/key-record.ts';
 import { KeyStore } from '../idempotency/key-store.ts';
 import { scopes } from '../idempotency/keyed-request.ts';
 import { standingOf } from '../idempotency/standing.ts';
-import { accountIdOf } from '../operations/id.ts';
 import { usesOf } from './client-order-id.ts';
-import { pointerTo, readTrade, recallTrade } from './trading-command.ts';
+import { accountIdsOf, pointerTo, readTrade, recallTrade } from './trading-command.ts';
 
 /** A trading key as a caller names it: with `accountId` where it was a `clientOrderId`, and what that keyed if not an order. */
 export interface KeyName {
@@ -49,8 +48,6 @@ export async function tradesNamed(context: Context, caller: Caller, { key, accou
   const trades = await Promise.all(uses.map((pointer) => readTrade(context, pointer)));
 
   if (!keyed || uses.includes(pointerTo(keyed))) return trades;
-  const operations = isBatch(keyed) ? keyed.legs : [keyed];
-  return accountId === undefined || operations.some(({ id }) => accountIdOf(id) === accountId)
-    ? [...trades, keyed]
-    : trades;
+
+  return accountId === undefined || accountIdsOf(keyed).includes(accountId) ? [...trades, keyed] : trades;
 }

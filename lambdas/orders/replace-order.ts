@@ -1,11 +1,10 @@
-import { readAccount } from '../accounts/account.ts';
 import type { Context } from '../core/context.ts';
 import { type FieldError, notFound, type Refusal, refuse, refuseFields } from '../core/refusal.ts';
 import { accountIdOf, type Id } from '../operations/id.ts';
 import { currentTerms, isOrder, isSettled, type Order } from '../operations/operation.ts';
 import { operationWrite, readOperation, requireOperation } from '../operations/operation-store.ts';
 import { newOperation, planOperation } from './accept.ts';
-import { type Intent, objection, readScene } from './admission.ts';
+import { admit, hasHooks, type Intent, readScene } from './admission.ts';
 import { readLastChange } from './last-change.ts';
 import { misfits, type StatedTerms, type Terms, withChanges } from './terms.ts';
 import { namingOrder, type TradingCall, type TradingCommand, tradingCommand } from './trading-command.ts';
@@ -23,47 +22,49 @@ export function replaceOrder(
   { orderId, changes, ...rest }: Replacement,
 ): TradingCommand {
   const accountId = accountIdOf(orderId);
-  const { orgId } = call.caller;
 
   return tradingCommand(context, call, {
     fields: { route: 'replace', orderId, ...changes, clientOrderId: rest.clientOrderId, comment: rest.comment },
 
+    isSlow: (scene) => hasHooks(scene),
+
     async read() {
-      const [account, order, last] = await Promise.all([
-        readAccount(context, orgId, accountId),
+      const [scene, order, last] = await Promise.all([
+        readScene(context, call.caller, { ...rest, accountId }),
         readOperation(context, orderId),
         readLastChange(context, accountId, 'replace', { orderId }),
       ]);
-      return { account, order, last };
+      return { ...scene, order, last };
     },
 
-    async plan({ account, order, last }, acceptance) {
-      if (!account || !isOrder(order)) return notFound('order');
+    async plan({ order, last, ...scene }, acceptance) {
+      if (!scene.account || !isOrder(order)) return notFound('order');
       const terms = withChanges(currentTerms(order), changes);
       const errors = [...misfits(terms), ...unreplaceable(order.instruction.terms, terms)];
-      if (errors.length > 0) return refuseFields(errors);
+      const objection = errors.length > 0 ? refuseFields(errors) : await contested(context, order, last.id);
+      if (objection) return objection;
 
+      const cancelling = {
+        accountId,
+        instruction: { kind: 'cancel', target: { orderId } },
+        allowDuplicate: true,
+      } as const;
+      const cancel = newOperation(context, acceptance, cancelling, 1);
+      const replaces = { orderId, cancelId: cancel.id, changes };
       const intent: Intent = {
         ...rest,
         accountId,
-        instruction: { kind: 'place', terms, native: order.instruction.native },
+        instruction: { kind: 'place', terms, native: order.instruction.native, replaces },
       };
-      // The order that is being replaced is no duplicate of its replacement.
-      const scene = await readScene(context, orgId, { ...intent, allowDuplicate: true });
-      const refusal = (await objection(context, intent, scene)) ?? (await contested(context, order, last.id));
-      if (refusal) return refusal;
+      const admitted = await admit(context, call, intent, scene);
+      if (admitted.kind === 'refused') return admitted;
+      const veto = await admitted.askHooks();
+      if (veto) return veto;
 
-      const place = newOperation(context, acceptance, intent);
+      const place = newOperation(context, acceptance, admitted.intent);
       // It shares the deadline, so that the old order is not canceled when it is too late to replace it.
-      const cancelIntent = { accountId, sendByMs: place.sendByMs, allowDuplicate: true };
-      const cancel = newOperation(
-        context,
-        acceptance,
-        { ...cancelIntent, instruction: { kind: 'cancel', target: { orderId } } },
-        1,
-      );
-      const instruction = { ...intent.instruction, replaces: { orderId, cancelId: cancel.id, changes } };
-      return planOperation(context, { ...place, instruction }, operationWrite(context, cancel), last.succeed(place.id));
+      const cancelWrite = operationWrite(context, { ...cancel, sendByMs: place.sendByMs });
+      return planOperation(context, place, cancelWrite, last.succeed(place.id));
     },
   });
 }

@@ -7,7 +7,7 @@ import { readOperation } from '../operations/operation-store.ts';
 import { transition } from '../operations/transition.ts';
 import { newAttempt } from '../routing/send.ts';
 import { newOperation, planOperation } from './accept.ts';
-import { type Intent, objection, readScene } from './admission.ts';
+import { admit, hasHooks, type Intent, readScene } from './admission.ts';
 import { readLastChange } from './last-change.ts';
 import { misfits } from './terms.ts';
 import { type TradingCall, type TradingCommand, tradingCommand } from './trading-command.ts';
@@ -20,9 +20,11 @@ export function submit(context: Context, call: TradingCall, intent: Intent): Tra
   return tradingCommand(context, call, {
     fields: { route: instruction.kind, accountId, ...fieldsOf(instruction), clientOrderId, comment },
 
+    isSlow: (scene) => hasHooks(scene) && (instruction.kind === 'place' || instruction.kind === 'amend'),
+
     async read() {
       const [scene, order, lastAmend] = await Promise.all([
-        readScene(context, call.caller.orgId, intent),
+        readScene(context, call.caller, intent),
         orderId === undefined ? undefined : readOperation(context, orderId),
         instruction.kind === 'amend' ? readLastChange(context, accountId, 'amend', instruction.target) : undefined,
       ]);
@@ -32,17 +34,23 @@ export function submit(context: Context, call: TradingCall, intent: Intent): Tra
     async plan({ order, lastAmend, ...scene }, acceptance) {
       if (orderId !== undefined && !(scene.account && isOrder(order))) return notFound('order');
       const errors = isOrder(order) ? unamendable(order, instruction) : [];
-      const refusal = errors.length > 0 ? refuseFields(errors) : await objection(context, intent, scene);
-      if (refusal || !scene.account) return refusal ?? notFound('account');
+      const admitted = errors.length > 0 ? refuseFields(errors) : await admit(context, call, intent, scene);
+      if (admitted.kind === 'refused') return admitted;
+      const veto = await admitted.askHooks();
+      if (veto) return veto;
 
-      const queued = newOperation(context, acceptance, intent);
+      const queued = newOperation(context, acceptance, admitted.intent);
       if (lastAmend) {
         const inLine = { ...queued, instruction: { ...instruction, after: lastAmend.id } };
         return planOperation(context, inLine, lastAmend.succeed(queued.id));
       }
       // A place or a close depends on nothing, so its first attempt rides in the commit.
       const ready = call.inline && (instruction.kind === 'place' || instruction.kind === 'close');
-      const attempt = { type: 'attempt', attempt: newAttempt(context, scene.account), instruction } as const;
+      const attempt = {
+        type: 'attempt',
+        attempt: newAttempt(context, admitted.account),
+        instruction: queued.instruction,
+      } as const;
       return planOperation(context, ready ? transition(queued, attempt, context.clock.nowMs()) : queued);
     },
   });

@@ -85,3 +85,7 @@ export function withChanges(old: Terms, changes: Partial<StatedTerms>): Terms {
     extendedHours: extendedHours || undefined,
   };
 }
+
+/** `price` is the stop price of an order that has one, and otherwise its limit price. */
+export const namedLevels = ({ price, ...named }: Levels & { price?: Decimal }, current: Levels | undefined): Levels =>
+  levelsOf({ ...named, ...(price && (current?.stopPrice ? { stopPrice: price } : { limitPrice: price })) });

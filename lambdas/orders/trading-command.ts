@@ -6,7 +6,7 @@ import { type Refusal, refuse } from '../core/refusal.ts';
 import type { Call, Command, Plan } from '../idempotency/command.ts';
 import type { Fields, ScopedKey } from '../idempotency/keyed-request.ts';
 import type { Recollection } from '../idempotency/standing.ts';
-import { type Id, parsePublicId, publicId } from '../operations/id.ts';
+import { accountIdOf, type Id, parsePublicId, publicId } from '../operations/id.ts';
 import { isInFlight, isOrder, keyExpiresAtMs } from '../operations/operation.ts';
 import { requireOperation } from '../operations/operation-store.ts';
 import { otherUseWrite } from './client-order-id.ts';
@@ -27,16 +27,17 @@ export interface Acceptance {
   keyHash: string;
 }
 
-/** The account, where the call has just one. It saves reading it again. */
 export interface Loaded {
+  /** Where the call has just one. It saves reading it again. */
   account?: Account;
+  namesake?: Id;
 }
 
 export type TradingCommand = Command<Loaded, Trade>;
 
 interface Steps<State> {
   fields: Fields;
-  slow?: boolean;
+  isSlow(state: State): boolean;
   read(): Promise<State>;
   plan(state: State, acceptance: Acceptance): Promise<Plan<Trade> | Refusal>;
 }
@@ -52,17 +53,17 @@ export function tradingCommand<State extends object>(
   const command: Command<State & Loaded, Trade> = {
     call,
     request: { ...call.key, fields: { ...steps.fields, route: [call.dialect, steps.fields.route].join(' ').trim() } },
-    slow: steps.slow ?? false,
+    isSlow: steps.isSlow,
     read: steps.read,
     recall: ({ pointer }) => recallTrade(context, pointer),
 
     async plan(state, { hash, repeats }) {
-      const plan = await steps.plan(state, { call, keyHash: hash });
-      if (plan.kind === 'refused' && plan.code === 'duplicate_client_order_id') return plan;
-      if (repeats && !call.allowDuplicate) {
+      // A clientOrderId that is taken has a refusal of its own, which `allowDuplicate` does not lift.
+      if (repeats && !call.allowDuplicate && !state.namesake) {
         const detail = `This very request was made under this key before, and the key has since expired. ${OVERRIDE}`;
         return refuse('idempotency_key_expired', detail, namingTrade(repeats));
       }
+      const plan = await steps.plan(state, { call, keyHash: hash });
       if (plan.kind === 'planned' && call.namedOn)
         plan.writes.push(otherUseWrite(call.namedOn, call.key.key, plan.pointer));
       return plan;
@@ -78,6 +79,9 @@ export async function readTrade(context: Context, pointer: string): Promise<Trad
   if (!id) throw new Error(`"${pointer}" names no operation and no batch`);
   return requireOperation(context, id);
 }
+
+export const accountIdsOf = (trade: Trade): string[] =>
+  isBatch(trade) ? trade.batch.accountIds : [accountIdOf(trade.id)];
 
 export const pointerTo = (trade: Trade): string =>
   isBatch(trade) ? publicId('bat', trade.batch.id) : publicId('op', trade.id);

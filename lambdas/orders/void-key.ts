@@ -1,8 +1,9 @@
-import { type Account, readAccount } from '../accounts/account.ts';
-import { auditWrite } from '../audit/audit-event.ts';
+import type { Account } from '../accounts/account.ts';
+import { auditWrites } from '../audit/audit-event.ts';
 import type { Trade } from '../batches/batch.ts';
 import type { Context } from '../core/context.ts';
 import { notFound } from '../core/refusal.ts';
+import { readAccountFor } from '../credentials/reach.ts';
 import { type Call, type Command, credentialRequest, retainedFromNow } from '../idempotency/command.ts';
 import { burnClientOrderId } from './client-order-id.ts';
 import { type KeyName, readTradingKey, tradesNamed } from './named-trades.ts';
@@ -21,8 +22,8 @@ export function voidKey(context: Context, call: Call, name: KeyName): Command<Ac
   return {
     call,
     request: credentialRequest(context, call, { ...name }),
-    slow: false,
-    read: async () => (name.accountId === undefined ? undefined : readAccount(context, caller.orgId, name.accountId)),
+    isSlow: () => false,
+    read: async () => (name.accountId === undefined ? undefined : readAccountFor(context, caller, name.accountId)),
 
     async plan(account) {
       if (name.accountId !== undefined && !account) return notFound('account');
@@ -31,7 +32,11 @@ export function voidKey(context: Context, call: Call, name: KeyName): Command<Ac
       const [namesake] = namesOrder && !live ? await tradesNamed(context, caller, name) : [];
       const [trade, voided] = [namesake ?? own, !live && !namesake];
 
-      const writes = [auditWrite(context, caller.orgId, call.attribution, 'key.void', { ...name, voided })];
+      const writes = auditWrites(context, caller.orgId, call.attribution, {
+        type: 'key.void',
+        details: { ...name },
+        outcome: voided ? 'applied' : 'no_change',
+      });
       // Nothing says which request was the original, so the key refuses all of them for as long as it would have.
       const { keyRetentionMs, expiredKeyGuardMs } = context.settings;
       if (voided) writes.push(store.voidWrite(context.clock.nowMs() + keyRetentionMs + expiredKeyGuardMs));

@@ -22,6 +22,8 @@ function mayHaveNews(operation: Operation, nowMs: number): boolean {
 export async function reconcile(job: Job, known: Operation, { thorough = false } = {}): Promise<Operation> {
   const { context } = job;
   const operation = await applyEvents(context, known, { type: 'tick' });
+  // A deleted account's history outlives its secrets.
+  if (!job.account.sealedSecrets) return operation;
   if (!isUncertain(operation) && !(thorough && mayHaveNews(operation, context.clock.nowMs()))) return operation;
   const eventFor = beginLookup(job);
   return applyEvents(context, operation, eventFor(operation, await conductOf(operation).observe(job, operation)));

@@ -1,4 +1,4 @@
-import { venueOf } from '../accounts/account.ts';
+import { venueOf } from '../accounts/connection.ts';
 import { acceptedAtMs, refOf } from '../operations/id.ts';
 import { isOrder, type Operation } from '../operations/operation.ts';
 import { applyEvents } from '../operations/operation-store.ts';

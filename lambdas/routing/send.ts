@@ -1,16 +1,24 @@
-import { type Account, venueOf } from '../accounts/account.ts';
+import { type Account, requireAccount } from '../accounts/account.ts';
+import { endpointsOf } from '../accounts/connection.ts';
+import { addsExposure, isStopped } from '../accounts/kill-switch.ts';
+import { readOrganisation } from '../accounts/organisation.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
 import { newToken } from '../core/ids.ts';
 import { CLOCK_SKEW_MS, CONFIRM_PAUSES_MS, MIN_SEND_WINDOW_MS } from '../core/timing.ts';
-import { refOf } from '../operations/id.ts';
+import { acceptedAtMs, refOf } from '../operations/id.ts';
 import { type Attempt, isOrder, type Operation } from '../operations/operation.ts';
 import { applyEvents, requireOperation } from '../operations/operation-store.ts';
 import type { OperationEvent } from '../operations/transition.ts';
 import type { Command, SendResult } from '../venues/venue.ts';
+import { rejected } from './conduct/conduct.ts';
 import { conductOf } from './conduct/index.ts';
 import { beginLookup, type Job } from './job.ts';
 
 const TICK: OperationEvent = { type: 'tick' };
+const SWITCHED_OFF = rejected(
+  'account_undeployed',
+  'The account or its organisation was undeployed before this was sent.',
+);
 const RELEASE: OperationEvent = { type: 'release' };
 
 export function newAttempt({ random, deadlineMs }: Context, account: Account): Attempt {
@@ -27,7 +35,9 @@ export async function route(job: Job, known: Operation): Promise<Operation> {
 
   const queued = await applyEvents(context, known, TICK);
   if (queued.progress.state !== 'queued') return queued;
-  const readiness = await conductOf(queued).prepare({ ...job, hurried: true }, queued);
+  const readiness = (await isSwitchedOff(job, queued))
+    ? SWITCHED_OFF
+    : await conductOf(queued).prepare({ ...job, hurried: true }, queued);
   if (readiness.kind === 'waiting') return applyEvents(context, queued, TICK, RELEASE);
   if (readiness.kind === 'concluded') return applyEvents(context, queued, { type: 'withdraw', conclusion: readiness });
 
@@ -53,14 +63,23 @@ async function sendInTime(
   { id, sendByMs = Infinity }: Operation,
   command: Command,
 ): Promise<SendResult> {
-  const venue = venueOf(context, account);
   const untilMs = stopAtMs(context);
-  // Checked here, after the write of `sending`, because that write may have taken any time at all.
-  const nowMs = context.clock.nowMs();
-  if (nowMs >= sendByMs || untilMs - nowMs < MIN_SEND_WINDOW_MS) {
-    return { kind: 'not_sent', verdict: { message: 'The attempt ran out of time before sending.' } };
+  let result: SendResult = { kind: 'not_sent', verdict: { message: 'The attempt ran out of time before sending.' } };
+  // A second address is tried only with proof that the request never reached the first.
+  for (const venue of endpointsOf(context, account)) {
+    // Checked here, after the write of `sending`, because that write may have taken any time at all.
+    const nowMs = context.clock.nowMs();
+    if (result.kind !== 'not_sent' || nowMs >= sendByMs || untilMs - nowMs < MIN_SEND_WINDOW_MS) break;
+    result = await venue.send(refOf(id), command, untilMs);
   }
-  return venue.send(refOf(id), command, untilMs);
+  return result;
+}
+
+/** Read afresh for each operation, as a batch may be many seconds into its legs when the switch is thrown. */
+async function isSwitchedOff({ context, account }: Job, { id, orgId, instruction }: Operation): Promise<boolean> {
+  if (!addsExposure(instruction)) return false;
+  const switches = await Promise.all([requireAccount(context, orgId, account.id), readOrganisation(context, orgId)]);
+  return switches.some((one) => isStopped(one, acceptedAtMs(id)));
 }
 
 function isIncomplete(result: SendResult): boolean {

@@ -1,4 +1,4 @@
-import { requireAccount } from '../accounts/account.ts';
+import { type Account, requireAccount } from '../accounts/account.ts';
 import type { Batch } from '../batches/batch.ts';
 import { readLegs, retire } from '../batches/batch-store.ts';
 import { concurrently } from '../core/concurrently.ts';
@@ -7,6 +7,7 @@ import { CLOSE_WATCH_MS, SWEEP_EVERY_MS } from '../core/timing.ts';
 import { acceptedAtMs, publicId } from '../operations/id.ts';
 import { isOpen, isSettled, isWatched, needsWorkflow, type Operation } from '../operations/operation.ts';
 import { applyEvents, unindex } from '../operations/operation-store.ts';
+import { purgeSecrets } from '../provisioning/change-account.ts';
 import { OPEN_INDEX } from '../store/layout.ts';
 import { collect } from '../store/table.ts';
 import { byAccount } from './by-account.ts';
@@ -52,6 +53,7 @@ export async function sweep(context: Context, workflows: Workflows): Promise<Swe
           refresh(context, accountId, orders),
     ),
     finished.map((operation) => () => unindex(context, operation)),
+    items.filter((item) => 'venue' in item).map((deleted) => () => purgeSecrets(context, deleted)),
   ]);
 
   const oldestUnsettledMs = unsettled.reduce((oldest, { id }) => Math.max(oldest, nowMs - acceptedAtMs(id)), 0);
@@ -67,9 +69,11 @@ export async function sweep(context: Context, workflows: Workflows): Promise<Swe
 }
 
 /** The index only suggests; each item is then read from the table. One that cannot be read is left to the next sweep. */
-async function indexedItems({ table }: Context): Promise<{ items: (Operation | Batch)[]; unread: number }> {
+async function indexedItems({ table }: Context): Promise<{ items: (Operation | Batch | Account)[]; unread: number }> {
   const keys = (await Promise.all(OPEN_INDEX.shards.map((shard) => collect(table.openKeys(shard))))).flat();
-  const read = await concurrently(keys, READS_AT_ONCE, (key) => table.get<Operation | Batch>(key).catch(() => null));
+  const read = await concurrently(keys, READS_AT_ONCE, (key) =>
+    table.get<Operation | Batch | Account>(key).catch(() => null),
+  );
   return { items: read.filter((item) => item != null), unread: read.filter((item) => item === null).length };
 }
 

@@ -8,7 +8,11 @@ export const layout = {
   // Filed under its organisation, so that no lookup can reach another's.
   account: (orgId: string, id: string): Key => ({ pk: `ORG#${orgId}`, sk: `ACC#${id}` }),
   venueAccount: (orgId: string, venueAccountId: string): Key => ({ pk: `ORG#${orgId}`, sk: `VEN#${venueAccountId}` }),
-  auditEvent: (orgId: string, serial: string): Key => ({ pk: `AUDIT#${orgId}`, sk: `E#${serial}` }),
+  profile: (orgId: string, id: string): Key => ({ pk: `ORG#${orgId}`, sk: `PROF#${id}` }),
+  profileFile: (profileId: string, name: string): Key => ({ pk: `P#${profileId}`, sk: `FILE#${name}` }),
+  symbolRules: (profileId: string, part: number): Key => ({ pk: `P#${profileId}`, sk: `SYMBOLS#${part}` }),
+  /** The owner is an organisation or an account. */
+  auditEvent: (ownerId: string, serial: string): Key => ({ pk: `AUDIT#${ownerId}`, sk: `E#${serial}` }),
   /** `hash` comes from Powertools with its `K#` prefix. */
   keyRecord: (hash: string): Key => ({ pk: hash, sk: 'KEY' }),
   operation: (accountId: string, serial: string): Key => ({ pk: `A#${accountId}`, sk: `O#${serial}` }),

@@ -80,7 +80,7 @@ export class Orderonce extends Construct {
       timeoutMs: SWEEP_EVERY_MS - 5 * SECOND_MS,
       environment: { ...environment, ...workflow },
     });
-    allowTable(sweep, tableArn, 'BatchGetItem', 'PutItem', 'UpdateItem');
+    allowTable(sweep, tableArn, 'BatchGetItem', 'Query', 'PutItem', 'UpdateItem');
     allowTable(sweep, openIndexArn, 'Query');
     this.stateMachine.grantStartExecution(sweep);
     // The next sweep is the retry.

@@ -1,8 +1,10 @@
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
-import { readAccount, venueOf } from '../../accounts/account.ts';
+import { unlessDeleted } from '../../accounts/account.ts';
+import { venueOf } from '../../accounts/connection.ts';
 import { isoTime } from '../../core/clock.ts';
 import { type Context, stopAtMs } from '../../core/context.ts';
 import { notFound, refuse } from '../../core/refusal.ts';
+import { readAccountFor } from '../../credentials/reach.ts';
 import { idOfRef } from '../../operations/id.ts';
 import type { Operation } from '../../operations/operation.ts';
 import { readOperation } from '../../operations/operation-store.ts';
@@ -80,7 +82,7 @@ const readRoute = (template: string): Route =>
   route(`GET ${ACCOUNT_PATH}${template}`, {
     read: async (request) => ({
       path: venuePath(template, request.event),
-      account: await readAccount(request.context, request.caller.orgId, await accountIdIn(request)),
+      account: unlessDeleted(await readAccountFor(request.context, request.caller, await accountIdIn(request))),
     }),
 
     async act({ path, account }, { context }) {

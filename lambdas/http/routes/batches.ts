@@ -5,7 +5,7 @@ import { readBody } from '../body.ts';
 import { COMMON, ORDER, orderIntent } from '../order-body.ts';
 import { Refused } from '../refused.ts';
 import { json } from '../reply.ts';
-import { type Route, route } from '../route.ts';
+import { callOf, type Route, route } from '../route.ts';
 import { accountId, flag, integer, list, object, optional, positiveDecimal, validate } from '../schema.ts';
 import { beginTrade, finishTrade } from '../trading.ts';
 
@@ -69,13 +69,15 @@ function basketRoute(key: string, readBasket: (body: unknown) => Basket): Route 
     async read(request) {
       const { event, caller, context } = request;
       const { orders, allowDuplicate = false, dryRun } = readBasket(readBody(event));
-      if (dryRun) return { orders, scenes: await readScenes(context, caller.orgId, orders) };
+      if (dryRun) return { orders, scenes: await readScenes(context, caller, orders) };
       return beginTrade(request, { command: (call) => placeBatch(context, call, orders), allowDuplicate });
     },
 
     async act(loaded, request) {
       if ('first' in loaded) return finishTrade(request, loaded);
-      const checked = await checkBatch(request.context, loaded.orders, loaded.scenes);
+      const checked = await checkBatch(request.context, callOf(request, 'unknown'), loaded.orders, loaded.scenes, {
+        dryRun: true,
+      });
       if (!Array.isArray(checked)) return checked;
       const legs = loaded.orders.map(({ accountId, stage, instruction, clientOrderId }) => ({
         accountId,

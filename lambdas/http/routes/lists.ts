@@ -1,19 +1,32 @@
-import { listAccounts, readAccount } from '../../accounts/account.ts';
-import { isBatch } from '../../batches/batch.ts';
+import { isBatch, type Trade } from '../../batches/batch.ts';
 import { notFound } from '../../core/refusal.ts';
-import { SERIAL } from '../../operations/id.ts';
-import { isSelected, listOperations, type Selection } from '../../operations/list-operations.ts';
-import { isOpen, isOrder, ORDER_STATUSES, OUTCOMES, outcomeOf, statusOf } from '../../operations/operation.ts';
+import { listAccountsFor, readAccountFor } from '../../credentials/reach.ts';
+import { acceptedAtMs, SERIAL } from '../../operations/id.ts';
+import { listOperations } from '../../operations/list-operations.ts';
+import { isOpen, isOrder, ORDER_STATUSES, OUTCOMES, statusOf } from '../../operations/operation.ts';
 import { tradesNamed } from '../../orders/named-trades.ts';
 import { SIDES } from '../../orders/terms.ts';
+import type { Paging } from '../../store/paging.ts';
 import { readQuery } from '../body.ts';
-import { json } from '../reply.ts';
-import { checkedAccountId, readNamedAccount, route } from '../route.ts';
+import { json, type Reply } from '../reply.ts';
+import { checkedAccountId, maySee, readNamedAccount, route } from '../route.ts';
 import { choice, cursor, instant, key, object, optional, pageLimit, text, validate } from '../schema.ts';
 import { orderView } from '../views/order.ts';
 import { outcomeOfTrade, tradeView } from '../views/trade.ts';
 
-const PAGE = { from: optional(instant), to: optional(instant), limit: pageLimit, cursor: cursor(SERIAL) };
+export const PAGE = { from: optional(instant), to: optional(instant), limit: pageLimit, cursor: cursor(SERIAL) };
+
+export const pagingIn = ({
+  from,
+  to,
+  limit,
+  cursor,
+}: {
+  from?: number;
+  to?: number;
+  limit: number;
+  cursor?: string;
+}): Paging => ({ fromMs: from, toMs: to, limit, cursor });
 
 const OperationsQuery = object({
   idempotencyKey: optional(key),
@@ -42,36 +55,40 @@ const ONLY_OPEN: readonly unknown[] = [
 export const listOperationsRoute = route('GET /v1/operations', {
   async read({ event, caller, context }) {
     const query = validate(OperationsQuery, readQuery(event));
-    const account = query.accountId && (await readAccount(context, caller.orgId, checkedAccountId(query.accountId)));
+    const account = query.accountId && (await readAccountFor(context, caller, checkedAccountId(query.accountId)));
     return { query, account };
   },
 
-  async act({ query: { idempotencyKey, accountId, outcome, from, to, ...paging }, account }, { caller, context }) {
+  async act({ query, account }, request) {
+    const { caller, context, credential } = request;
+    const { idempotencyKey, accountId, outcome } = query;
     if (accountId && !account) return notFound('account');
-    const selection: Selection = {
-      ...paging,
-      fromMs: from,
-      toMs: to,
-      onlyOpen: ONLY_OPEN.includes(outcome),
-      where: (operation) => !outcome || outcome === outcomeOf(operation),
-    };
+    const where = (trade: Trade): boolean => !outcome || outcome === outcomeOfTrade(trade);
+    const reply = async (trades: Trade[], nextCursor: string | null): Promise<Reply> =>
+      json(200, { items: await Promise.all(trades.map((trade) => tradeView(context, trade))), nextCursor });
 
     if (idempotencyKey !== undefined) {
       const named = await tradesNamed(context, caller, { key: idempotencyKey, accountId });
-      const selected = named.filter((trade) =>
-        isBatch(trade) ? !outcome || outcome === outcomeOfTrade(trade) : isSelected(trade, selection),
+      const visible = await Promise.all(named.map((trade) => maySee(request, trade)));
+      const { from = 0, to = Infinity } = query;
+      const inTime = (atMs: number): boolean => atMs >= from && atMs < to;
+      return reply(
+        named.filter(
+          (trade, index) =>
+            visible[index] && where(trade) && inTime(acceptedAtMs(isBatch(trade) ? trade.batch.id : trade.id)),
+        ),
+        null,
       );
-      return json(200, {
-        items: await Promise.all(selected.map((trade) => tradeView(context, trade))),
-        nextCursor: null,
-      });
     }
-    const accountIds = accountId ? [accountId] : (await listAccounts(context, caller.orgId)).map(({ id }) => id);
-    const { operations, nextCursor = null } = await listOperations(context, accountIds, selection);
-    return json(200, {
-      items: await Promise.all(operations.map((operation) => tradeView(context, operation))),
-      nextCursor,
+    const accountIds = accountId
+      ? [accountId]
+      : (await listAccountsFor(context, caller, credential.grant)).map(({ id }) => id);
+    const { items, nextCursor } = await listOperations(context, accountIds, {
+      ...pagingIn(query),
+      onlyOpen: ONLY_OPEN.includes(outcome),
+      where,
     });
+    return reply(items, nextCursor);
   },
 });
 
@@ -81,12 +98,10 @@ export const listOrdersRoute = route('GET /v1/accounts/{accountId}/orders', {
     account: await readNamedAccount(request),
   }),
 
-  async act({ query: { status, symbol, side, from, to, ...paging }, account }, { context }) {
+  async act({ query: { status, symbol, side, ...paging }, account }, { context }) {
     if (!account) return notFound('account');
-    const { operations, nextCursor = null } = await listOperations(context, [account.id], {
-      ...paging,
-      fromMs: from,
-      toMs: to,
+    const { items, nextCursor } = await listOperations(context, [account.id], {
+      ...pagingIn(paging),
       onlyOpen: ONLY_OPEN.includes(status),
       where: (order) =>
         isOrder(order) &&
@@ -94,6 +109,6 @@ export const listOrdersRoute = route('GET /v1/accounts/{accountId}/orders', {
         (!symbol || symbol === order.instruction.terms.symbol) &&
         (!side || side === order.instruction.terms.side),
     });
-    return json(200, { items: operations.filter(isOrder).map(orderView), nextCursor });
+    return json(200, { items: items.filter(isOrder).map(orderView), nextCursor });
   },
 });

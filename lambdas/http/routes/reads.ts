@@ -1,14 +1,15 @@
-import { type Account, readAccount } from '../../accounts/account.ts';
+import type { Account } from '../../accounts/account.ts';
 import type { Batch, Trade } from '../../batches/batch.ts';
 import { readBatch, readLegs } from '../../batches/batch-store.ts';
 import type { Context } from '../../core/context.ts';
 import { notFound } from '../../core/refusal.ts';
+import { readAccountFor } from '../../credentials/reach.ts';
 import { accountIdOf, type Prefix, parsePublicId } from '../../operations/id.ts';
 import { isOrder, type Operation } from '../../operations/operation.ts';
 import { logFields, readOperation } from '../../operations/operation-store.ts';
 import { reconcile } from '../../routing/reconcile.ts';
 import { json } from '../reply.ts';
-import { type Request, type Route, route } from '../route.ts';
+import { maySee, type Request, type Route, route } from '../route.ts';
 import { orderView } from '../views/order.ts';
 import { loggedOf, tradeView } from '../views/trade.ts';
 
@@ -28,7 +29,7 @@ async function find({ event, caller, context }: Request, prefixes: Prefix[]): Pr
       return batch?.orgId === caller.orgId ? { batch } : {};
     }
     const [account, operation] = await Promise.all([
-      readAccount(context, caller.orgId, accountIdOf(id)),
+      readAccountFor(context, caller, accountIdOf(id)),
       readOperation(context, id),
     ]);
     return account ? { account, operation } : {};
@@ -50,12 +51,15 @@ export const readOrderRoute = route('GET /v1/orders/{id}', {
 const readTradeRoute = (key: string, thing: string, prefixes: Prefix[]): Route =>
   route(key, {
     read: (request) => find(request, prefixes),
-    async act(found, { context }) {
+    async act(found, request) {
+      const { context } = request;
       // A batch is read from the table alone: polling it must not spend the rate limit that its legs need.
       const trade: Trade | undefined = found.batch
         ? await readLegs(context, found.batch)
         : await refreshed(context, found);
-      return trade ? { ...json(200, await tradeView(context, trade)), logged: loggedOf(trade) } : notFound(thing);
+      return trade && (await maySee(request, trade))
+        ? { ...json(200, await tradeView(context, trade)), logged: loggedOf(trade) }
+        : notFound(thing);
     },
   });
 

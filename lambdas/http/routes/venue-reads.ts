@@ -1,5 +1,6 @@
 import type * as z from 'zod/mini';
-import { type Account, venueOf } from '../../accounts/account.ts';
+import { type Account, unlessDeleted } from '../../accounts/account.ts';
+import { venueOf } from '../../accounts/connection.ts';
 import { type Context, stopAtMs } from '../../core/context.ts';
 import { notFound, refuse } from '../../core/refusal.ts';
 import { DAY_MS } from '../../core/timing.ts';
@@ -18,7 +19,7 @@ import { cursor, instant, object, optional, pageLimit, text, validate } from '..
 interface Asking {
   context: Context;
   account: Account;
-  venue: Venue;
+  venue: Omit<Venue, 'send'>;
   untilMs: number;
 }
 
@@ -30,7 +31,7 @@ function venueRoute<Query>(
   return route(`GET /v1/accounts/{accountId}/${name}`, {
     read: async (request) => ({
       query: validate(schema, readQuery(request.event)),
-      account: await readNamedAccount(request),
+      account: unlessDeleted(await readNamedAccount(request)),
     }),
     async act({ query, account }, { context }) {
       if (!account) return notFound('account');

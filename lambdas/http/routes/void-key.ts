@@ -5,7 +5,7 @@ import { readBody } from '../body.ts';
 import { ACTIONS_ON_EXISTING } from '../metatrader/translate.ts';
 import { Refused } from '../refused.ts';
 import { json, markReplay } from '../reply.ts';
-import { callOf, checkedAccountId, route } from '../route.ts';
+import { callOf, checkedAccountId, maySee, route } from '../route.ts';
 import { choice, key, object, optional, text, validate } from '../schema.ts';
 import { tradeView } from '../views/trade.ts';
 
@@ -35,11 +35,12 @@ export const voidKeyRoute = route('POST /v1/idempotency-keys/void', {
     return { name, first: await look(context, voidKey(context, callOf(request), name)) };
   },
 
-  async act({ name, first }, { context }) {
+  async act({ name, first }, request) {
+    const { context } = request;
     const once = await runOnce(context, first);
     if (once.kind === 'refused') return once;
     const { voided, trade } = once.value;
-    const view = trade && (await tradeView(context, trade));
+    const view = trade && (await maySee(request, trade)) ? await tradeView(context, trade) : undefined;
     return markReplay(once.kind, json(200, { key: name.key, voided, ...(voided ? { expired: view } : view) }));
   },
 });

@@ -2,7 +2,7 @@ import type { Id } from '../../operations/id.ts';
 import type { Amend, Instruction } from '../../operations/instruction.ts';
 import { isSettled, type Operation } from '../../operations/operation.ts';
 import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
-import { hasLevels, LEVELS, type Levels, levelsOf } from '../../orders/terms.ts';
+import { hasLevels, LEVELS, type Levels, levelsOf, namedLevels } from '../../orders/terms.ts';
 import { hasFills, isResting, type Report } from '../../venues/report.ts';
 import type { Job } from '../job.ts';
 import { applied, type Conduct, noChange, type Readiness, rejected, WAITING } from './conduct.ts';
@@ -62,11 +62,7 @@ export const amend: Conduct<Instruction & Amend> = {
     if (sighting.kind === 'absent' && !('orderId' in target)) return GONE;
     if (sighting.kind !== 'found' || sighting.report.changing) return WAITING;
     const current = sighting.report;
-    const { price, ...named } = instruction.changes;
-    const changes = levelsOf({
-      ...named,
-      ...(price && (current.terms?.stopPrice ? { stopPrice: price } : { limitPrice: price })),
-    });
+    const changes = namedLevels(instruction.changes, current.terms);
     const stop = obstacle(current, changes) ?? (current.terms ? undefined : WAITING);
     if (stop) return stop;
 

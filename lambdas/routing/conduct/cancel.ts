@@ -1,4 +1,4 @@
-import { venueOf } from '../../accounts/account.ts';
+import { venueOf } from '../../accounts/connection.ts';
 import type { Id } from '../../operations/id.ts';
 import type { Cancel, Instruction } from '../../operations/instruction.ts';
 import { isSettled, type Operation } from '../../operations/operation.ts';

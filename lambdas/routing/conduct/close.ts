@@ -1,4 +1,4 @@
-import { venueOf } from '../../accounts/account.ts';
+import { venueOf } from '../../accounts/connection.ts';
 import type { Close, Instruction } from '../../operations/instruction.ts';
 import { lookUntilMs } from '../job.ts';
 import { lookUpOne, wantedFor } from '../refresh.ts';

@@ -29,8 +29,8 @@ function inherited(
 
 export const place: Conduct<Instruction & Place> = {
   async prepare(job, { id, instruction }) {
-    const { terms, native, replaces } = instruction;
-    if (!replaces) return { kind: 'ready', command: { kind: 'place', terms, native } };
+    const { terms, native, replaces, venueSymbol: symbol = terms.symbol } = instruction;
+    if (!replaces) return { kind: 'ready', command: { kind: 'place', terms: { ...terms, symbol }, native } };
 
     const { context } = job;
     const [cancel, known] = await Promise.all([
@@ -57,10 +57,10 @@ export const place: Conduct<Instruction & Place> = {
     await applyEvents(context, old, { type: 'replaced', by: id });
     const command = {
       kind: 'place',
-      terms: { ...whole, quantity },
+      terms: { ...whole, quantity, symbol },
       native: inherited(native, whole, replaces.changes),
     } as const;
-    return { kind: 'ready', command, instruction: { ...instruction, terms: command.terms } };
+    return { kind: 'ready', command, instruction: { ...instruction, terms: { ...whole, quantity } } };
   },
 
   observe: (job, operation) => lookUpOne(job, wantedFor(operation)),

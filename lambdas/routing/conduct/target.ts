@@ -1,6 +1,6 @@
-import { venueOf } from '../../accounts/account.ts';
+import { venueOf } from '../../accounts/connection.ts';
 import { acceptedAtMs } from '../../operations/id.ts';
-import type { Amend, Cancel, Instruction } from '../../operations/instruction.ts';
+import type { Amend, Cancel, Instruction, Target } from '../../operations/instruction.ts';
 import type { Operation } from '../../operations/operation.ts';
 import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
 import type { Report } from '../../venues/report.ts';
@@ -18,19 +18,27 @@ export async function sightTarget(
   if ('orderId' in target) {
     return (await refreshOne(job, await requireOperation(job.context, target.orderId), { withLegs })).sighting;
   }
-  if ('venueOrderId' in target) return lookUpOne(job, { ...target, sinceMs: acceptedAtMs(id), withLegs });
+  return sightAtVenue(job, target, acceptedAtMs(id), withLegs);
+}
 
+export async function sightAtVenue(
+  job: Job,
+  target: Exclude<Target, { orderId: string }>,
+  sinceMs: number,
+  withLegs = true,
+): Promise<Sighting> {
+  if ('venueOrderId' in target) return lookUpOne(job, { ...target, sinceMs, withLegs });
   const positions = await venueOf(job.context, job.account).positions(lookUntilMs(job));
   if (positions.kind === 'failed') return positions;
   const position = positions.value.find((open) => open.id === target.positionId);
   return position ? { kind: 'found', report: asFilledOrder(position) } : { kind: 'absent' };
 }
 
-const asFilledOrder = ({ id, stopLoss = '0', takeProfit = '0' }: Position): Report => ({
+const asFilledOrder = ({ id, symbol, side, quantity, stopLoss = '0', takeProfit = '0' }: Position): Report => ({
   status: 'filled',
   positionId: id,
   positionOpen: true,
-  terms: { stopLoss, takeProfit },
+  terms: { symbol, side, quantity, stopLoss, takeProfit },
 });
 
 /** The order with its deadlines applied. If it is unknown, its own workflow is asking the venue. */

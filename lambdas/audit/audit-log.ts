@@ -1,0 +1,61 @@
+import { batchOutcome } from '../batches/batch.ts';
+import { readLegs, requireBatch } from '../batches/batch-store.ts';
+import type { Context } from '../core/context.ts';
+import { publicId, serialOf } from '../operations/id.ts';
+import { type Operation, outcomeOf } from '../operations/operation.ts';
+import { layout } from '../store/layout.ts';
+import { newestFirst, type Page, type Paging, pageOf } from '../store/paging.ts';
+import type { Attribution } from './attribution.ts';
+import type { AuditEvent } from './audit-event.ts';
+
+export interface AuditEntry {
+  serial: string;
+  type: string;
+  by: Attribution;
+  outcome?: string;
+  details: Record<string, unknown>;
+}
+
+const eventsOf = ({ table }: Context, ownerId: string, paging: Paging): AsyncIterable<AuditEvent> =>
+  table.query(newestFirst((serial) => layout.auditEvent(ownerId, serial), paging));
+
+export const organisationLog = (context: Context, orgId: string, paging: Paging): Promise<Page<AuditEntry>> =>
+  pageOf([eventsOf(context, orgId, paging)], ({ serial }) => serial, paging);
+
+/** Its events and its operations, in one line. A call that made several operations is there once, by the first. */
+export async function accountLog(context: Context, accountId: string, paging: Paging): Promise<Page<AuditEntry>> {
+  const operations = context.table.query<Operation>(
+    newestFirst((serial) => layout.operation(accountId, serial), paging),
+  );
+  const { items, nextCursor } = await pageOf<AuditEvent | Operation>(
+    [eventsOf(context, accountId, paging), operations],
+    (item) => ('serial' in item ? item.serial : serialOf(item.id)),
+    paging,
+    (item) => 'serial' in item || item.keyHash !== undefined || item.leads === true,
+  );
+  return {
+    items: await Promise.all(items.map((item) => ('serial' in item ? item : entryFor(context, item)))),
+    nextCursor,
+  };
+}
+
+async function entryFor(context: Context, operation: Operation): Promise<AuditEntry> {
+  const { id, by, batchId, instruction } = operation;
+  const common = { serial: serialOf(id), by };
+  if (!batchId) {
+    const kind = instruction.kind === 'place' && instruction.replaces ? 'replace' : instruction.kind;
+    return {
+      ...common,
+      type: `trade.${kind}`,
+      outcome: outcomeOf(operation),
+      details: { operationId: publicId('op', id) },
+    };
+  }
+  const state = await readLegs(context, await requireBatch(context, batchId));
+  return {
+    ...common,
+    type: `trade.${state.batch.kind}`,
+    outcome: batchOutcome(state),
+    details: { operationId: publicId('bat', batchId) },
+  };
+}

@@ -1,0 +1,183 @@
+import type { Context } from '../core/context.ts';
+import { notFound, type Refusal, refuse, refuseFields } from '../core/refusal.ts';
+import type { Limits } from '../guards/limits.ts';
+import { type Change, changed } from '../idempotency/change.ts';
+import { layout } from '../store/layout.ts';
+import { collect, withPrefix } from '../store/table.ts';
+import { apiKeyFor, type Caller } from './api-key.ts';
+import {
+  type Access,
+  allows,
+  type Credential,
+  type Grant,
+  hashInput,
+  isLive,
+  type Role,
+  readCredential,
+} from './credential.ts';
+import { readAccountFor } from './reach.ts';
+
+/** Each is read on every request that its descendant makes. */
+const MAX_ANCESTORS = 4;
+
+const ACCESS_OF: Record<Role, Access> = {
+  admin: 'own',
+  token: 'trade',
+  narrowed: 'trade',
+  sandbox: 'trade',
+  agent: 'trade',
+  readonly: 'read',
+};
+
+export interface Minted {
+  credential: Credential;
+  /** The only time that it exists outside the caller. */
+  secret: string;
+}
+
+export interface NewCredential {
+  role: Role;
+  name?: string;
+  accountIds?: string[];
+  limits?: Limits;
+  readOnly?: boolean;
+}
+
+function withNewSecret(
+  context: Context,
+  orgId: string,
+  unsigned: Omit<Credential, 'hash'>,
+  event: string,
+): Change<Minted> {
+  const { id, version, grant, role } = unsigned;
+  const secret = apiKeyFor(context.random, { orgId, environment: grant.environment, credentialId: id });
+  const credential = { ...unsigned, hash: context.keyring.hash('credential', hashInput(secret, grant)) };
+  const write = {
+    action: 'put',
+    key: layout.credential(orgId, id),
+    item: credential,
+    if: version === 1 ? 'absent' : { version: version - 1 },
+  } as const;
+  return { ...changed({ credential, secret }, event, { id, role }, write), createdId: id };
+}
+
+export function issue(context: Context, orgId: string, { role, name }: NewCredential, grant: Grant): Change<Minted> {
+  const unsigned = {
+    id: `key_${context.random(12)}`,
+    role,
+    name,
+    grant,
+    version: 1,
+    createdAtMs: context.clock.nowMs(),
+  };
+  return withNewSecret(context, orgId, unsigned, role === 'narrowed' ? 'token.narrowed' : eventFor(role, 'created'));
+}
+
+const eventFor = (role: Role, what: string): string =>
+  `${role === 'token' || role === 'narrowed' ? 'token' : 'api_key'}.${what}`;
+
+export async function mint(
+  context: Context,
+  caller: Caller,
+  minter: Credential,
+  input: NewCredential,
+): Promise<Change<Minted> | Refusal> {
+  const { role, accountIds, limits } = input;
+  const accounts = await Promise.all((accountIds ?? []).map((id) => readAccountFor(context, caller, id)));
+  const stranger = accounts.findIndex((account) => !account || (role === 'sandbox' && account.venue.type !== 'paper'));
+  if (stranger >= 0) {
+    const message = `is not ${role === 'sandbox' ? 'a paper account' : 'an account'} that this key can reach`;
+    return refuseFields([{ field: `accountIds.${stranger}`, message }]);
+  }
+  if (role !== 'narrowed') {
+    // What concerns the whole organisation is beyond a key that is kept to some of its accounts.
+    const access = role === 'admin' && accountIds ? 'manage' : ACCESS_OF[role];
+    return issue(context, caller.orgId, input, {
+      access,
+      environment: role === 'sandbox' ? 'sandbox' : 'live',
+      accountIds,
+      limits,
+    });
+  }
+
+  const { grant, id, version } = minter;
+  const ancestors = [...(grant.ancestors ?? []), { id, version }];
+  if (ancestors.length > MAX_ANCESTORS)
+    return refuse('forbidden', `A token can be narrowed ${MAX_ANCESTORS} times over, at the most.`);
+  const access = input.readOnly || !allows(grant.access, 'trade') ? 'read' : 'trade';
+  return issue(context, caller.orgId, input, {
+    ...grant,
+    access,
+    accountIds: accountIds ?? grant.accountIds,
+    ancestors,
+  });
+}
+
+/** An owner sees every credential. Anyone else sees only those narrowed from their own. */
+const isInView = (viewer: Credential, { grant }: Credential): boolean =>
+  viewer.grant.access === 'own' || (grant.ancestors ?? []).some(({ id }) => id === viewer.id);
+
+export async function listCredentials(
+  context: Context,
+  { orgId }: Caller,
+  viewer: Credential,
+  role: Role,
+): Promise<Credential[]> {
+  const all = await collect(context.table.query<Credential>(withPrefix(layout.credential(orgId, ''))));
+  const shown = all.filter((credential) => credential.role === role && isInView(viewer, credential));
+  const live = await Promise.all(shown.map((credential) => isLive(context, orgId, credential)));
+  return shown.filter((_, index) => live[index]);
+}
+
+export interface Subject {
+  role: Role;
+  id: string;
+}
+
+async function find(
+  context: Context,
+  { orgId }: Caller,
+  viewer: Credential,
+  { role, id }: Subject,
+): Promise<Credential | undefined> {
+  const credential = await readCredential(context, orgId, id);
+  return credential?.role === role && credential.revokedAtMs === undefined && isInView(viewer, credential)
+    ? credential
+    : undefined;
+}
+
+/** The id stays. The old secret, and every token narrowed from it, stops working at once. */
+export async function rotate(
+  context: Context,
+  caller: Caller,
+  viewer: Credential,
+  subject: Subject,
+): Promise<Change<Minted> | Refusal> {
+  const credential = await find(context, caller, viewer, subject);
+  if (!credential) return notFound('key');
+  return withNewSecret(
+    context,
+    caller.orgId,
+    { ...credential, version: credential.version + 1 },
+    eventFor(subject.role, 'rotated'),
+  );
+}
+
+export async function revoke(
+  context: Context,
+  caller: Caller,
+  viewer: Credential,
+  subject: Subject,
+): Promise<Change<undefined> | Refusal> {
+  const credential = await find(context, caller, viewer, subject);
+  if (!credential) return notFound('key');
+  const { id, version } = credential;
+  // The hash goes too, so that taking the mark off in the table would not bring the key back.
+  const item = { ...credential, hash: '', version: version + 1, revokedAtMs: context.clock.nowMs() };
+  return changed(
+    undefined,
+    eventFor(subject.role, 'revoked'),
+    { ...subject },
+    { action: 'put', key: layout.credential(caller.orgId, id), item, if: { version } },
+  );
+}

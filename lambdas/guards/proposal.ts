@@ -1,0 +1,24 @@
+import { notFound, type Refusal, refuse } from '../core/refusal.ts';
+import type { Amend, Place } from '../operations/instruction.ts';
+import { currentTerms, isOrder } from '../operations/operation.ts';
+import { readOperation } from '../operations/operation-store.ts';
+import { namedLevels, type Terms } from '../orders/terms.ts';
+import { sightAtVenue } from '../routing/conduct/target.ts';
+import type { Job } from '../routing/job.ts';
+
+/** The order as it would stand. For an amendment by ticket, the venue is asked what that order is. */
+export async function proposedTerms(job: Job, instruction: Place | Amend): Promise<Partial<Terms> | Refusal> {
+  if (instruction.kind === 'place') return instruction.terms;
+  const { target, changes } = instruction;
+  if ('orderId' in target) {
+    const order = await readOperation(job.context, target.orderId);
+    return isOrder(order)
+      ? { ...currentTerms(order), ...namedLevels(changes, order.instruction.terms) }
+      : notFound('order');
+  }
+  const sighting = await sightAtVenue(job, target, job.context.clock.nowMs());
+  if (sighting.kind === 'failed')
+    return refuse('venue_unreachable', `The order could not be read, to check it. ${sighting.message}`);
+  const terms = sighting.kind === 'found' ? sighting.report.terms : undefined;
+  return terms ? { ...terms, ...namedLevels(changes, terms) } : notFound('working order or open position');
+}

@@ -1,0 +1,82 @@
+import type { Account } from '../accounts/account.ts';
+import { addsExposure, isStopped } from '../accounts/kill-switch.ts';
+import type { Organisation } from '../accounts/organisation.ts';
+import type { Context } from '../core/context.ts';
+import { type Refusal, refuse, refuseField } from '../core/refusal.ts';
+import type { Call } from '../idempotency/command.ts';
+import { publicId } from '../operations/id.ts';
+import { targetOrderId } from '../operations/instruction.ts';
+import type { Intent } from '../orders/admission.ts';
+import { consult, hooksFor } from './hooks.ts';
+import { breach, type Limits } from './limits.ts';
+import { proposedTerms } from './proposal.ts';
+import { readSymbolRule, sizeFault } from './symbol-rules.ts';
+
+/** Whose rules an instruction comes under. */
+export interface Authority {
+  account: Account;
+  organisation: Organisation;
+  /** The calling key's own. */
+  keyLimits?: Limits;
+}
+
+export interface Vetted {
+  kind: 'vetted';
+  /** What the venue calls the symbol, where the profile says. */
+  venueSymbol?: string;
+  /** Asks the hooks. It is apart so that a batch can pass every other check before any hook hears of it. */
+  askHooks(): Promise<Refusal | undefined>;
+}
+
+const UNGUARDED: Vetted = { kind: 'vetted', askHooks: async () => undefined };
+
+/** Every place and every amendment passes here, by whatever route. A cancel or a close only ever lessens exposure. */
+export async function vet(
+  context: Context,
+  call: Call,
+  intent: Intent,
+  { account, organisation, keyLimits }: Authority,
+): Promise<Vetted | Refusal> {
+  const { instruction } = intent;
+  if (instruction.kind !== 'place' && instruction.kind !== 'amend') return UNGUARDED;
+  const exposes = addsExposure(instruction);
+  if (exposes && (isStopped(account) || isStopped(organisation))) {
+    return refuse(
+      'account_undeployed',
+      `The ${isStopped(account) ? 'account' : 'organisation'} is undeployed, and takes no new exposure.`,
+    );
+  }
+
+  const hooks = hooksFor(organisation.hooks, account.id);
+  const accountLimits = account.enforcesLimits && exposes ? account.limits : undefined;
+  const sized = instruction.kind === 'place' || instruction.changes.quantity !== undefined;
+  if (!keyLimits && !accountLimits && hooks.length === 0 && !(sized && account.profileId)) return UNGUARDED;
+
+  const terms = await proposedTerms({ context, account, hurried: true }, instruction);
+  if ('code' in terms) return terms;
+  // A position that is over the limit can still be given a stop-loss.
+  const judged = exposes ? terms : { symbol: terms.symbol };
+  for (const [whose, limits] of [
+    ['this key', keyLimits],
+    ['the account', accountLimits],
+  ] as const) {
+    const why = limits && breach(limits, judged);
+    if (why) return refuse('limit_exceeded', `The order is refused: ${why} that ${whose} allows.`);
+  }
+  const rule = sized ? await readSymbolRule(context, account, terms.symbol) : undefined;
+  const fault = rule && terms.quantity && sizeFault(rule, terms.quantity);
+  if (fault) return refuseField('quantity', `${fault}, by the profile's symbols.json`);
+
+  const orderId = targetOrderId(instruction);
+  const { actor, reason, credentialId, idempotencyKey } = call.attribution;
+  const data = {
+    action: instruction.kind === 'place' && orderId ? 'replace' : instruction.kind,
+    accountId: account.id,
+    orderId: orderId && publicId('ord', orderId),
+    order: { ...terms, clientOrderId: intent.clientOrderId, comment: intent.comment, options: instruction.native },
+    ...{ actor, reason, key_id: credentialId, idempotencyKey },
+  };
+  const askHooks = async (): Promise<Refusal | undefined> =>
+    (await Promise.all(hooks.map((hook) => consult(context, account.orgId, hook, data)))).find(Boolean);
+  return { kind: 'vetted', venueSymbol: rule?.symbol, askHooks };
+}

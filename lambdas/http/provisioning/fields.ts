@@ -1,0 +1,46 @@
+import { MAX_SETTLE_AFTER_MS, MAX_VENUE_TIMEOUT_MS } from '../../core/timing.ts';
+import { accountId, Fault, field, integer, list, mapped, object, optional, positiveDecimal, text } from '../schema.ts';
+
+/** Fields that several provisioning routes share. */
+
+const parseUrl = (value: string): URL | Fault => {
+  const url = value.length <= 500 && URL.canParse(value) ? new URL(value) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) return new Fault('must be a URL that starts with https://');
+  // It is stored and shown in clear, so it must carry no secret.
+  return url.username || url.password || url.search || url.hash
+    ? new Fault('must have no login, query or fragment')
+    : url;
+};
+
+export const hookUrl = mapped(field(parseUrl), ({ href }) => href);
+export const baseUrl = mapped(field(parseUrl), ({ origin, pathname }) => origin + pathname.replace(/\/+$/, ''));
+
+/** It goes into a header. A MetaApi token is a JWT of some 2,000 characters. */
+export const secret = field((raw) => {
+  const value = raw.trim();
+  return /^[!-~]{1,8192}$/.test(value) ? value : new Fault('must be 1 to 8192 ASCII characters, with no spaces');
+});
+
+export const TUNING = {
+  timeoutMs: optional(integer(100, MAX_VENUE_TIMEOUT_MS)),
+  settleAfterMs: optional(integer(0, MAX_SETTLE_AFTER_MS)),
+  requestsPerMinute: optional(integer(10, 1_000_000)),
+};
+
+export const name = text(100);
+
+const asSet = (values: string[]): string[] => [...new Set(values)].sort();
+
+export const accountIds = optional(mapped(list(accountId, 100), asSet));
+
+export const limits = optional(
+  object({
+    symbols: optional(mapped(list(text(64), 500), asSet)),
+    maxQuantity: optional(positiveDecimal),
+    maxNotional: optional(positiveDecimal),
+  }),
+);
+
+/** Leaves out what is absent, so that it does not overwrite what is there. */
+export const stated = <T extends object>(record: T): Partial<T> =>
+  Object.fromEntries(Object.entries(record).filter(([, value]) => value !== undefined)) as Partial<T>;

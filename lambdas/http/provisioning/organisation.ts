@@ -1,0 +1,60 @@
+import { readOrganisation, switchOrganisation } from '../../accounts/organisation.ts';
+import { isoTime } from '../../core/clock.ts';
+import type { Hook } from '../../guards/hooks.ts';
+import { createHook, deleteHook, type HookWithSecret, rotateHook } from '../../guards/manage-hooks.ts';
+import { readBody } from '../body.ts';
+import { changeRoute, noBody, shownOnce, type Wish } from '../change-route.ts';
+import { json } from '../reply.ts';
+import { plainRoute, type Route } from '../route.ts';
+import { object, optional, validate } from '../schema.ts';
+import { accountIds, hookUrl, name } from './fields.ts';
+
+const HOOKS = '/v1/pretrade-hooks';
+const HookBody = object({ url: hookUrl, name: optional(name), accountIds });
+
+const hookView = ({ id, name, url, accountIds, createdAtMs }: Hook): object => ({
+  id,
+  name: name ?? null,
+  url,
+  accountIds: accountIds ?? null,
+  createdAt: isoTime(createdAtMs),
+});
+
+const answer = (status: number) => (made: HookWithSecret) =>
+  shownOnce(status, hookView(made.hook), 'secret', made.secret);
+
+export const readOrganisationRoute = plainRoute('GET /v1/organisation', async ({ context, caller }) => {
+  const { id, name, undeployed } = await readOrganisation(context, caller.orgId);
+  return json(200, { id, name, state: undeployed ? 'UNDEPLOYED' : 'DEPLOYED' });
+});
+
+const switchRoute = (action: 'deploy' | 'undeploy'): Route =>
+  changeRoute(`POST /v1/organisation/${action}`, ({ event, context, caller }) => {
+    noBody(event);
+    return { change: () => switchOrganisation(context, caller.orgId, action === 'undeploy') };
+  });
+
+export const ORGANISATION_ROUTES = [
+  switchRoute('deploy'),
+  switchRoute('undeploy'),
+
+  plainRoute(`GET ${HOOKS}`, async ({ context, caller }) => {
+    const { hooks = [] } = await readOrganisation(context, caller.orgId);
+    return json(200, { items: hooks.map(hookView), nextCursor: null });
+  }),
+
+  changeRoute(`POST ${HOOKS}`, ({ event, context, caller }): Wish<HookWithSecret> => {
+    const asks = validate(HookBody, readBody(event));
+    return { asks, change: () => createHook(context, caller.orgId, asks), answer: answer(201) };
+  }),
+
+  changeRoute(`POST ${HOOKS}/{id}/rotate-secret`, ({ event, context, caller }): Wish<HookWithSecret> => {
+    noBody(event);
+    return { change: () => rotateHook(context, caller.orgId, event.pathParameters?.id ?? ''), answer: answer(200) };
+  }),
+
+  changeRoute(`DELETE ${HOOKS}/{id}`, ({ event, context, caller }) => {
+    noBody(event);
+    return { change: () => deleteHook(context, caller.orgId, event.pathParameters?.id ?? '') };
+  }),
+];

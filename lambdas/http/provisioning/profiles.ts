@@ -1,0 +1,124 @@
+import type { APIGatewayProxyEventV2 } from 'aws-lambda';
+import * as z from 'zod/mini';
+import { digest } from '../../core/digest.ts';
+import { notFound, type Refusal, refuse, refuseField } from '../../core/refusal.ts';
+import type { SymbolRules } from '../../guards/symbol-rules.ts';
+import type { Change } from '../../idempotency/change.ts';
+import {
+  deleteProfile,
+  listProfiles,
+  MAX_FILE_BYTES,
+  type Profile,
+  readFile,
+  readProfile,
+  saveFile,
+  saveProfile,
+} from '../../provisioning/profiles.ts';
+import { bodyBytes, parseJson, readBody } from '../body.ts';
+import { changeRoute, noBody, type Wish } from '../change-route.ts';
+import { Refused } from '../refused.ts';
+import { json } from '../reply.ts';
+import { type Authenticated, plainRoute } from '../route.ts';
+import { choice, object, optional, positiveDecimal, text, validate, venueId } from '../schema.ts';
+import { baseUrl, name, stated, TUNING } from './fields.ts';
+
+const PROFILES = '/users/current/provisioning-profiles';
+
+const SymbolsFile = z.record(
+  text(64),
+  object({
+    symbol: optional(text(64)),
+    lotStep: optional(positiveDecimal),
+    minQuantity: optional(positiveDecimal),
+    maxQuantity: optional(positiveDecimal),
+  }),
+  'must be an object with an entry for each symbol',
+);
+
+const defaults = ({ context }: Authenticated) =>
+  optional(object({ type: optional(choice([...context.adapters.keys()])), baseUrl: optional(baseUrl), ...TUNING }));
+
+const profileView = ({ id, name, venue, files }: Profile): object => ({ _id: id, id, name, venue, files });
+
+const namedProfile = ({ event, caller, context }: Authenticated): Promise<Profile | undefined> =>
+  readProfile(context, caller.orgId, (event.pathParameters?.id ?? '').slice(0, 64));
+
+const onProfile =
+  <T>(request: Authenticated, change: (profile: Profile) => Promise<Change<T> | Refusal>) =>
+  async (): Promise<Change<T> | Refusal> => {
+    const profile = await namedProfile(request);
+    return profile ? change(profile) : notFound('provisioning profile');
+  };
+
+const fileName = ({ pathParameters }: APIGatewayProxyEventV2): string =>
+  validate(object({ fileName: venueId }), { fileName: pathParameters?.fileName }).fileName;
+
+/** The body itself, or the part named `file` of a form, as MetaApi takes it. */
+async function uploaded(event: APIGatewayProxyEventV2): Promise<Uint8Array> {
+  const type = event.headers['content-type'] ?? '';
+  if (!type.startsWith('multipart/form-data')) return bodyBytes(event);
+  const form = await new Response(bodyBytes(event), { headers: { 'content-type': type } })
+    .formData()
+    .catch(() => undefined);
+  const file = form?.get('file');
+  if (!file) throw new Refused(refuseField('file', 'is required in a form'));
+  return new Uint8Array(await new Response(file).arrayBuffer());
+}
+
+export const PROFILE_ROUTES = [
+  plainRoute(`GET ${PROFILES}`, async ({ caller, context }) =>
+    json(200, (await listProfiles(context, caller.orgId)).map(profileView)),
+  ),
+
+  plainRoute(`GET ${PROFILES}/{id}`, async (request) => {
+    const profile = await namedProfile(request);
+    return profile ? json(200, profileView(profile)) : notFound('provisioning profile');
+  }),
+
+  plainRoute(`GET ${PROFILES}/{id}/{fileName}`, async (request) => {
+    const [profile, file] = [await namedProfile(request), fileName(request.event)];
+    const content = profile && (await readFile(request.context, profile, file));
+    return content ? json(200, { name: file, base64: Buffer.from(content).toString('base64') }) : notFound('file');
+  }),
+
+  changeRoute(`POST ${PROFILES}`, (request): Wish<Profile> => {
+    const { event, caller, context } = request;
+    const asks = validate(object({ name, venue: defaults(request) }), readBody(event));
+    const profile = {
+      id: `prof_${context.random(12)}`,
+      orgId: caller.orgId,
+      version: 0,
+      name: asks.name,
+      venue: asks.venue ?? {},
+      files: [],
+    };
+    return { asks, change: async () => saveProfile(profile), answer: (made) => json(201, profileView(made)) };
+  }),
+
+  changeRoute(`PUT ${PROFILES}/{id}`, (request) => {
+    const asks = validate(object({ name: optional(name), venue: defaults(request) }), readBody(request.event));
+    const update = async (old: Profile) =>
+      saveProfile({ ...old, name: asks.name ?? old.name, venue: { ...old.venue, ...stated(asks.venue ?? {}) } });
+    return { asks, change: onProfile(request, update) };
+  }),
+
+  changeRoute(`PUT ${PROFILES}/{id}/{fileName}`, async (request) => {
+    const [file, content] = [fileName(request.event), await uploaded(request.event)];
+    if (content.length > MAX_FILE_BYTES)
+      throw new Refused(
+        refuse('body_too_large', `The file has ${content.length} bytes; the limit is ${MAX_FILE_BYTES}.`),
+      );
+    const rules: SymbolRules | undefined =
+      file.toLowerCase() === 'symbols.json' ? Object.entries(validate(SymbolsFile, parseJson(content))) : undefined;
+    const asks = { content: digest(Buffer.from(content).toString('base64')) };
+    return {
+      asks,
+      change: onProfile(request, async (profile) => saveFile(profile, rules ? 'symbols.json' : file, content, rules)),
+    };
+  }),
+
+  changeRoute(`DELETE ${PROFILES}/{id}`, (request) => {
+    noBody(request.event);
+    return { change: onProfile(request, (profile) => deleteProfile(request.context, profile)) };
+  }),
+];

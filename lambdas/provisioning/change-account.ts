@@ -1,0 +1,107 @@
+import { type Account, accountWrite, type Tuning } from '../accounts/account.ts';
+import { hostFault } from '../accounts/allowed-hosts.ts';
+import { type Secrets, secretsOf, withSecrets } from '../accounts/connection.ts';
+import { switched } from '../accounts/kill-switch.ts';
+import type { Context } from '../core/context.ts';
+import { type Refusal, refuse, refuseField } from '../core/refusal.ts';
+import { WATCH_MS } from '../core/timing.ts';
+import type { Limits } from '../guards/limits.ts';
+import { type Change, changed } from '../idempotency/change.ts';
+import { publicId } from '../operations/id.ts';
+import { openOperations } from '../operations/list-operations.ts';
+import { loginObjection, tuningFor } from './login.ts';
+import { readProfile } from './profiles.ts';
+
+/** Everything that can be done to an account once it exists. */
+
+export type AccountChange = Promise<Change<Account> | Refusal>;
+
+const saved = (next: Account, what: string, details?: object): Change<Account> =>
+  changed(next, `account.${what}`, { accountId: next.id, ...details }, accountWrite(next));
+
+export interface AccountUpdate {
+  name?: string;
+  limits?: Limits;
+  tuning?: Partial<Tuning>;
+  secrets?: Secrets;
+}
+
+export async function updateAccount(context: Context, account: Account, update: AccountUpdate): AccountChange {
+  const { name = account.name, limits = account.limits, tuning, secrets: given = {} } = update;
+  const next = {
+    ...account,
+    name,
+    limits,
+    venue: { ...account.venue, ...tuning },
+    ownTuning: { ...account.ownTuning, ...tuning },
+  };
+  if (Object.keys(given).length === 0)
+    return saved(next, 'updated', { name: update.name, limits: update.limits, ...tuning });
+
+  const secrets = { ...secretsOf(context, account), ...given };
+  return (
+    (await loginObjection(context, next.venue, secrets)) ??
+    saved(withSecrets(context, next, secrets), 'credentials_updated')
+  );
+}
+
+export const undeploy = async (context: Context, account: Account): AccountChange =>
+  saved({ ...account, ...switched(context, account, true) }, 'undeployed');
+
+export async function deploy(context: Context, account: Account, what = 'deployed'): AccountChange {
+  const objection = await loginObjection(context, account.venue, secretsOf(context, account));
+  return objection ?? saved({ ...account, ...switched(context, account, false) }, what);
+}
+
+/** Takes up the profile's current defaults, and then deploys. */
+export async function redeploy(context: Context, account: Account): AccountChange {
+  const { orgId, profileId, venue, ownTuning } = account;
+  const profile = profileId === undefined ? undefined : await readProfile(context, orgId, profileId);
+  return deploy(
+    context,
+    { ...account, venue: { ...venue, ...tuningFor(context, venue.type, ownTuning, profile?.venue) } },
+    'redeployed',
+  );
+}
+
+export async function addSecondUrl(context: Context, account: Account, secondUrl: string): AccountChange {
+  const { venue } = account;
+  const fault =
+    venue.baseUrl === undefined
+      ? 'the paper venue has only one address'
+      : secondUrl === venue.baseUrl
+        ? 'must differ from the first'
+        : hostFault(new URL(secondUrl), context.settings.allowedHosts);
+  if (fault) return refuseField('baseUrl', fault);
+  const secrets = secretsOf(context, account);
+  const objection = await loginObjection(context, { ...venue, baseUrl: secondUrl }, secrets);
+  return (
+    objection ??
+    saved(withSecrets(context, { ...account, venue: { ...venue, secondUrl } }, secrets), 'reliability_increased', {
+      secondUrl,
+    })
+  );
+}
+
+export async function enforceLimits(account: Account, limits = account.limits): AccountChange {
+  if (!limits) return refuseField('limits', 'is required, as the account has none yet');
+  return saved({ ...account, limits, enforcesLimits: true }, 'risk_management_enabled', { limits });
+}
+
+export async function deleteAccount(context: Context, account: Account): AccountChange {
+  const [open] = await openOperations(context, account.id);
+  if (open) {
+    const detail =
+      'The account has an unsettled operation or a working order. Undeploy it, cancel all, and let them settle.';
+    return refuse('operations_open', detail, { operationId: publicId('op', open.id) });
+  }
+  return saved({ ...account, ...switched(context, account, true), deletedAtMs: context.clock.nowMs() }, 'deleted');
+}
+
+/** An order may have been committed in the instant of the deletion, and a rejected one is watched for a day. */
+export async function purgeSecrets(context: Context, account: Account): Promise<void> {
+  const { deletedAtMs = Number.POSITIVE_INFINITY } = account;
+  if (context.clock.nowMs() < deletedAtMs + 2 * WATCH_MS || (await openOperations(context, account.id)).length > 0)
+    return;
+  await context.table.write(accountWrite({ ...account, sealedSecrets: undefined }));
+}

@@ -1,0 +1,36 @@
+import type { Clock } from '../core/clock.ts';
+import type { Reading, Venue } from './venue.ts';
+
+/** Asks the second address for whatever the first could not say. The first gets half of the time. */
+export function withFallback(first: Venue, second: Venue, clock: Clock): Omit<Venue, 'send'> {
+  const halfway = (untilMs: number): number => (clock.nowMs() + untilMs) / 2;
+
+  async function either<T>(
+    untilMs: number,
+    read: (venue: Venue, untilMs: number) => Promise<Reading<T>>,
+  ): Promise<Reading<T>> {
+    const reading = await read(first, halfway(untilMs));
+    return reading.kind === 'read' ? reading : read(second, untilMs);
+  }
+
+  return {
+    renumbersOrders: first.renumbersOrders,
+    unsupported: (instruction) => first.unsupported(instruction),
+    checkLogin: (untilMs) => first.checkLogin(untilMs),
+    openOrders: (untilMs) => either(untilMs, (venue, byMs) => venue.openOrders(byMs)),
+    positions: (untilMs) => either(untilMs, (venue, byMs) => venue.positions(byMs)),
+    balance: (untilMs) => either(untilMs, (venue, byMs) => venue.balance(byMs)),
+    executions: (page, untilMs) => either(untilMs, (venue, byMs) => venue.executions(page, byMs)),
+    readMetaTrader:
+      first.readMetaTrader &&
+      ((path, untilMs) => either(untilMs, (venue, byMs) => (venue as Required<Venue>).readMetaTrader(path, byMs))),
+
+    // Each sighting comes whole from one address: half a search at each would prove nothing.
+    async lookUp(wanted, untilMs) {
+      const sightings = await first.lookUp(wanted, halfway(untilMs));
+      const again = wanted.filter((_, index) => sightings[index]?.kind === 'failed');
+      const retried = again.length > 0 ? await second.lookUp(again, untilMs) : [];
+      return sightings.map((sighting) => (sighting.kind === 'failed' && retried.shift()) || sighting);
+    },
+  };
+}
