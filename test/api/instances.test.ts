@@ -1,6 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { BUY, client, newKey } from '../support/desk.ts';
-import { gate } from '../support/helpers.ts';
 import { startWorld } from '../support/world.ts';
 
 let one;
@@ -32,22 +31,15 @@ test('200 concurrent duplicates over two instances put one order at the venue', 
 
 test('a request whose sendBy passes while its twin commits is given the order, not a refusal', async () => {
   const desk = await one.desk();
-  const [key, reached, reread] = [newKey(), gate(), gate()];
+  const key = newKey();
   const late = { ...BUY, sendBy: '2020-01-01T00:00:00Z' };
   const path = `/v1/accounts/${desk.id}/orders`;
   one.dynamo.spoil({ operation: 'BatchGetItem', having: [desk.id, 'K#'], fault: async () => {} });
-  one.dynamo.spoil({
-    operation: 'BatchGetItem',
-    having: ['K#'],
-    fault: () => {
-      reached.open();
-      return reread.opened;
-    },
-  });
+  const reread = one.dynamo.hold({ operation: 'BatchGetItem', having: ['K#'] });
   const refusable = one.post(path, late, { key });
-  await reached.opened;
+  await reread.reached;
   const twin = await two.post(path, BUY, { key });
-  reread.open();
+  reread.release();
   expect((await refusable).body.operationId).toBe(twin.body.operationId);
 });
 

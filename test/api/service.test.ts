@@ -70,7 +70,7 @@ describe('accounts', () => {
   const create = (venue, options) => world.post('/v1/accounts', { name: 'desk-1', venue }, options);
 
   test('are made once per key, under a claim, and another token is a conflict', async () => {
-    const { login, link } = await world.wiredDesk();
+    const { login, link } = await world.wiredDesk({}, await world.newClient());
     const [key, reached, venue] = [newKey(), gate(), gate()];
     let logins = 0;
     link.intercept = async () => {
@@ -98,7 +98,7 @@ describe('accounts', () => {
   });
 
   test('are not made when the login fails, and the key stays free', async () => {
-    const { login, link } = await world.wiredDesk();
+    const { login, link } = await world.wiredDesk({}, await world.newClient());
     const key = newKey();
     expect((await create({ ...login, token: 'wrong' }, { key })).body).toMatchObject({
       status: 422,
@@ -133,7 +133,7 @@ describe('accounts', () => {
   });
 
   test('are refused a host that is not allowed', async () => {
-    const { login, link } = await world.wiredDesk();
+    const { login, link } = await world.wiredDesk({}, await world.newClient());
     let reached = 0;
     link.intercept = async () => void reached++;
     const { body } = await create({ ...login, baseUrl: login.baseUrl.replace('127.0.0.1', '127.0.0.2') });

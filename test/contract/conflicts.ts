@@ -29,7 +29,7 @@ export function conflicts(world) {
 
     const { orgId } = await world.table.order(first.body.operationId);
     const { fingerprint } = await world.table.keyRecordOf(first.body.operationId);
-    const recorded = (await world.table.partition(`AUDIT#${orgId}`)).filter((event) => event.idempotencyKey === key);
+    const recorded = (await world.table.partition(`AUDIT#${orgId}`)).filter((event) => event.by.idempotencyKey === key);
     expect(recorded.map(({ type, details }) => [type, details.storedFingerprint])).toEqual(
       reuses.map(() => ['key.conflict', fingerprint]),
     );

@@ -60,6 +60,18 @@ export function crashes(world) {
     },
   );
 
+  test('recognises its own commit when the reply is lost and the next try meets a conflict', async () => {
+    const desk = await world.desk();
+    for (const fault of ['drop_reply', 'conflict'])
+      world.dynamo.spoil({ operation: 'TransactWriteItems', having: [`A#${desk.id}`], fault });
+    const { status, headers } = await desk.place(BUY);
+    expect([status, headers['idempotent-replayed'], await desk.tally()]).toEqual([
+      201,
+      undefined,
+      { sends: 1, orders: 1 },
+    ]);
+  });
+
   test('has 50 different keys on one account accepted through conflicts and throttling', async () => {
     const desk = await world.desk();
     const having = [`A#${desk.id}`];

@@ -143,10 +143,14 @@ export function firstRequests(world) {
     ]);
   });
 
-  test('gets one order from one clientOrderId raced under ten keys', async () => {
+  test('gets one order from one clientOrderId raced under two keys', async () => {
     const desk = await world.desk();
-    const answers = await Promise.all(Array.from({ length: 10 }, () => desk.place({ ...BUY, clientOrderId: 'raced' })));
-    expect(answers.map(({ status }) => status).sort()).toEqual([201, ...Array(9).fill(409)]);
+    const held = world.dynamo.hold({ operation: 'TransactWriteItems', having: [`A#${desk.id}`] });
+    const slow = desk.place({ ...BUY, clientOrderId: 'raced' });
+    await held.reached;
+    const { order } = (await desk.place({ ...BUY, clientOrderId: 'raced' })).body;
+    held.release();
+    expect((await slow).body).toMatchObject({ code: 'duplicate_client_order_id', orderId: order.id });
     expect(await desk.tally()).toEqual({ sends: 1, orders: 1 });
   });
 }

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { BUY, newKey } from '../support/desk.ts';
-import { gate } from '../support/helpers.ts';
 
 export function lookupAndVoid(world) {
   const find = async (query) => (await world.get(`/v1/operations?${new URLSearchParams(query)}`)).body;
@@ -62,16 +61,12 @@ export function lookupAndVoid(world) {
 
   test('voids a key between the read and the commit of its original, which then never trades', async () => {
     const desk = await world.desk();
-    const [key, reached, commit] = [newKey(), gate(), gate()];
-    const hold = () => {
-      reached.open();
-      return commit.opened;
-    };
-    world.dynamo.spoil({ operation: 'TransactWriteItems', having: [`A#${desk.id}`], fault: hold });
+    const key = newKey();
+    const held = world.dynamo.hold({ operation: 'TransactWriteItems', having: [`A#${desk.id}`] });
     const original = desk.place(BUY, { key });
-    await reached.opened;
+    await held.reached;
     expect((await burn({ key })).body.voided).toBe(true);
-    commit.open();
+    held.release();
     expect((await original).body.code).toBe('idempotency_key_voided');
     expect(await desk.tally()).toEqual({ sends: 0, orders: 0 });
   });

@@ -33,6 +33,8 @@ export const SCENARIO = [
   ],
   ['POST /v1/accounts/{accountId}/liquidate', account, { symbol: 'EURUSD' }],
   ['POST /v1/batches', {}, { orders: [{ ...account, ...ORDER, stage: 1 }] }],
+  ['POST /v1/agent-keys', {}, { accountIds: ['$0'], limits: { symbols: ['EURUSD'], maxQuantity: '5' } }],
+  ['POST /users/current/provisioning-profiles', {}, { name: 'shared', venue: { type: 'alpaca' } }],
   ['POST /v1/idempotency-keys/void', {}, { key: 'burnt' }],
 ];
 

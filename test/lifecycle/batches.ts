@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { newKey } from '../support/desk.ts';
-import { eventually, gate } from '../support/helpers.ts';
+import { eventually } from '../support/helpers.ts';
 import { MARKET, RESTING, WAIT } from './orders.ts';
 
 export function batches(world) {
@@ -101,16 +101,11 @@ export function batches(world) {
 
   test("a leg whose clientOrderId is taken after the batch's check is rejected, not sent", async () => {
     const desk = await world.wiredDesk();
-    const [reached, commit] = [gate(), gate()];
-    const fault = () => {
-      reached.open();
-      return commit.opened;
-    };
-    world.dynamo.spoil({ operation: 'TransactWriteItems', having: ['LEGS#', desk.id.slice(4)], fault });
+    const held = world.dynamo.hold({ operation: 'TransactWriteItems', having: ['LEGS#', desk.id.slice(4)] });
     const batch = submit({ orders: [on(desk, { clientOrderId: 'taken' })] }, WAIT);
-    await reached.opened;
+    await held.reached;
     await desk.place({ ...MARKET, clientOrderId: 'taken' });
-    commit.open();
+    held.release();
     expect((await batch).body.legs).toMatchObject([{ outcome: 'rejected', reason: 'duplicate_client_order_id' }]);
     expect(desk.link.writes).toHaveLength(1);
   });

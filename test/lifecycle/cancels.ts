@@ -128,8 +128,9 @@ export function cancels(world, newDesk, venue) {
     const desk = await newDesk();
     await desk.place(RESTING);
     await desk.place({ ...RESTING, symbol: 'GBPUSD', limitPrice: '1.01' });
-    const stranger = await world.post('/v1/accounts', { name: 'same broker account', venue: desk.login });
-    await world.post(`/v1/accounts/${stranger.body.id}/orders`, RESTING, { key: newKey() });
+    const outsider = await world.newClient();
+    const stranger = await outsider.post('/v1/accounts', { name: 'same broker account', venue: desk.login });
+    await outsider.post(`/v1/accounts/${stranger.body.id}/orders`, RESTING, { key: newKey() });
 
     const key = newKey();
     const first = await desk.cancelAll({ symbol: 'EURUSD' }, { key });

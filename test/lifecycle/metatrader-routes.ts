@@ -126,7 +126,7 @@ export function metaTraderRoutes(world) {
     expect(await get('/positions/1')).toMatchObject({ error: 'NotFoundError', code: 'not_found' });
   });
 
-  test("the venue's own account id works, and a retry by it is a replay even if it is registered again", async () => {
+  test("the venue's own account id works, and a retry by it is a replay even if the account is deleted and registered again", async () => {
     const api = await world.newClient();
     const broker = await serve((_request, _body, response) => response.end(JSON.stringify({ ...DONE, orderId: '1' })));
     const login = { type: 'metatrader', baseUrl: broker.url, accountId: newKey(), token: newKey() };
@@ -135,6 +135,7 @@ export function metaTraderRoutes(world) {
     expect((await trade()).status).toBe(404);
     await register();
     const first = (await trade()).body;
+    await api.call('DELETE', `/users/current/accounts/${login.accountId}`);
     await register();
     expect([first, (await trade()).body]).toMatchObject([DONE, { operationId: first.operationId }]);
     await broker.close();

@@ -63,9 +63,10 @@ export function upkeep(world) {
   test('a venue that the construct was given trades like any other', async () => {
     const desk = await world.wiredDesk();
     const { token: passphrase, ...login } = desk.login;
-    const made = await world.post('/v1/accounts', { name: 'custom', venue: { ...login, type: 'example', passphrase } });
+    const api = await world.newClient();
+    const made = await api.post('/v1/accounts', { name: 'custom', venue: { ...login, type: 'example', passphrase } });
     expect([made.status, made.body.venue.requestsPerMinute, made.text.includes(passphrase)]).toEqual([201, 120, false]);
-    const order = await world.post(`/v1/accounts/${made.body.id}/orders`, MARKET, {
+    const order = await api.post(`/v1/accounts/${made.body.id}/orders`, MARKET, {
       key: newKey(),
       headers: { prefer: 'respond-async, wait=10' },
     });

@@ -81,6 +81,7 @@ test("a dead request's claim holds until its lease ends, by our clock and not th
       await look(context, {
         call: { waitUntilMs: 0 },
         request: REQUEST,
+        isSlow: () => false,
         read: async () => {},
         plan: async () => ({ kind: 'planned', value: 'done', ...effect('retry') }),
       }),

@@ -189,6 +189,10 @@ export function alpacaBroker({ nowMs = Date.now, requestsPerMinute = Infinity } 
     orders,
     state,
     confirm,
+    headers: () => ({ 'apca-api-key-id': login.keyId, 'apca-api-secret-key': login.secretKey }),
+    changeSecret(secretKey) {
+      login.secretKey = secretKey;
+    },
     answer(request) {
       const [status, document] = admit(request);
       return { status, text: document && JSON.stringify(document) };

@@ -52,9 +52,9 @@ export function lifecycle(api, id) {
   };
 }
 
-/** `paperId` names the paper account that holds the ledger, where `id` reaches it by some other road. */
-export async function deskOf(api, id, paperId = id) {
-  const { url, token } = (await api.get(`/v1/accounts/${paperId}/paper`)).body;
+/** `controls` are those of the paper account that holds the ledger, where `id` reaches it by some other road. */
+export async function deskOf(api, id, controls) {
+  const { url, token } = controls ?? (await api.get(`/v1/accounts/${id}/paper`)).body;
   async function control(method, path, body) {
     const answer = await http(method, url + path, { body, headers: { 'auth-token': token } });
     if (answer.status >= 300) throw new Error(answer.text);
@@ -62,6 +62,7 @@ export async function deskOf(api, id, paperId = id) {
   }
   const desk = {
     id,
+    access: { url, token },
     place: (body = BUY, options = {}) => api.post(`/v1/accounts/${id}/orders`, body, { key: newKey(), ...options }),
     ...lifecycle(api, id),
     async fault(...faults) {

@@ -1,5 +1,5 @@
 import { inject } from 'vitest';
-import { serve } from './helpers.ts';
+import { gate, serve } from './helpers.ts';
 
 const cancelled = (body, Code) => ({
   __type: 'com.amazonaws.dynamodb.v20120810#TransactionCanceledException',
@@ -62,6 +62,16 @@ export async function dynamoDbProxy() {
       const armed = { having: [], where: () => true, times: 1, struck: 0, ...rule, clear: () => rules.delete(armed) };
       rules.add(armed);
       return armed;
+    },
+    /** Keeps the next matching call from DynamoDB until it is released. */
+    hold(rule) {
+      const [reached, released] = [gate(), gate()];
+      const fault = () => {
+        reached.open();
+        return released.opened;
+      };
+      this.spoil({ ...rule, fault });
+      return { reached: reached.opened, release: released.open };
     },
   };
 }

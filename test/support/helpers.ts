@@ -16,12 +16,21 @@ export function http(method, url, { headers = {}, body = undefined, signal = und
   const bytes = Object.fromEntries(stated.map(([name, value]) => [name, Buffer.from(value).toString('latin1')]));
   const payload = typeof body === 'object' && !Buffer.isBuffer(body) ? JSON.stringify(body) : body;
   return new Promise((resolve, reject) => {
-    request(url, { method, headers: bytes, agent: false, signal }, (response) => {
-      buffer(response).then((received) => {
-        const text = received.toString();
-        resolve({ status: response.statusCode, headers: response.headers, text, body: text && JSON.parse(text) });
-      }, reject);
-    })
+    request(
+      url,
+      {
+        method,
+        headers: { ...bytes, ...(payload && { 'content-length': Buffer.byteLength(payload) }) },
+        agent: false,
+        signal,
+      },
+      (response) => {
+        buffer(response).then((received) => {
+          const text = received.toString();
+          resolve({ status: response.statusCode, headers: response.headers, text, body: text && JSON.parse(text) });
+        }, reject);
+      },
+    )
       .on('error', reject)
       .end(payload && Buffer.from(payload));
   });

@@ -20,7 +20,7 @@ export async function inProcess(base) {
     return {
       status: answer.statusCode,
       replayed: 'idempotent-replayed' in answer.headers,
-      body: JSON.parse(answer.body),
+      body: JSON.parse(answer.body ?? '{}'),
     };
   }
   return { apiKey, invocation, call };

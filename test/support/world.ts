@@ -26,9 +26,10 @@ export async function startWorld(settings = {}, dataDirectory = scratchFolder())
   const invoke = (name, event = {}) => stack.invoke(idOf('AWS::Lambda::Function', `${name}Function`), event);
   const api = client(stack.url, stack.apiKey);
   const links = [];
+  let broker;
 
-  async function register(venue) {
-    const made = await api.post('/v1/accounts', { name: 'wired', venue: { settleAfterMs: 500, ...venue } });
+  async function register(owner, venue) {
+    const made = await owner.post('/v1/accounts', { name: 'wired', venue: { settleAfterMs: 500, ...venue } });
     if (made.status !== 201) throw new Error(made.text);
     return made.body.id;
   }
@@ -70,14 +71,16 @@ export async function startWorld(settings = {}, dataDirectory = scratchFolder())
       }),
 
     /** A MetaTrader account whose broker is a socket of the test's, in front of a paper account's book. */
-    async wiredDesk(venue = {}) {
-      const paper = await api.desk();
+    async wiredDesk(venue = {}, owner = api) {
+      // The book is another organisation's, as one organisation cannot register a venue account twice.
+      broker ??= client(stack.url, (await invoke('Init', { organisation: 'the broker' })).apiKey);
+      const paper = await broker.desk();
       const link = await openLink(({ method, path, headers, body }) =>
         http(method, `${stack.url}/paper${path}`, { body, headers: { 'auth-token': headers['auth-token'] } }),
       );
       links.push(link);
       const login = { type: 'metatrader', baseUrl: link.url, accountId: paper.id, token: await paperToken(paper.id) };
-      const desk = await deskOf(api, await register({ ...login, ...venue }), paper.id);
+      const desk = await deskOf(owner, await register(owner, { ...login, ...venue }), paper.access);
       const book = async () => {
         const { orders, positions } = await desk.ledger();
         const working = orders.filter(({ state }) => /PLACED|PARTIAL/.test(state));
@@ -90,14 +93,14 @@ export async function startWorld(settings = {}, dataDirectory = scratchFolder())
     },
 
     /** An Alpaca account, with the same handles. */
-    async alpacaDesk(venue = {}) {
-      const broker = alpacaBroker();
-      const link = await openLink(broker.answer);
+    async alpacaDesk(venue = {}, owner = api) {
+      const alpaca = alpacaBroker();
+      const link = await openLink(alpaca.answer);
       links.push(link);
-      const login = { ...broker.login, baseUrl: link.url };
-      const id = await register({ ...login, ...venue });
-      const place = (body, options) => api.post(`/v1/accounts/${id}/orders`, body, { key: newKey(), ...options });
-      return { id, place, ...lifecycle(api, id), ...broker, link, login };
+      const login = { ...alpaca.login, baseUrl: link.url };
+      const id = await register(owner, { ...login, ...venue });
+      const place = (body, options) => owner.post(`/v1/accounts/${id}/orders`, body, { key: newKey(), ...options });
+      return { id, place, ...lifecycle(owner, id), ...alpaca, link, login };
     },
 
     async stop() {
