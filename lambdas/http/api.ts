@@ -1,6 +1,6 @@
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
 import type { Context, Log } from '../core/context.ts';
-import { type Refusal, refuse } from '../core/refusal.ts';
+import { type Refusal, refuse, refuseField } from '../core/refusal.ts';
 import { excerpt } from '../core/text.ts';
 import { claimedCaller } from '../credentials/api-key.ts';
 import { allows, authenticate } from '../credentials/credential.ts';
@@ -71,5 +71,8 @@ async function answerRequest(
   const { access } = credential.grant;
   if (!allows(access, route.needs))
     return refuse('forbidden', `This route needs "${route.needs}" access, and this key has "${access}".`);
+  // Ignored, `?symbol=` would liquidate everything, and `?dryRun=true` would trade.
+  if (event.rawQueryString && !route.key.startsWith('GET'))
+    return refuseField('query', 'is not read by this route; send its fields in the JSON body');
   return typeof act === 'function' ? act(credential).catch(asRefusal) : act;
 }

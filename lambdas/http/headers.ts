@@ -4,7 +4,7 @@ import { refuse } from '../core/refusal.ts';
 import { characterCount, withoutUnprintable } from '../core/text.ts';
 import { MAX_WAIT_MS, SECOND_MS } from '../core/timing.ts';
 import type { Caller } from '../credentials/api-key.ts';
-import { keyFault } from '../idempotency/keyed-request.ts';
+import { keyFault, unquoted } from '../idempotency/keyed-request.ts';
 import { Refused } from './refused.ts';
 
 /** As API Gateway passes them: names in lower case, repeats joined by commas. */
@@ -13,8 +13,6 @@ export type Headers = Record<string, string | undefined>;
 const MAX_ACTOR_CHARACTERS = 200;
 const MAX_REASON_CHARACTERS = 500;
 const RESERVED_ACTOR = /^(api-key|user|firebase):/i;
-/** An RFC 8941 string, which is how the IETF draft writes the header. */
-const QUOTED = /^"((?:[^"\\]|\\["\\])*)"$/;
 
 export const presentedKey = (headers: Headers): string | undefined =>
   /^bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? headers['auth-token'];
@@ -22,7 +20,7 @@ export const presentedKey = (headers: Headers): string | undefined =>
 export function idempotencyKey(headers: Headers): string | undefined {
   const header = headers['idempotency-key'];
   if (header === undefined) return undefined;
-  const key = QUOTED.exec(header)?.[1]?.replace(/\\(.)/g, '$1') ?? header;
+  const key = unquoted(header);
   const fault = keyFault(key);
   if (fault) throw new Refused(refuse('invalid_idempotency_key', `Idempotency-Key ${fault}.`));
   return key;

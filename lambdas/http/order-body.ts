@@ -5,7 +5,18 @@ import type { Place } from '../operations/instruction.ts';
 import type { Intent } from '../orders/admission.ts';
 import { misfits, ORDER_TYPES, SIDES, TIMES_IN_FORCE, withDefaults } from '../orders/terms.ts';
 import { Refused } from './refused.ts';
-import { choice, flag, instant, key, mapped, object, optional, positiveDecimal, text } from './schema.ts';
+import {
+  blankAsAbsent,
+  choice,
+  flag,
+  instant,
+  key,
+  mapped,
+  object,
+  optional,
+  positiveDecimal,
+  text,
+} from './schema.ts';
 
 /** What any trading request may carry. */
 export const COMMON = { clientOrderId: optional(key), sendBy: optional(instant), allowDuplicate: optional(flag) };
@@ -23,7 +34,7 @@ export const ORDER = {
   extendedHours: optional(flag),
   stopLoss: optional(positiveDecimal),
   takeProfit: optional(positiveDecimal),
-  comment: optional(text(255)),
+  comment: blankAsAbsent(text(255)),
   ...COMMON,
 };
 

@@ -51,7 +51,7 @@ export const mapped = <T, U>(schema: z.ZodMiniType<T>, map: (value: T) => U): z.
 
 export const text = (maxCharacters: number): z.ZodMiniType<string> =>
   field((raw) => {
-    const value = raw.trim();
+    const value = raw.trim().normalize();
     if (value === '') return new Fault('must not be empty');
     if (characterCount(value) > maxCharacters) return new Fault(`must have at most ${maxCharacters} characters`);
     return isPrintable(value) ? value : new Fault('must not hold control characters, bidi marks or U+FFFD');
@@ -89,6 +89,9 @@ export const signedDecimal = decimal((value) => Math.abs(Number(value)) < 1e15, 
 /** A ticket, or whatever else a venue calls an order or a position. It goes into the venue's paths. */
 export const venueId = field((raw) => {
   const value = raw.trim();
+  // Taken for a position that is not open, an order's id would make its close a success.
+  if (/^(ord|op|bat|acc)_/.test(value))
+    return new Fault("must be the venue's own id, such as an order's positionId, and not Orderonce's");
   return /^\w[\w.-]{0,63}$/.test(value) ? value : new Fault("must be the venue's id: letters, digits, dots and dashes");
 }, true);
 
@@ -124,7 +127,12 @@ const RFC_3339 = z.iso.datetime({ offset: true });
 
 /** In epoch milliseconds. A time with no zone could be hours out, so it is refused. */
 export const instant = field((value) => {
-  const iso = value.trim().toUpperCase().replace(' ', 'T');
+  // In a query, an unescaped plus sign arrives as a space.
+  const iso = value
+    .trim()
+    .toUpperCase()
+    .replace(/^(.{10}) /, '$1T')
+    .replace(/ (\d\d:\d\d)$/, '+$1');
   if (RFC_3339.safeParse(iso).success) return Date.parse(iso);
   return new Fault('must be a date and time with seconds and a zone, such as "2027-01-04T14:30:00Z"');
 });

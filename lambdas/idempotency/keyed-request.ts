@@ -31,6 +31,11 @@ export const scopes = {
   credential: (caller: Caller): string[] => ['credential', caller.orgId, caller.credentialId],
 };
 
+/** An RFC 8941 string, which is how the IETF draft writes the header. */
+const QUOTED = /^"((?:[^"\\]|\\["\\])*)"$/;
+
+export const unquoted = (key: string): string => QUOTED.exec(key)?.[1]?.replace(/\\(.)/g, '$1') ?? key;
+
 /** Why `key` cannot be an idempotency key, if it cannot. */
 export function keyFault(key: string): string | undefined {
   if (key === '') return 'must not be empty';

@@ -3,7 +3,7 @@ import type { Context } from '../core/context.ts';
 import type { Caller } from '../credentials/api-key.ts';
 import { completedIn } from '../idempotency/key-record.ts';
 import { KeyStore } from '../idempotency/key-store.ts';
-import { scopes } from '../idempotency/keyed-request.ts';
+import { scopes, unquoted } from '../idempotency/keyed-request.ts';
 import { standingOf } from '../idempotency/standing.ts';
 import { usesOf } from './client-order-id.ts';
 import { accountIdsOf, pointerTo, readTrade, recallTrade } from './trading-command.ts';
@@ -29,7 +29,8 @@ export async function readTradingKey(context: Context, caller: Caller, name: Key
     accountId === undefined
       ? scopes.trading(caller)
       : scopes.clientOrderId(caller, accountId, action ? { action, target } : undefined);
-  const store = new KeyStore(context, { scope, key, fields: {} });
+  // A header key may be given just as it was sent.
+  const store = new KeyStore(context, { scope, key: accountId === undefined ? unquoted(key) : key, fields: {} });
   const { record } = await store.read();
   const standing = await standingOf(context, completedIn(record), ({ pointer }) => recallTrade(context, pointer));
   if (standing.kind === 'bound') return { store, trade: standing.value, live: true };

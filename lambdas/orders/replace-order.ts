@@ -53,6 +53,7 @@ export function replaceOrder(
       const replaces = { orderId, cancelId: cancel.id, changes };
       const intent: Intent = {
         ...rest,
+        comment: rest.comment ?? order.comment,
         accountId,
         instruction: { kind: 'place', terms, native: order.instruction.native, replaces },
       };

@@ -83,6 +83,8 @@ export function withChanges(old: Terms, changes: Partial<StatedTerms>): Terms {
     expiresAt: timeInForce === 'gtd' ? old.expiresAt : undefined,
     ...stated,
     extendedHours: extendedHours || undefined,
+    stopLoss: unlessZero(changes.stopLoss ?? old.stopLoss),
+    takeProfit: unlessZero(changes.takeProfit ?? old.takeProfit),
   };
 }
 

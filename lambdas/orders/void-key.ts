@@ -38,10 +38,14 @@ export function voidKey(context: Context, call: Call, name: KeyName): Command<Ac
         outcome: voided ? 'applied' : 'no_change',
       });
       // Nothing says which request was the original, so the key refuses all of them for as long as it would have.
-      const { keyRetentionMs, expiredKeyGuardMs } = context.settings;
-      if (voided) writes.push(store.voidWrite(context.clock.nowMs() + keyRetentionMs + expiredKeyGuardMs));
-      // The delayed order may carry this id under a header key, or as a batch's leg.
-      if (voided && namesOrder) writes.push(await burnClientOrderId(context, account.id, name.key));
+      const untilMs = context.clock.nowMs() + context.settings.keyRetentionMs + context.settings.expiredKeyGuardMs;
+      if (voided) writes.push(store.voidWrite(untilMs));
+      if (voided && namesOrder) {
+        // The delayed order may carry this name as its header key, or as its id beside another key or in a batch.
+        const asHeader = await readTradingKey(context, caller, { key: name.key });
+        if (!asHeader.live) writes.push(asHeader.store.voidWrite(untilMs));
+        writes.push(await burnClientOrderId(context, account.id, name.key));
+      }
 
       const pointer = (voided ? BURNT : '') + (trade ? pointerTo(trade) : '');
       return { kind: 'planned', value: { voided, trade }, pointer, writes, ...retainedFromNow(context) };

@@ -12,7 +12,7 @@ export const CODES = {
   PLACED: [10008, 'Order placed'],
   DONE: [10009, 'Request completed'],
   DONE_PARTIAL: [10010, 'Only part of the request was completed'],
-  INVALID: [10013, 'No such symbol, working order or opposite position'],
+  INVALID: [10013, 'No such working order, or open position on the right side'],
   INVALID_PRICE: [10015, 'Invalid price in the request'],
   INVALID_STOPS: [10016, 'The paper venue has no trailing stops, and no levels in money'],
   INVALID_EXPIRATION: [10022, 'Invalid order expiration date in the request'],
@@ -24,6 +24,7 @@ export const CODES = {
 /** The first change is of the order that the reply names. */
 export interface Execution {
   code: keyof typeof CODES;
+  message?: string;
   changes?: Change[];
 }
 
@@ -81,7 +82,9 @@ export async function execute(trade: TradeBody, desk: Desk): Promise<Execution> 
       return all.length > MAX_CLOSES ? { ...closed, code: 'DONE_PARTIAL' } : closed;
     }
     default:
-      return price ? open(trade, price, desk) : { code: 'INVALID' };
+      return price
+        ? open(trade, price, desk)
+        : { code: 'INVALID', message: `The paper venue does not list ${trade.symbol}. Give it a price first.` };
   }
 }
 

@@ -51,7 +51,12 @@ function reply(execution: Execution | undefined, faults: Struck): Reply {
     }
     if (execution) {
       const [numericCode, words] = CODES[execution.code];
-      return json(200, { numericCode, stringCode: `TRADE_RETCODE_${execution.code}`, message: words, ...ids });
+      return json(200, {
+        numericCode,
+        stringCode: `TRADE_RETCODE_${execution.code}`,
+        message: execution.message ?? words,
+        ...ids,
+      });
     }
   }
   // A function cannot cut its caller's connection, so this is what a gateway says when it hears nothing.

@@ -50,6 +50,10 @@ export function lookupAndVoid(world) {
     expect((await burn({ key })).body).toEqual({ key, voided: true });
     expect((await desk.place(BUY, { key })).body).toMatchObject({ status: 409, code: 'idempotency_key_voided' });
 
+    const mixedUp = newKey();
+    await burn({ key: mixedUp, accountId: desk.id });
+    expect((await desk.place(BUY, { key: mixedUp })).body.code).toBe('idempotency_key_voided');
+
     await burn({ key: 'signal', accountId: desk.id });
     expect((await desk.place({ ...BUY, clientOrderId: 'signal' }, { key: undefined })).body.code).toBe(
       'idempotency_key_voided',
@@ -75,7 +79,12 @@ export function lookupAndVoid(world) {
     const desk = await world.desk();
     const key = newKey();
     const { operationId } = (await desk.place({ ...BUY, clientOrderId: 'traded' }, { key })).body;
-    for (const name of [{ key }, { key, accountId: desk.id }, { key: 'traded', accountId: desk.id }]) {
+    for (const name of [
+      { key },
+      { key: `"${key}"` },
+      { key, accountId: desk.id },
+      { key: 'traded', accountId: desk.id },
+    ]) {
       expect((await burn(name)).body).toMatchObject({ voided: false, operationId, outcome: 'applied' });
     }
     expect((await desk.place({ ...BUY, clientOrderId: 'traded' }, { key })).status).toBe(201);

@@ -73,6 +73,14 @@ export function amendments(world, newDesk, venue) {
     expect(await desk.read(order)).toMatchObject({ stopLoss: '1.02', takeProfit: '1.3' });
   });
 
+  test('a replacement can drop a leg, and keeps the rest', async () => {
+    const desk = await newDesk();
+    const { order } = (
+      await desk.replace(await placed(desk, { ...RESTING, ...BRACKET, comment: 'kept' }), { stopLoss: 0 })
+    ).body;
+    expect([legs(await desk.read(order)), order.comment]).toEqual([{ take_profit: 'waiting 1.2' }, 'kept']);
+  });
+
   test('a cancel or a replace sees an amendment that was made by ticket', async () => {
     const desk = await newDesk();
     const orders = [await placed(desk, RESTING), await placed(desk, RESTING)];

@@ -5,7 +5,8 @@ import { goDark, MARKET, placed, RESTING, WAIT } from './orders.ts';
 export function closes(world, newDesk, venue) {
   test('a position closes in part, then whole, and closing it again changes nothing', async () => {
     const desk = await newDesk();
-    const { positionId } = await placed(desk, MARKET);
+    const { id, positionId } = await placed(desk, MARKET);
+    expect((await desk.close(id)).body.errors).toMatchObject([{ field: 'positionId' }]);
     const part = await desk.close(positionId, { quantity: '4' });
     expect([part.status, part.body.outcome]).toEqual([200, 'applied']);
     expect((await world.get(`/v1/operations/${part.body.operationId}`)).body.close).toMatchObject({
@@ -123,6 +124,7 @@ export function closes(world, newDesk, venue) {
     expect(await all('executions?')).toMatchObject(
       orders.map(({ symbol, venueOrderId, executions }) => ({ ...executions[0], symbol, venueOrderId, side: 'buy' })),
     );
+    expect((await desk.list('positions?cursor=abc')).code).toBe('validation_failed');
     expect(await desk.list('balance')).toMatchObject({
       currency: 'USD',
       balance: venue === 'alpacaDesk' ? '1000.5' : '100000',

@@ -48,6 +48,15 @@ export function credentials(world) {
     expect([await isAlive(as(rotated)), (await api.get('/v1/readonly-keys')).body.items]).toEqual([false, []]);
   });
 
+  test('credentials are listed in pages, without their secrets', async () => {
+    const api = await world.newClient();
+    const ids = (await Promise.all([1, 2, 3].map(() => api.post(TOKENS, {})))).map(({ body }) => body.id);
+    const first = (await api.get(`${TOKENS}?limit=2`)).body;
+    const second = (await api.get(`${TOKENS}?limit=2&cursor=${first.nextCursor}`)).body;
+    expect([[...first.items, ...second.items].map(({ id }) => id), second.nextCursor]).toEqual([ids.sort(), null]);
+    expect(JSON.stringify(first)).not.toMatch(/ook_|hash/);
+  });
+
   test("one credential's key does not give it another's result", async () => {
     const api = await world.newClient();
     const other = as(await api.post('/dashboard/api-keys', {}));

@@ -26,9 +26,11 @@ export function everyRoute(world) {
 
       const before = world.dynamo.calls.length;
       const refusals = [await send(parameters, { ...body, noSuchField: 1 })];
+      const [method, path] = requestFor(routeKey, parameters);
+      refusals.push(await api.call(method, `${path}?dryRun=true`, { body, key }));
       if (parameters.id || parameters.accountId)
         refusals.push(await send({ ...parameters, id: 'acc_000000000000', accountId: 'acc_000000000000' }, body));
-      expect(refusals.map(({ status }) => status)).toEqual([400, 404].slice(0, refusals.length));
+      expect(refusals.map(({ status }) => status)).toEqual([400, 400, 404].slice(0, refusals.length));
       expect(world.dynamo.calls.slice(before).filter((call) => call.body.includes(key))).toEqual([]);
 
       const first = await send(parameters, body);

@@ -61,9 +61,14 @@ describe('an order', () => {
 
   test('has one expiry in whatever zone it is given', () => {
     const expiry = (expiresAt) => parse({ ...BUY, timeInForce: 'GTD', expiresAt }).terms.expiresAt;
-    expect(['2027-01-04T14:30:00Z', '2027-01-04 15:30:00.000000+01:00'].map(expiry)).toEqual(
-      Array(2).fill('2027-01-04T14:30:00.000Z'),
-    );
+    expect(
+      ['2027-01-04T14:30:00Z', '2027-01-04 15:30:00.000000+01:00', '2027-01-04T15:30:00 01:00'].map(expiry),
+    ).toEqual(Array(3).fill('2027-01-04T14:30:00.000Z'));
+  });
+
+  test('has one comment however its accents are encoded, and none if it is empty', () => {
+    const commentOf = (comment) => orderIntent('', validate(OrderBody, { ...BUY, comment })).comment;
+    expect(['caf\u00e9', 'cafe\u0301', ''].map(commentOf)).toEqual(['caf\u00e9', 'caf\u00e9', undefined]);
   });
 
   test('is good for the day only if it is a plain market order', () => {

@@ -23,6 +23,7 @@ import { Refused } from '../refused.ts';
 import { json, RETRY_SOON, withHeaders } from '../reply.ts';
 import { type Authenticated, callOf, checkedAccountId, plainRoute, type Route } from '../route.ts';
 import { object, validate } from '../schema.ts';
+import { listReply } from '../short-list.ts';
 import { loginIn, newAccountFrom, readAccountUpdate, readNewAccount, secretNames, tuningIn } from './account-body.ts';
 import { baseUrl, limits, stated } from './fields.ts';
 
@@ -76,9 +77,7 @@ const reading = (key: string, view: (account: Account) => object | Promise<objec
   });
 
 export const ACCOUNT_READS = [
-  plainRoute('GET /v1/accounts', async (request) =>
-    json(200, { items: (await liveAccounts(request)).map(accountView), nextCursor: null }),
-  ),
+  plainRoute('GET /v1/accounts', async (request) => listReply(request.event, await liveAccounts(request), accountView)),
   plainRoute('GET /users/current/accounts', async (request) =>
     json(200, (await liveAccounts(request)).map(metaApiView)),
   ),

@@ -12,9 +12,9 @@ import {
 } from '../../credentials/mint.ts';
 import { readBody } from '../body.ts';
 import { changeRoute, noBody, shownOnce, type Wish } from '../change-route.ts';
-import { json } from '../reply.ts';
 import { type Authenticated, plainRoute, type Route } from '../route.ts';
 import { flag, object, optional, validate } from '../schema.ts';
+import { listReply } from '../short-list.ts';
 import { accountIds, limits, name } from './fields.ts';
 
 const COMMON = { name: optional(name), accountIds };
@@ -53,11 +53,8 @@ function routesFor(
       const asks = validate(body, readBody(event));
       return { asks, change: () => mint(context, caller, credential, { role, ...asks }), answer: answer(201) };
     }),
-    plainRoute(`GET ${path}`, async ({ context, caller, credential }) =>
-      json(200, {
-        items: (await listCredentials(context, caller, credential, role)).map(credentialView),
-        nextCursor: null,
-      }),
+    plainRoute(`GET ${path}`, async ({ event, context, caller, credential }) =>
+      listReply(event, await listCredentials(context, caller, credential, role), credentialView),
     ),
     changeRoute(`DELETE ${path}/{id}`, (request) => {
       const subject = subjectOf(request);

@@ -7,6 +7,7 @@ import { changeRoute, noBody, shownOnce, type Wish } from '../change-route.ts';
 import { json } from '../reply.ts';
 import { plainRoute, type Route } from '../route.ts';
 import { object, optional, validate } from '../schema.ts';
+import { listReply } from '../short-list.ts';
 import { accountIds, hookUrl, name } from './fields.ts';
 
 const HOOKS = '/v1/pretrade-hooks';
@@ -38,9 +39,9 @@ export const ORGANISATION_ROUTES = [
   switchRoute('deploy'),
   switchRoute('undeploy'),
 
-  plainRoute(`GET ${HOOKS}`, async ({ context, caller }) => {
+  plainRoute(`GET ${HOOKS}`, async ({ event, context, caller }) => {
     const { hooks = [] } = await readOrganisation(context, caller.orgId);
-    return json(200, { items: hooks.map(hookView), nextCursor: null });
+    return listReply(event, hooks, hookView);
   }),
 
   changeRoute(`POST ${HOOKS}`, ({ event, context, caller }): Wish<HookWithSecret> => {

@@ -14,15 +14,9 @@ import { tradingRoute, type Understood } from '../trading.ts';
 
 const { quantity, limitPrice, stopPrice } = ORDER;
 const CancelBody = object(COMMON);
-const AmendBody = object({
-  quantity,
-  limitPrice,
-  stopPrice,
-  stopLoss: optional(decimalOrZero),
-  takeProfit: optional(decimalOrZero),
-  ...COMMON,
-});
-const ReplaceBody = object({ ...ORDER, symbol: optional(ORDER.symbol), side: optional(ORDER.side) });
+const LEGS = { stopLoss: optional(decimalOrZero), takeProfit: optional(decimalOrZero) };
+const AmendBody = object({ quantity, limitPrice, stopPrice, ...LEGS, ...COMMON });
+const ReplaceBody = object({ ...ORDER, ...LEGS, symbol: optional(ORDER.symbol), side: optional(ORDER.side) });
 
 /** `target` is what the request acts on, as the caller named it. */
 export const submitting = (
@@ -73,7 +67,9 @@ export const amendOrderRoute = tradingRoute('PATCH /v1/orders/{id}', (request) =
   const { common, own } = split(validate(AmendBody, readBody(request.event)));
   const changes = levelsOf(own);
   if (Object.keys(changes).length === 0)
-    throw new Refused(refuseFields([{ field: 'body', message: `must give one of ${LEVELS.join(', ')}` }]));
+    throw new Refused(
+      refuseFields([{ field: 'body', message: `must give one of ${LEVELS.join(', ')}; "0" takes a leg off` }]),
+    );
   return actingOn(request, orderId, { kind: 'amend', target: { orderId }, changes }, common);
 });
 

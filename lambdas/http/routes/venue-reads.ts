@@ -13,6 +13,7 @@ import { readQuery } from '../body.ts';
 import { json } from '../reply.ts';
 import { type Route, readNamedAccount, route } from '../route.ts';
 import { cursor, instant, object, optional, pageLimit, text, validate } from '../schema.ts';
+import { pageById, SHORT_PAGE } from '../short-list.ts';
 
 /** These ask the venue, so they show trades made outside Orderonce too. */
 
@@ -61,13 +62,9 @@ export const balanceRoute = venueRoute('balance', object({}), async (_query, { v
 
 export const positionsRoute = venueRoute(
   'positions',
-  object({ symbol, limit: pageLimit, cursor: cursor(/^.{1,200}$/) }),
+  object({ symbol, ...SHORT_PAGE }),
   async (query, { venue, untilMs }) =>
-    mapReading(await venue.positions(untilMs), (all) => {
-      const left = all.filter(hasSymbol(query.symbol)).filter(({ id }) => id > (query.cursor ?? ''));
-      const items = left.sort((one, other) => (one.id < other.id ? -1 : 1)).slice(0, query.limit);
-      return { items, nextCursor: left.length > items.length ? items.at(-1)?.id : null };
-    }),
+    mapReading(await venue.positions(untilMs), (all) => pageById(all.filter(hasSymbol(query.symbol)), query)),
 );
 
 /** The cursor holds the first page's times, so that "the last day" does not move between pages. */

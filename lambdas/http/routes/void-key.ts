@@ -41,6 +41,6 @@ export const voidKeyRoute = route('POST /v1/idempotency-keys/void', {
     if (once.kind === 'refused') return once;
     const { voided, trade } = once.value;
     const view = trade && (await maySee(request, trade)) ? await tradeView(context, trade) : undefined;
-    return markReplay(once.kind, json(200, { key: name.key, voided, ...(voided ? { expired: view } : view) }));
+    return markReplay(once.kind, json(200, { ...name, voided, ...(voided ? { expired: view } : view) }));
   },
 });

@@ -13,7 +13,7 @@ import { currentOrder, sightTarget } from './target.ts';
 const tooLate = ({ status }: Report): Conclusion =>
   status === 'filled'
     ? rejected('order_filled', 'The order had filled.')
-    : noChange(`The order had already ended: it is ${status}.`);
+    : noChange(`The order had already ended at the venue: ${status}.`);
 
 export const cancel: Conduct<Instruction & Cancel> = {
   async prepare(job, operation) {

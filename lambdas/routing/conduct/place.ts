@@ -12,18 +12,16 @@ const isFinal = ({ progress, report }: Operation): boolean =>
   progress.state === 'rejected' || (report?.venueStatus !== undefined && !isResting(report));
 
 /** The old order's options, but for those that would override a level or a lifetime which the terms now state. */
-function inherited(
-  native: Native | undefined,
-  terms: Terms,
-  { timeInForce, type }: Partial<StatedTerms>,
-): Native | undefined {
-  const overridden = ['openPrice', 'stopLimitPrice', terms.stopLoss && 'stopLoss', terms.takeProfit && 'takeProfit'];
-  if (timeInForce || type) overridden.push('expiration', 'fillingModes');
+function inherited(native: Native | undefined, terms: Terms, changes: Partial<StatedTerms>): Native | undefined {
+  const overridden = [
+    'openPrice',
+    'stopLimitPrice',
+    ...(['stopLoss', 'takeProfit'] as const).filter((leg) => terms[leg] ?? changes[leg]),
+  ];
+  if (changes.timeInForce || changes.type) overridden.push('expiration', 'fillingModes');
   return (
     native &&
-    Object.fromEntries(
-      Object.entries(native).filter(([name]) => !overridden.some((start) => start && name.startsWith(start))),
-    )
+    Object.fromEntries(Object.entries(native).filter(([name]) => !overridden.some((start) => name.startsWith(start))))
   );
 }
 
