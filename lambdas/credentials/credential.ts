@@ -4,7 +4,7 @@ import { layout } from '../store/layout.ts';
 import type { Caller, Environment } from './api-key.ts';
 
 /** Each level may do all that the ones before it may. */
-export const ACCESS_LEVELS = ['read', 'trade', 'manage', 'own'] as const;
+const ACCESS_LEVELS = ['read', 'trade', 'manage', 'own'] as const;
 export type Access = (typeof ACCESS_LEVELS)[number];
 
 export type Role = 'admin' | 'token' | 'narrowed' | 'readonly' | 'sandbox' | 'agent';

@@ -1,5 +1,5 @@
 import type { Context } from '../core/context.ts';
-import { notFound, type Refusal, refuse, refuseFields } from '../core/refusal.ts';
+import { notFound, type Refusal, refuse, refuseField } from '../core/refusal.ts';
 import type { Limits } from '../guards/limits.ts';
 import { type Change, changed } from '../idempotency/change.ts';
 import { layout } from '../store/layout.ts';
@@ -87,7 +87,7 @@ export async function mint(
   const stranger = accounts.findIndex((account) => !account || (role === 'sandbox' && account.venue.type !== 'paper'));
   if (stranger >= 0) {
     const message = `is not ${role === 'sandbox' ? 'a paper account' : 'an account'} that this key can reach`;
-    return refuseFields([{ field: `accountIds.${stranger}`, message }]);
+    return refuseField(`accountIds.${stranger}`, message);
   }
   if (role !== 'narrowed') {
     // What concerns the whole organisation is beyond a key that is kept to some of its accounts.

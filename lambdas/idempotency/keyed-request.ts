@@ -2,7 +2,7 @@ import { digest } from '../core/digest.ts';
 import { characterCount, isPrintable } from '../core/text.ts';
 import type { Caller } from '../credentials/api-key.ts';
 
-export const MAX_KEY_CHARACTERS = 255;
+const MAX_KEY_CHARACTERS = 255;
 
 /** A caller's key within the scope in which it is unique. Scopes are stored format. */
 export interface ScopedKey {

@@ -43,7 +43,7 @@ export const sideOf = ({ type }: Pick<PaperOrder, 'type'>): 'BUY' | 'SELL' => (t
 
 export const isResting = ({ state }: PaperOrder): boolean => state === 'PLACED' || state === 'PARTIAL';
 
-export const filledVolume = (order: PaperOrder): Decimal => sum(order.fills.map((fill) => fill.volume));
+const filledVolume = (order: PaperOrder): Decimal => sum(order.fills.map((fill) => fill.volume));
 
 export const remainingVolume = (order: PaperOrder): Decimal => subtract(order.volume, filledVolume(order));
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import * as t from '../../lambdas/core/timing.ts';
 import { newId } from '../../lambdas/operations/id.ts';
+import { followUpFor } from '../../lambdas/routing/workflow-task.ts';
 import { ensureWorkflow, isOver } from '../../lambdas/routing/workflows.ts';
 
 test.for([
@@ -34,4 +35,16 @@ test('an execution is named for its operation and its age, so a dead one is repl
   expect(names[0]).toMatch(/^[\w-]{1,80}$/);
   const endMs = 1_000_000 + t.GENERATION_MS + t.GENERATION_OVERLAP_MS;
   expect([endMs - 1, endMs].map((nowMs) => isOver({ operationId: id, generation: 0 }, nowMs))).toEqual([false, true]);
+});
+
+test.for([
+  ['backs off by half its age', { state: 'unknown', attempt: { quietUntilMs: 90_000 } }, 'reconcile', 30_000],
+  ['wakes when the quiet period ends', { state: 'unknown', attempt: { quietUntilMs: 21_000 } }, 'reconcile', 21_000],
+  ['wakes for the second lookup', { state: 'unknown', attempt: {}, absentAtMs: 19_000 }, 'reconcile', 24_000],
+  ["wakes at a dead sender's deadline", { state: 'sending', attempt: { deadlineMs: 22_000 } }, 'reconcile', 22_000],
+  ["honours a venue's Retry-After", { state: 'queued', notBeforeMs: 35_000 }, 'route', 35_000],
+  ['wakes at sendBy, whatever the venue asked', { state: 'queued', notBeforeMs: 99_000 }, 'route', 40_000],
+])('the workflow %s', ([, progress, task, atMs]) => {
+  const operation = { id: newId('acc_aaaaaaaaaaaa', 'K#aGFzaGhhc2hoYXNoaGFzaA==', 0), progress, sendByMs: 40_000 };
+  expect(followUpFor(operation, { venue: { settleAfterMs: 5_000 } }, 20_000)).toEqual({ task, atMs });
 });

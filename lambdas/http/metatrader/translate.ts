@@ -1,5 +1,5 @@
 import type { Decimal } from '../../core/decimal.ts';
-import { refuseFields } from '../../core/refusal.ts';
+import { refuseField } from '../../core/refusal.ts';
 import type { Instruction, Native } from '../../operations/instruction.ts';
 import { levelsOf, ORDER_TYPES, type Terms, unlessZero, withDefaults } from '../../orders/terms.ts';
 import { ACTION_SUFFIX } from '../../venues/metatrader/trade-request.ts';
@@ -80,7 +80,7 @@ function pricesIn(trade: TradeBody): { prices: Prices; relative: Native } {
     const [value, units = 'ABSOLUTE_PRICE'] = [trade[name], trade[`${name}Units`]];
     if (value === undefined) continue;
     if (units !== 'ABSOLUTE_PRICE') Object.assign(relative, { [name]: Number(value), [`${name}Units`]: units });
-    else if (value.startsWith('-')) throw new Refused(refuseFields([{ field: name, message: 'must not be negative' }]));
+    else if (value.startsWith('-')) throw new Refused(refuseField(name, 'must not be negative'));
     else prices[name] = value;
   }
   return { prices, relative };

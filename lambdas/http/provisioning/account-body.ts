@@ -1,7 +1,7 @@
 import type { Tuning } from '../../accounts/account.ts';
 import type { Secrets } from '../../accounts/connection.ts';
 import type { Context } from '../../core/context.ts';
-import { type FieldError, type Refusal, refuseFields } from '../../core/refusal.ts';
+import { type FieldError, type Refusal, refuseField, refuseFields } from '../../core/refusal.ts';
 import type { NewAccount } from '../../provisioning/create-account.ts';
 import type { Profile } from '../../provisioning/profiles.ts';
 import { choice, Fault, field, object, optional, text, validate } from '../schema.ts';
@@ -23,7 +23,7 @@ export const secretNames = ({ adapters }: Context): string[] => [
 const secretFields = ({ adapters }: Context) =>
   Object.fromEntries([...adapters.values()].flatMap(({ secrets }) => secrets.map((one) => [one, optional(secret)])));
 
-export const LOGIN = {
+const LOGIN = {
   login: optional(
     field(
       (value) =>
@@ -109,10 +109,7 @@ export function newAccountFrom(
   profile: Profile | undefined,
 ): NewAccount | Refusal {
   const { type = profile?.venue.type, baseUrl: url = profile?.venue.baseUrl } = body.venue ?? {};
-  if (!type)
-    return refuseFields([
-      { field: 'venue.type', message: `is required: one of ${[...context.adapters.keys()].join(', ')}` },
-    ]);
+  if (!type) return refuseField('venue.type', `is required: one of ${[...context.adapters.keys()].join(', ')}`);
   const { accountId, secrets, errors } = loginIn(context, type, body);
 
   const adapter = type === 'paper' ? undefined : context.adapters.get(type);

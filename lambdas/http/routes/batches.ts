@@ -1,6 +1,6 @@
 import { allocate } from '../../batches/allocate.ts';
 import { type BatchOrder, checkBatch, MAX_BATCH_ORDERS, placeBatch, readScenes } from '../../batches/place-batch.ts';
-import { refuseFields } from '../../core/refusal.ts';
+import { refuseField } from '../../core/refusal.ts';
 import { readBody } from '../body.ts';
 import { COMMON, ORDER, orderIntent } from '../order-body.ts';
 import { Refused } from '../refused.ts';
@@ -52,9 +52,8 @@ function readAllocation(body: unknown): Basket {
   const repeated = accounts.findIndex(
     (one, index) => accounts.findIndex(({ accountId }) => accountId === one.accountId) < index,
   );
-  if (!shares) throw new Refused(refuseFields([{ field: 'quantity', message: 'must be a whole number of lotStep' }]));
-  if (repeated >= 0)
-    throw new Refused(refuseFields([{ field: `accounts.${repeated}.accountId`, message: 'is given twice' }]));
+  if (!shares) throw new Refused(refuseField('quantity', 'must be a whole number of lotStep'));
+  if (repeated >= 0) throw new Refused(refuseField(`accounts.${repeated}.accountId`, 'is given twice'));
 
   const orders = accounts.flatMap(({ accountId }, index) =>
     shares[index] === '0'

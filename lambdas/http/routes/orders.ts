@@ -1,4 +1,4 @@
-import { notFound, refuseFields } from '../../core/refusal.ts';
+import { notFound, refuseField } from '../../core/refusal.ts';
 import { accountIdOf, type Id, parsePublicId, publicId } from '../../operations/id.ts';
 import type { Instruction } from '../../operations/instruction.ts';
 import type { Intent } from '../../orders/admission.ts';
@@ -67,9 +67,7 @@ export const amendOrderRoute = tradingRoute('PATCH /v1/orders/{id}', (request) =
   const { common, own } = split(validate(AmendBody, readBody(request.event)));
   const changes = levelsOf(own);
   if (Object.keys(changes).length === 0)
-    throw new Refused(
-      refuseFields([{ field: 'body', message: `must give one of ${LEVELS.join(', ')}; "0" takes a leg off` }]),
-    );
+    throw new Refused(refuseField('body', `must give one of ${LEVELS.join(', ')}; "0" takes a leg off`));
   return actingOn(request, orderId, { kind: 'amend', target: { orderId }, changes }, common);
 });
 

@@ -1,4 +1,4 @@
-import { refuseFields } from '../../core/refusal.ts';
+import { refuseField } from '../../core/refusal.ts';
 import { look, runOnce } from '../../idempotency/run-once.ts';
 import { voidKey } from '../../orders/void-key.ts';
 import { readBody } from '../body.ts';
@@ -28,10 +28,7 @@ export const voidKeyRoute = route('POST /v1/idempotency-keys/void', {
     const missing =
       (name.target && !name.action && 'action') ||
       (name.action && ((!name.accountId && 'accountId') || (!name.target && !wholeAccount && 'target')));
-    if (missing)
-      throw new Refused(
-        refuseFields([{ field: missing, message: 'is required to name the key of a cancel, amendment or close' }]),
-      );
+    if (missing) throw new Refused(refuseField(missing, 'is required to name the key of a cancel, amendment or close'));
     return { name, first: await look(context, voidKey(context, callOf(request), name)) };
   },
 
