@@ -23,12 +23,11 @@ export const organisationWrite = (next: Organisation): Write => ({
   if: { version: next.version },
 });
 
-export async function switchOrganisation(
+export function switchOrganisation(
   context: Context,
-  id: string,
+  organisation: Organisation,
   undeployed: boolean,
-): Promise<Change<undefined>> {
-  const organisation = await readOrganisation(context, id);
+): Change<undefined> {
   const next = { ...organisation, ...switched(context, organisation, undeployed) };
   return changed(
     undefined,

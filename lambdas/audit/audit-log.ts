@@ -1,5 +1,6 @@
 import { batchOutcome } from '../batches/batch.ts';
 import { readLegs, requireBatch } from '../batches/batch-store.ts';
+import { concurrently } from '../core/concurrently.ts';
 import type { Context } from '../core/context.ts';
 import { publicId, serialOf } from '../operations/id.ts';
 import { type Operation, outcomeOf } from '../operations/operation.ts';
@@ -15,6 +16,9 @@ export interface AuditEntry {
   outcome?: string;
   details: Record<string, unknown>;
 }
+
+/** A batch's outcome is read from all its legs, on partitions that orders need too. */
+const BATCHES_AT_ONCE = 2;
 
 const eventsOf = ({ table }: Context, ownerId: string, paging: Paging): AsyncIterable<AuditEvent> =>
   table.query(newestFirst((serial) => layout.auditEvent(ownerId, serial), paging));
@@ -34,7 +38,9 @@ export async function accountLog(context: Context, accountId: string, paging: Pa
     (item) => 'serial' in item || item.keyHash !== undefined || item.leads === true,
   );
   return {
-    items: await Promise.all(items.map((item) => ('serial' in item ? item : entryFor(context, item)))),
+    items: await concurrently(items, BATCHES_AT_ONCE, async (item) =>
+      'serial' in item ? item : entryFor(context, item),
+    ),
     nextCursor,
   };
 }

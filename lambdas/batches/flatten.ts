@@ -5,7 +5,7 @@ import type { Context } from '../core/context.ts';
 import { notFound, refuse, refuseField, refuseFields } from '../core/refusal.ts';
 import { DEFAULT_SEND_WITHIN_MS, LIQUIDATE_WITHIN_MS } from '../core/timing.ts';
 import { readAccountFor } from '../credentials/reach.ts';
-import { readSymbolRule } from '../guards/symbol-rules.ts';
+import { namesOf, readSymbolRule } from '../guards/symbol-rules.ts';
 import { refOf } from '../operations/id.ts';
 import type { Native, OrderTarget } from '../operations/instruction.ts';
 import { openOperations } from '../operations/list-operations.ts';
@@ -46,9 +46,7 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
 
     async plan({ account }, acceptance) {
       if (!account || !unlessDeleted(account)) return notFound('account');
-      const names = [symbol, (await readSymbolRule(context, account, symbol))?.symbol].filter(
-        (name) => name !== undefined,
-      );
+      const names = namesOf(symbol, await readSymbolRule(context, account, symbol));
       const wanted = (other: { symbol: string }): boolean =>
         symbol === undefined || names.some((name) => isSameSymbol(name, other.symbol));
       const venue = venueOf(context, account);

@@ -155,6 +155,9 @@ export async function rotate(
 ): Promise<Change<Minted> | Refusal> {
   const credential = await find(context, caller, viewer, subject);
   if (!credential) return notFound('key');
+  // If the answer were lost, the caller would have no secret left to ask again with.
+  if (credential.id === viewer.id)
+    return refuse('forbidden', 'A key cannot rotate itself. Rotate it with another admin key.');
   return withNewSecret(
     context,
     caller.orgId,

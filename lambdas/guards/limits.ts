@@ -8,12 +8,13 @@ export interface Limits {
   maxNotional?: Decimal;
 }
 
-/** Why the order is beyond these limits, if it is. */
+/** Why an order is beyond these limits, if it is. Its symbol may go by several `names`. */
 export function breach(
   { symbols, maxQuantity, maxNotional }: Limits,
-  { symbol, quantity, notional }: Partial<Terms>,
+  names: string[],
+  { quantity, notional }: Partial<Terms>,
 ): string | undefined {
-  if (symbols && !symbols.includes(symbol ?? '')) return `${symbol} is not among the symbols`;
+  if (symbols && !names.some((name) => symbols.includes(name))) return `${names[0]} is not among the symbols`;
   const [field, size, most] = notional ? ['notional', notional, maxNotional] : ['quantity', quantity, maxQuantity];
   if (size === undefined || (maxQuantity ?? maxNotional) === undefined) return undefined;
   // With no price to convert by, an order in the other unit could be of any size.

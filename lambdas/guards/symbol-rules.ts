@@ -10,6 +10,8 @@ import type { Write } from '../store/table.ts';
 export interface SymbolRule {
   /** What the venue calls it. */
   symbol?: string;
+  /** Set on the copy that is filed under the venue's name: what the file calls it. */
+  alias?: string;
   lotStep?: Decimal;
   minQuantity?: Decimal;
   maxQuantity?: Decimal;
@@ -21,7 +23,15 @@ export type SymbolRules = [symbol: string, rule: SymbolRule][];
 const PARTS = Array.from({ length: 32 }, (_, part) => part);
 const partOf = (symbol: string): number => Buffer.from(digest(symbol), 'base64url').readUInt8() % PARTS.length;
 
-export const symbolRuleWrites = (profileId: string, rules: SymbolRules): Write[] => {
+export const namesOf = (symbol: string | undefined, rule: SymbolRule | undefined): string[] =>
+  [symbol, rule?.symbol, rule?.alias].filter((name) => name !== undefined);
+
+export const symbolRuleWrites = (profileId: string, stated: SymbolRules): Write[] => {
+  // Positions show the venue's name, so clients will use it, and the rule must hold under it too.
+  const reversed = stated.flatMap(
+    ([alias, { symbol, ...sizes }]): SymbolRules => (symbol ? [[symbol, { ...sizes, alias }]] : []),
+  );
+  const rules = [...new Map([...reversed, ...stated])];
   const parts = rules.map(([symbol]) => partOf(symbol));
   return PARTS.map((part) => ({
     action: 'put',

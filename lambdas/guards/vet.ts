@@ -7,10 +7,11 @@ import type { Call } from '../idempotency/command.ts';
 import { publicId } from '../operations/id.ts';
 import { targetOrderId } from '../operations/instruction.ts';
 import type { Intent } from '../orders/admission.ts';
+import { type Levels, levelsOf } from '../orders/terms.ts';
 import { consult, hooksFor } from './hooks.ts';
 import { breach, type Limits } from './limits.ts';
 import { proposedTerms } from './proposal.ts';
-import { readSymbolRule, sizeFault } from './symbol-rules.ts';
+import { namesOf, readSymbolRule, sizeFault } from './symbol-rules.ts';
 
 /** Whose rules an instruction comes under. */
 export interface Authority {
@@ -24,6 +25,8 @@ export interface Vetted {
   kind: 'vetted';
   /** What the venue calls the symbol, where the profile says. */
   venueSymbol?: string;
+  /** Set where a guard judged a change to an order, which may itself change before this is sent. */
+  approved?: Levels;
   /** Asks the hooks. It is apart so that a batch can pass every other check before any hook hears of it. */
   askHooks(): Promise<Refusal | undefined>;
 }
@@ -54,17 +57,17 @@ export async function vet(
 
   const terms = await proposedTerms({ context, account, hurried: true }, instruction);
   if ('code' in terms) return terms;
+  const rule = await readSymbolRule(context, account, terms.symbol);
   // A position that is over the limit can still be given a stop-loss.
-  const judged = exposes ? terms : { symbol: terms.symbol };
+  const judged = exposes ? terms : {};
   for (const [whose, limits] of [
     ['this key', keyLimits],
     ['the account', accountLimits],
   ] as const) {
-    const why = limits && breach(limits, judged);
+    const why = limits && breach(limits, namesOf(terms.symbol, rule), judged);
     if (why) return refuse('limit_exceeded', `The order is refused: ${why} that ${whose} allows.`);
   }
-  const rule = sized ? await readSymbolRule(context, account, terms.symbol) : undefined;
-  const fault = rule && terms.quantity && sizeFault(rule, terms.quantity);
+  const fault = sized && rule && terms.quantity && sizeFault(rule, terms.quantity);
   if (fault) return refuseField('quantity', `${fault}, by the profile's symbols.json`);
 
   const orderId = targetOrderId(instruction);
@@ -73,10 +76,21 @@ export async function vet(
     action: instruction.kind === 'place' && orderId ? 'replace' : instruction.kind,
     accountId: account.id,
     orderId: orderId && publicId('ord', orderId),
-    order: { ...terms, clientOrderId: intent.clientOrderId, comment: intent.comment, options: instruction.native },
+    order: {
+      ...terms,
+      symbol: rule?.alias ?? terms.symbol,
+      clientOrderId: intent.clientOrderId,
+      comment: intent.comment,
+      options: instruction.native,
+    },
     ...{ actor, reason, key_id: credentialId, idempotencyKey },
   };
   const askHooks = async (): Promise<Refusal | undefined> =>
     (await Promise.all(hooks.map((hook) => consult(context, account.orgId, hook, data)))).find(Boolean);
-  return { kind: 'vetted', venueSymbol: rule?.symbol, askHooks };
+  const judgesChange =
+    exposes && (instruction.kind === 'amend' || orderId) && (keyLimits || accountLimits || hooks.length > 0);
+  const approved = judgesChange
+    ? levelsOf({ quantity: terms.quantity, limitPrice: terms.limitPrice, stopPrice: terms.stopPrice })
+    : undefined;
+  return { kind: 'vetted', venueSymbol: rule?.symbol, approved, askHooks };
 }

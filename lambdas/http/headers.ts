@@ -1,4 +1,4 @@
-import { unescape as percentDecode } from 'node:querystring';
+import { isUtf8 } from 'node:buffer';
 import type { Attribution } from '../audit/attribution.ts';
 import { refuse } from '../core/refusal.ts';
 import { characterCount, withoutUnprintable } from '../core/text.ts';
@@ -37,20 +37,26 @@ export function preferences({ prefer = '' }: Headers): { respondAsync: boolean; 
 
 export const actorOf = (caller: Caller): string => `api-key:${caller.credentialId}`;
 
+/** A broken escape is left as it stands, so "up 5%" is kept. */
+const percentDecode = (text: string): string =>
+  text.replace(/(%[0-9a-f]{2})+/gi, (run) => {
+    const bytes = Buffer.from(run.replaceAll('%', ''), 'hex');
+    return isUtf8(bytes) ? bytes.toString() : run;
+  });
+
 export function actorAndReason(
   headers: Headers,
   caller: Caller,
   defaultActor: string,
 ): Pick<Attribution, 'actor' | 'reason'> {
-  // Cleaned first, so that a bidi mark cannot hide a reserved prefix.
+  // Cleaned first, so that no invisible character can hide a reserved prefix.
   const actor = withoutUnprintable(headers['x-actor'] ?? '').trim() || defaultActor;
-  if (RESERVED_ACTOR.test(actor) && actor !== actorOf(caller)) {
+  if (RESERVED_ACTOR.test(actor.replace(/\p{Cf}/gu, '').trim()) && actor !== actorOf(caller)) {
     throw new Refused(refuse('invalid_actor', `X-Actor has a reserved prefix, and this caller is ${actorOf(caller)}.`));
   }
   if (characterCount(actor) > MAX_ACTOR_CHARACTERS) {
     throw new Refused(refuse('invalid_actor', `X-Actor must have at most ${MAX_ACTOR_CHARACTERS} characters.`));
   }
-  // This decoder leaves a broken escape as it stands, so "up 5%" is kept.
   const reason = withoutUnprintable(percentDecode(headers['x-reason'] ?? '')).trim();
   if (characterCount(reason) > MAX_REASON_CHARACTERS) {
     throw new Refused(refuse('invalid_reason', `X-Reason must have at most ${MAX_REASON_CHARACTERS} characters.`));

@@ -21,6 +21,7 @@ export interface Place {
 export interface Cancel {
   kind: 'cancel';
   target: OrderTarget;
+  forReplacement?: boolean;
 }
 
 export interface Amend {
@@ -44,7 +45,11 @@ export interface Close {
 }
 
 /** What an operation asks of the venue. Stored format. */
-export type Instruction = (Place | Cancel | Amend | Close) & { native?: Native };
+export type Instruction = (Place | Cancel | Amend | Close) & {
+  native?: Native;
+  /** The size and prices that a hook or a limit allowed. It is not sent with others. */
+  approved?: Levels;
+};
 
 /** The order of ours that an instruction acts on, if any. */
 export function targetOrderId(instruction: Instruction): Id | undefined {

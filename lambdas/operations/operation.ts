@@ -28,6 +28,7 @@ export type RejectionReason =
   | 'duplicate_client_order_id'
   | 'order_filled'
   | 'target_gone'
+  | 'changed_since_approval'
   | 'cancel_failed';
 
 /** `by` is the cancel that withdrew the order. */

@@ -62,28 +62,31 @@ export const hasHooks = ({ account, organisation }: Scene): boolean =>
 
 export interface Admitted extends Vetted {
   account: Account;
-  /** With the venue's own name for the symbol. */
+  /** With what the guards have added to it. */
   intent: Intent;
 }
 
 /** Every check but the hooks, which the caller asks last. */
 export async function admit(context: Context, call: Call, intent: Intent, scene: Scene): Promise<Admitted | Refusal> {
-  const account = unlessDeleted(scene.account);
+  const { instruction } = intent;
+  // An order that was committed in the instant of its account's deletion can still be canceled.
+  const rescues = instruction.kind === 'cancel' && 'orderId' in instruction.target && scene.account?.sealedSecrets;
+  const account = rescues ? scene.account : unlessDeleted(scene.account);
   if (!account) return notFound('account');
-  const errors = venueOf(context, account).unsupported(intent.instruction);
+  const errors = venueOf(context, account).unsupported(instruction);
   const objection =
     (await duplicate(context, scene)) ??
     (errors.length > 0 ? refuseFields(errors) : deadlineObjection(context, intent.sendByMs));
   const vetted = objection ?? (await vet(context, call, intent, { ...scene, account }));
   if (vetted.kind === 'refused') return vetted;
-  const { instruction } = intent;
+  const { venueSymbol, approved } = vetted;
   return {
     ...vetted,
     account,
-    intent:
-      instruction.kind === 'place'
-        ? { ...intent, instruction: { ...instruction, venueSymbol: vetted.venueSymbol } }
-        : intent,
+    intent: {
+      ...intent,
+      instruction: { ...instruction, approved, ...(instruction.kind === 'place' && { venueSymbol }) },
+    },
   };
 }
 

@@ -46,7 +46,7 @@ export function replaceOrder(
 
       const cancelling = {
         accountId,
-        instruction: { kind: 'cancel', target: { orderId } },
+        instruction: { kind: 'cancel', target: { orderId }, forReplacement: true },
         allowDuplicate: true,
       } as const;
       const cancel = newOperation(context, acceptance, cancelling, 1);

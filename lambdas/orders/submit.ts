@@ -7,7 +7,7 @@ import { readOperation } from '../operations/operation-store.ts';
 import { transition } from '../operations/transition.ts';
 import { newAttempt } from '../routing/send.ts';
 import { newOperation, planOperation } from './accept.ts';
-import { admit, hasHooks, type Intent, readScene } from './admission.ts';
+import { admit, hasHooks, type Intent, readScene, type Scene } from './admission.ts';
 import { readLastChange } from './last-change.ts';
 import { misfits } from './terms.ts';
 import { type TradingCall, type TradingCommand, tradingCommand } from './trading-command.ts';
@@ -17,10 +17,13 @@ export function submit(context: Context, call: TradingCall, intent: Intent): Tra
   const { accountId, instruction, clientOrderId, comment } = intent;
   const orderId = targetOrderId(instruction);
 
+  const consultsHooks = (scene: Scene): boolean =>
+    hasHooks(scene) && (instruction.kind === 'place' || instruction.kind === 'amend');
+
   return tradingCommand(context, call, {
     fields: { route: instruction.kind, accountId, ...fieldsOf(instruction), clientOrderId, comment },
 
-    isSlow: (scene) => hasHooks(scene) && (instruction.kind === 'place' || instruction.kind === 'amend'),
+    isSlow: (scene) => consultsHooks(scene),
 
     async read() {
       const [scene, order, lastAmend] = await Promise.all([
@@ -41,11 +44,13 @@ export function submit(context: Context, call: TradingCall, intent: Intent): Tra
 
       const queued = newOperation(context, acceptance, admitted.intent);
       if (lastAmend) {
-        const inLine = { ...queued, instruction: { ...instruction, after: lastAmend.id } };
+        const inLine = { ...queued, instruction: { ...queued.instruction, after: lastAmend.id } };
         return planOperation(context, inLine, lastAmend.succeed(queued.id));
       }
       // A place or a close depends on nothing, so its first attempt rides in the commit.
-      const ready = call.inline && (instruction.kind === 'place' || instruction.kind === 'close');
+      // After a hook, though, the kill switch is seconds old, and routing reads it again.
+      const ready =
+        call.inline && !consultsHooks(scene) && (instruction.kind === 'place' || instruction.kind === 'close');
       const attempt = {
         type: 'attempt',
         attempt: newAttempt(context, admitted.account),

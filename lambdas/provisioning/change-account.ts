@@ -35,13 +35,13 @@ export async function updateAccount(context: Context, account: Account, update: 
     venue: { ...account.venue, ...tuning },
     ownTuning: { ...account.ownTuning, ...tuning },
   };
-  if (Object.keys(given).length === 0)
-    return saved(next, 'updated', { name: update.name, limits: update.limits, ...tuning });
+  const details = { name: update.name, limits: update.limits, ...tuning };
+  if (Object.keys(given).length === 0) return saved(next, 'updated', details);
 
   const secrets = { ...secretsOf(context, account), ...given };
   return (
     (await loginObjection(context, next.venue, secrets)) ??
-    saved(withSecrets(context, next, secrets), 'credentials_updated')
+    saved(withSecrets(context, next, secrets), 'credentials_updated', details)
   );
 }
 

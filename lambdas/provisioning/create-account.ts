@@ -8,7 +8,7 @@ import { type Change, changed } from '../idempotency/change.ts';
 import { layout } from '../store/layout.ts';
 import type { Write } from '../store/table.ts';
 import { logIn, tuningFor } from './login.ts';
-import { type Profile, profileWrite } from './profiles.ts';
+import { type Profile, profileUseWrite } from './profiles.ts';
 
 export interface NewAccount {
   name: string;
@@ -68,7 +68,6 @@ export async function createAccount(
 
   const writes: Write[] = [accountWrite(account)];
   if (!earlier) writes.push({ action: 'put', key: layout.venueAccount(orgId, accountId), item: { id }, if: 'absent' });
-  // So that the profile cannot be deleted in the same instant.
-  if (profile) writes.push(profileWrite(profile));
+  if (profile) writes.push(profileUseWrite(profile, id));
   return { ...changed(account, 'account.created', { accountId: id }, ...writes), createdId: id };
 }

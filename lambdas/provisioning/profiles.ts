@@ -18,6 +18,8 @@ export interface Profile {
   version: number;
   name: string;
   venue: Partial<Tuning> & { type?: string; baseUrl?: string };
+  /** The last account that was made with it, so that a deletion notices one made meanwhile. */
+  lastUser?: string;
   files: { name: string; bytes: number }[];
 }
 
@@ -30,11 +32,18 @@ export const listProfiles = ({ table }: Context, orgId: string): Promise<Profile
 export const readFile = async ({ table }: Context, { id }: Profile, name: string): Promise<Uint8Array | undefined> =>
   (await table.get<{ content: Uint8Array }>(layout.profileFile(id, name)))?.content;
 
-export const profileWrite = (next: Profile): Write => ({
+const profileWrite = (next: Profile): Write => ({
   action: 'put',
   key: layout.profile(next.orgId, next.id),
-  item: { ...next, version: next.version + 1 },
+  item: { lastUser: '', ...next, version: next.version + 1 },
   if: next.version === 0 ? 'absent' : { version: next.version },
+});
+
+export const profileUseWrite = ({ orgId, id }: Profile, accountId: string): Write => ({
+  action: 'update',
+  key: layout.profile(orgId, id),
+  set: { lastUser: accountId },
+  if: { id },
 });
 
 export function saveProfile(next: Profile): Change<Profile> {
@@ -59,14 +68,14 @@ export function saveFile(
 
 export async function deleteProfile(
   context: Context,
-  { id, orgId, version, files }: Profile,
+  { id, orgId, version, files, lastUser = '' }: Profile,
 ): Promise<Change<undefined> | Refusal> {
   const user = (await listAccounts(context, orgId)).find(
     ({ profileId, deletedAtMs }) => profileId === id && deletedAtMs === undefined,
   );
   if (user) return refuse('profile_in_use', 'An account uses this profile.', { accountId: user.id });
   const writes = files.map(({ name }): Write => ({ action: 'delete', key: layout.profileFile(id, name) }));
-  const head: Write = { action: 'delete', key: layout.profile(orgId, id), if: { version } };
+  const head: Write = { action: 'delete', key: layout.profile(orgId, id), if: { version, lastUser } };
   return changed(
     undefined,
     'provisioning_profile.deleted',

@@ -1,4 +1,5 @@
 import { type Account, unlessDeleted } from '../../accounts/account.ts';
+import { overtakenByUndeploy } from '../../accounts/kill-switch.ts';
 import { isoTime } from '../../core/clock.ts';
 import { notFound, refuse, refuseField, refuseFields } from '../../core/refusal.ts';
 import { listAccountsFor, readAccountFor } from '../../credentials/reach.ts';
@@ -163,10 +164,20 @@ function updating(request: Authenticated, needsSecret = false): Wish<Account> {
   return { asks: body, secret, slow: hasSecret, change };
 }
 
-const bodiless = (key: string, act: typeof deploy, slow = false): Route =>
+const bodiless = (key: string, act: typeof undeploy): Route =>
   changeRoute(key, (request) => {
     noBody(request.event);
-    return { slow, change: onAccount(request, (account) => act(request.context, account)) };
+    return { change: onAccount(request, (account) => act(request.context, account)) };
+  });
+
+const deploying = (key: string, act: typeof redeploy): Route =>
+  changeRoute(key, (request) => {
+    noBody(request.event);
+    const overtaken = overtakenByUndeploy();
+    return {
+      slow: true,
+      change: onAccount(request, async (account) => overtaken(account) ?? act(request.context, account)),
+    };
   });
 
 export const ACCOUNT_CHANGES = [
@@ -178,8 +189,8 @@ export const ACCOUNT_CHANGES = [
   changeRoute(`PUT ${ACCOUNT_PATH}/credentials`, (request) => updating(request, true)),
   bodiless(`DELETE ${ACCOUNT_PATH}`, deleteAccount),
   bodiless(`POST ${ACCOUNT_PATH}/undeploy`, undeploy),
-  bodiless(`POST ${ACCOUNT_PATH}/deploy`, deploy, true),
-  bodiless(`POST ${ACCOUNT_PATH}/redeploy`, redeploy, true),
+  deploying(`POST ${ACCOUNT_PATH}/deploy`, deploy),
+  deploying(`POST ${ACCOUNT_PATH}/redeploy`, redeploy),
 
   changeRoute(`POST ${ACCOUNT_PATH}/increase-reliability`, (request) => {
     const asks = validate(object({ baseUrl }), readBody(request.event));

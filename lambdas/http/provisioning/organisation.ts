@@ -1,3 +1,4 @@
+import { overtakenByUndeploy } from '../../accounts/kill-switch.ts';
 import { readOrganisation, switchOrganisation } from '../../accounts/organisation.ts';
 import { isoTime } from '../../core/clock.ts';
 import type { Hook } from '../../guards/hooks.ts';
@@ -32,7 +33,16 @@ export const readOrganisationRoute = plainRoute('GET /v1/organisation', async ({
 const switchRoute = (action: 'deploy' | 'undeploy'): Route =>
   changeRoute(`POST /v1/organisation/${action}`, ({ event, context, caller }) => {
     noBody(event);
-    return { change: () => switchOrganisation(context, caller.orgId, action === 'undeploy') };
+    const overtaken = overtakenByUndeploy();
+    return {
+      async change() {
+        const organisation = await readOrganisation(context, caller.orgId);
+        return (
+          (action === 'deploy' && overtaken(organisation)) ||
+          switchOrganisation(context, organisation, action === 'undeploy')
+        );
+      },
+    };
   });
 
 export const ORGANISATION_ROUTES = [

@@ -57,9 +57,9 @@ const fileName = ({ pathParameters }: APIGatewayProxyEventV2): string =>
 async function uploaded(event: APIGatewayProxyEventV2): Promise<Uint8Array> {
   const type = event.headers['content-type'] ?? '';
   if (!type.startsWith('multipart/form-data')) return bodyBytes(event);
-  const form = await new Response(bodyBytes(event), { headers: { 'content-type': type } })
-    .formData()
-    .catch(() => undefined);
+  const readForm = async (body: Uint8Array<ArrayBuffer>) =>
+    new Response(body, { headers: { 'content-type': type } }).formData();
+  const form = await readForm(bodyBytes(event)).catch(() => undefined);
   const file = form?.get('file');
   if (!file) throw new Refused(refuseField('file', 'is required in a form'));
   return new Uint8Array(await new Response(file).arrayBuffer());

@@ -5,7 +5,7 @@ import { applyEvents, requireOperation } from '../../operations/operation-store.
 import { hasLevels, LEVELS, type Levels, levelsOf, namedLevels } from '../../orders/terms.ts';
 import { hasFills, isResting, type Report } from '../../venues/report.ts';
 import type { Job } from '../job.ts';
-import { applied, type Conduct, noChange, type Readiness, rejected, WAITING } from './conduct.ts';
+import { applied, type Conduct, noChange, type Readiness, rejected, unapproved, WAITING } from './conduct.ts';
 import { currentOrder, sightTarget } from './target.ts';
 
 /** More than a bot makes in the minutes that an unknown one holds the line. */
@@ -63,10 +63,11 @@ export const amend: Conduct<Instruction & Amend> = {
     if (sighting.kind !== 'found' || sighting.report.changing) return WAITING;
     const current = sighting.report;
     const changes = namedLevels(instruction.changes, current.terms);
-    const stop = obstacle(current, changes) ?? (current.terms ? undefined : WAITING);
+    const before = levelsOf(current.terms);
+    const stop =
+      obstacle(current, changes) ?? (current.terms ? unapproved(instruction, { ...before, ...changes }) : WAITING);
     if (stop) return stop;
 
-    const before = levelsOf(current.terms);
     if (isCheckable(instruction) && hasLevels(before, changes)) return noChange('It has these levels already.');
     if (earlier) await applyEvents(job.context, earlier, { type: 'superseded' });
     return {

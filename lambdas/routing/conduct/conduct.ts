@@ -1,6 +1,7 @@
 import type { Instruction } from '../../operations/instruction.ts';
 import type { Ending, Operation, RejectionReason } from '../../operations/operation.ts';
 import type { Conclusion, Finding } from '../../operations/transition.ts';
+import { hasLevels, type Levels } from '../../orders/terms.ts';
 import type { Command, SendResult } from '../../venues/venue.ts';
 import type { Job } from '../job.ts';
 
@@ -19,6 +20,12 @@ export interface Conduct<I extends Instruction> {
   /** After a clear answer: does the target tell another story? */
   review?(job: Job, operation: Operation<I>, result: SendResult): Promise<Conclusion | undefined>;
 }
+
+/** Another change has come first, and the order that would result is not the one that was allowed. */
+export const unapproved = ({ approved = {} }: Instruction, resulting: Levels): Conclusion | undefined =>
+  hasLevels({ ...approved, ...resulting }, approved)
+    ? undefined
+    : rejected('changed_since_approval', 'The order has changed since this was checked. Ask again.');
 
 export const WAITING: Readiness = { kind: 'waiting' };
 

@@ -5,7 +5,7 @@ import { applyEvents, requireOperation } from '../../operations/operation-store.
 import { type StatedTerms, type Terms, withChanges } from '../../orders/terms.ts';
 import { isResting } from '../../venues/report.ts';
 import { lookUpOne, refreshOne, wantedFor } from '../refresh.ts';
-import { type Conduct, noChange, rejected, WAITING } from './conduct.ts';
+import { type Conduct, noChange, rejected, unapproved, WAITING } from './conduct.ts';
 
 /** Either it was never sent, or the venue's own record shows that it has ended. */
 const isFinal = ({ progress, report }: Operation): boolean =>
@@ -51,6 +51,9 @@ export const place: Conduct<Instruction & Place> = {
     const quantity = subtract(whole.quantity ?? '0', old.report?.filledQuantity ?? '0');
     if (compare(quantity, '0') <= 0)
       return noChange('The old order had filled the whole quantity, so nothing more was placed.');
+
+    const objection = unapproved(instruction, whole);
+    if (objection) return objection;
 
     await applyEvents(context, old, { type: 'replaced', by: id });
     const command = {
