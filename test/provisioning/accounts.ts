@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { newKey } from '../support/desk.ts';
-import { gate } from '../support/helpers.ts';
+import { client, newKey } from '../support/desk.ts';
+import { gate, serve } from '../support/helpers.ts';
 import { MARKET, RESTING } from './samples.ts';
 
 const ACCOUNTS = '/users/current/accounts';
@@ -77,6 +77,12 @@ export function accounts(world) {
     expect((await rotate({ password: 'someone-elses' })).body.message).toContain('another account');
     desk.link.intercept = async () => false;
 
+    await rotate({ password: desk.login.secretKey, limits: { maxQuantity: 9 } });
+    expect((await api.get(`${path}/audit`)).body.items[0]).toMatchObject({
+      type: 'account.credentials_updated',
+      limits: { maxQuantity: '9' },
+    });
+
     desk.changeSecret('rotated-secret');
     expect((await api.post(`${path}/redeploy`)).body.code).toBe('venue_login_failed');
     expect([(await rotate({ password: 'rotated-secret' })).status, (await desk.place(MARKET)).status]).toEqual([
@@ -142,6 +148,50 @@ export function accounts(world) {
     ).body;
     expect(legs.map(({ reason }) => reason).slice(4)).toEqual(Array(8).fill('account_undeployed'));
     expect((await desk.book()).held).toBe(40);
+  });
+
+  test('a deploy that is still checking its login does not lift an undeploy that came meanwhile', async () => {
+    const { desk, act } = await setUp();
+    desk.link.intercept = async () => {
+      desk.link.intercept = async () => false;
+      await act('undeploy');
+    };
+    expect([(await act('redeploy')).body.code, (await desk.place(MARKET)).body.code]).toEqual([
+      'account_undeployed',
+      'account_undeployed',
+    ]);
+  });
+
+  test('a queued replace that undeploy stops leaves the old order resting', async () => {
+    const { desk, act } = await setUp();
+    const { order } = (await desk.place(RESTING)).body;
+    await desk.link.down();
+    const { operationId } = (await desk.replace(order, { quantity: 5 })).body;
+    await act('undeploy');
+    await desk.link.up();
+    await world.settledUnaided(operationId);
+    await Promise.all(
+      (await world.table.partition(`A#${desk.id}`))
+        .filter(({ progress }) => progress)
+        .map(({ id }) => world.settledUnaided(`op_${id}`)),
+    );
+    expect((await desk.book()).working).toEqual([{ price: 1.05, left: 10 }]);
+  });
+
+  test('accounts that are made at once on one profile each log in once', async () => {
+    const api = await world.newClient();
+    let logins = 0;
+    const broker = await serve((_request, _body, response) => response.end(JSON.stringify({ logins: ++logins })));
+    const provisioningProfileId = (
+      await api.post(PROFILES, { name: 'p', venue: { type: 'metatrader', baseUrl: broker.url } })
+    ).body.id;
+    const made = await Promise.all(
+      [1, 2, 3, 4, 5, 6].map((login) =>
+        api.post(ACCOUNTS, { name: 'a', login, password: newKey(), provisioningProfileId }),
+      ),
+    );
+    expect([made.map(({ status }) => status), logins]).toEqual([Array(6).fill(201), 6]);
+    await broker.close();
   });
 
   test('delete waits for open operations, keeps the history, and drops the secrets later', async () => {
@@ -237,6 +287,15 @@ export function accounts(world) {
       'GOLD',
       [{ symbol: 'XAUUSD' }],
     ]);
+    const agent = client(world.url, (await api.post('/v1/agent-keys', { limits: { symbols: ['GOLD'] } })).body.key);
+    const trade = async (body) => (await agent.post(`/mt5/${id}/trade`, body)).body;
+    expect((await trade({ actionType: 'ORDER_TYPE_BUY', symbol: 'XAUUSD', volume: 6 })).details).toMatchObject([
+      { parameter: 'quantity' },
+    ]);
+    expect(
+      (await trade({ actionType: 'POSITION_MODIFY', positionId: (await broker.ledger()).positions[0].id, stopLoss: 1 }))
+        .outcome,
+    ).toBe('applied');
     await api.post(`/v1/accounts/${id}/liquidate`, { symbol: 'GOLD' }, { key: newKey() });
     expect([(await broker.book()).held, (await api.call('DELETE', profile)).body.code]).toEqual([0, 'profile_in_use']);
   });
@@ -258,6 +317,7 @@ export function accounts(world) {
       expect((await put(...sent)).status).toBe(204);
       expect((await api.get(file)).body.base64 === expected.toString('base64')).toBe(true);
     }
+    expect((await put(content, 'multipart/form-data; boundary=€')).status).toBe(400);
     expect((await put(Buffer.concat([content, Buffer.of(1)]))).status).toBe(413);
   });
 }

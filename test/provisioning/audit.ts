@@ -76,11 +76,11 @@ export function audit(world) {
   test('a spoofed actor changes nothing, even behind a bidi mark, and a broken escape in a reason is kept', async () => {
     const api = await world.newClient();
     const mint = (headers) => api.post('/v1/agent-keys', {}, { headers });
-    for (const actor of ['user:root', '\u202efirebase:x', 'api\u200f-key:key_000000000000']) {
+    for (const actor of ['user:root', '\u200buser:root', '\u202efirebase:x', 'api\u200f-key:key_000000000000']) {
       expect((await mint({ 'x-actor': actor })).body.code).toBe('invalid_actor');
     }
-    await mint({ 'x-actor': 'o\u202eps', 'x-reason': 'up 5% %E2%86%91%0A%ZZ' });
-    expect((await whole(api, '/v1/audit')).slice(1)).toMatchObject([{ actor: 'ops', reason: 'up 5% ↑%ZZ' }]);
+    await mint({ 'x-actor': 'o\u202eps', 'x-reason': 'цена up 5% %E2%86%91%0A%ZZ %FF' });
+    expect((await whole(api, '/v1/audit')).slice(1)).toMatchObject([{ actor: 'ops', reason: 'цена up 5% ↑%ZZ %FF' }]);
   });
 
   test('the request log has a line for each request, replays and refusals too', async () => {

@@ -48,6 +48,14 @@ export function credentials(world) {
     expect([await isAlive(as(rotated)), (await api.get('/v1/readonly-keys')).body.items]).toEqual([false, []]);
   });
 
+  test('a key cannot rotate itself', async () => {
+    const made = await (await world.newClient()).post('/dashboard/api-keys', {});
+    expect([
+      (await as(made).post(`/dashboard/api-keys/${made.body.id}/rotate`)).status,
+      await isAlive(as(made)),
+    ]).toEqual([403, true]);
+  });
+
   test('credentials are listed in pages, without their secrets', async () => {
     const api = await world.newClient();
     const ids = (await Promise.all([1, 2, 3].map(() => api.post(TOKENS, {})))).map(({ body }) => body.id);

@@ -135,6 +135,37 @@ export function guards(world) {
     await server.close();
   });
 
+  test('an account that is undeployed while its hook decides sends nothing', async () => {
+    const scene = await hooked(async (_, response) => {
+      await scene.api.post(`/users/current/accounts/${scene.desk.id}/undeploy`);
+      response.end('{"allow":true}');
+    });
+    expect([(await scene.desk.place(MARKET)).body.reason, scene.desk.link.writes.length]).toEqual([
+      'account_undeployed',
+      1,
+    ]);
+    await scene.server.close();
+  });
+
+  test('two changes that a hook allowed apart do not add up to an order that it never saw', async () => {
+    const both = gate();
+    const scene = await hooked(async (_, response) => {
+      if (scene.heard.length === 2) both.open();
+      await both.opened;
+      response.end('{"allow":true}');
+    });
+    const { desk, resting, heard } = scene;
+    const patient = { headers: { prefer: 'wait=15' } };
+    const answers = await Promise.all([
+      desk.amend(resting, { quantity: 100 }, patient),
+      desk.amend(resting, { limitPrice: 1.06 }, patient),
+    ]);
+    const { quantity, limitPrice } = await desk.read(resting);
+    expect(answers.filter(({ body }) => body.outcome === 'applied').length).toBeGreaterThan(0);
+    expect(heard.map(({ order }) => order)).toContainEqual(expect.objectContaining({ quantity, limitPrice }));
+    await scene.server.close();
+  });
+
   test('a key that is voided while its hook decides never trades', async () => {
     const key = newKey();
     const scene = await hooked(async (_, response) => {
