@@ -13,6 +13,7 @@ export interface InstantVenue {
 
 interface Row {
   id: string;
+  orderId: string;
   time: string;
 }
 
@@ -27,7 +28,7 @@ export async function startInstantVenue(): Promise<InstantVenue> {
   // One row serves as both the order and its deal.
   const row = (id: string, atMs: number, fields: object): Row => {
     const done = { state: 'ORDER_STATE_FILLED', volume: 1, currentVolume: 0, price: 1.1 };
-    return { ...done, ...fields, id, ...{ orderId: id }, time: isoTime(atMs) };
+    return { ...done, ...fields, id, orderId: id, time: isoTime(atMs) };
   };
 
   function trade(body: string): object {

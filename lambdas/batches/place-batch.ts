@@ -67,7 +67,11 @@ export async function checkBatch(
   );
   const byMs = context.clock.nowMs() + Math.min(Math.max(...needsMs), MAX_SEND_WITHIN_MS);
   return admitted.map(({ intent: { accountId, instruction, clientOrderId, comment, sendByMs = byMs } }, index) => ({
-    ...{ accountId, instruction, clientOrderId, comment, sendByMs },
+    accountId,
+    instruction,
+    clientOrderId,
+    comment,
+    sendByMs,
     stage: orders[index]?.stage,
   }));
 }

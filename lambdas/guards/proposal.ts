@@ -1,7 +1,10 @@
 import { notFound, type Refusal, refuse } from '../core/refusal.ts';
-import type { Amend, Place } from '../operations/instruction.ts';
+import type { Call } from '../idempotency/command.ts';
+import { publicId } from '../operations/id.ts';
+import { type Amend, type Place, targetOrderId } from '../operations/instruction.ts';
 import { currentTerms, isOrder } from '../operations/operation.ts';
 import { readOperation } from '../operations/operation-store.ts';
+import type { Intent } from '../orders/admission.ts';
 import { namedLevels, type Terms } from '../orders/terms.ts';
 import { sightAtVenue } from '../routing/conduct/target.ts';
 import type { Job } from '../routing/job.ts';
@@ -21,4 +24,21 @@ export async function proposedTerms(job: Job, instruction: Place | Amend): Promi
     return refuse('venue_unreachable', `The order could not be read, to check it. ${sighting.message}`);
   const terms = sighting.kind === 'found' ? sighting.report.terms : undefined;
   return terms ? { ...terms, ...namedLevels(changes, terms) } : notFound('working order or open position');
+}
+
+/** What a pre-trade hook is shown. */
+export function proposalView({ attribution }: Call, intent: Intent, terms: Partial<Terms>): object {
+  const { accountId, instruction, clientOrderId, comment } = intent;
+  const { actor, reason, credentialId, idempotencyKey } = attribution;
+  const orderId = targetOrderId(instruction);
+  return {
+    action: instruction.kind === 'place' && orderId ? 'replace' : instruction.kind,
+    accountId,
+    orderId: orderId && publicId('ord', orderId),
+    order: { ...terms, clientOrderId, comment, options: instruction.native },
+    actor,
+    reason,
+    key_id: credentialId,
+    idempotencyKey,
+  };
 }

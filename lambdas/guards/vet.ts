@@ -4,13 +4,11 @@ import type { Organisation } from '../accounts/organisation.ts';
 import type { Context } from '../core/context.ts';
 import { type Refusal, refuse, refuseField } from '../core/refusal.ts';
 import type { Call } from '../idempotency/command.ts';
-import { publicId } from '../operations/id.ts';
-import { targetOrderId } from '../operations/instruction.ts';
 import type { Intent } from '../orders/admission.ts';
 import { type Levels, levelsOf } from '../orders/terms.ts';
 import { consult, hooksFor } from './hooks.ts';
 import { breach, type Limits } from './limits.ts';
-import { proposedTerms } from './proposal.ts';
+import { proposalView, proposedTerms } from './proposal.ts';
 import { namesOf, readSymbolRule, sizeFault } from './symbol-rules.ts';
 
 /** Whose rules an instruction comes under. */
@@ -53,7 +51,8 @@ export async function vet(
   const hooks = hooksFor(organisation.hooks, account.id);
   const accountLimits = account.enforcesLimits && exposes ? account.limits : undefined;
   const sized = instruction.kind === 'place' || instruction.changes.quantity !== undefined;
-  if (!keyLimits && !accountLimits && hooks.length === 0 && !(sized && account.profileId)) return UNGUARDED;
+  const guarded = keyLimits !== undefined || accountLimits !== undefined || hooks.length > 0;
+  if (!guarded && !(sized && account.profileId)) return UNGUARDED;
 
   const terms = await proposedTerms({ context, account, hurried: true }, instruction);
   if ('code' in terms) return terms;
@@ -70,27 +69,11 @@ export async function vet(
   const fault = sized && rule && terms.quantity && sizeFault(rule, terms.quantity);
   if (fault) return refuseField('quantity', `${fault}, by the profile's symbols.json`);
 
-  const orderId = targetOrderId(instruction);
-  const { actor, reason, credentialId, idempotencyKey } = call.attribution;
-  const data = {
-    action: instruction.kind === 'place' && orderId ? 'replace' : instruction.kind,
-    accountId: account.id,
-    orderId: orderId && publicId('ord', orderId),
-    order: {
-      ...terms,
-      symbol: rule?.alias ?? terms.symbol,
-      clientOrderId: intent.clientOrderId,
-      comment: intent.comment,
-      options: instruction.native,
-    },
-    ...{ actor, reason, key_id: credentialId, idempotencyKey },
-  };
+  const data = proposalView(call, intent, { ...terms, symbol: rule?.alias ?? terms.symbol });
   const askHooks = async (): Promise<Refusal | undefined> =>
     (await Promise.all(hooks.map((hook) => consult(context, account.orgId, hook, data)))).find(Boolean);
-  const judgesChange =
-    exposes && (instruction.kind === 'amend' || orderId) && (keyLimits || accountLimits || hooks.length > 0);
-  const approved = judgesChange
-    ? levelsOf({ quantity: terms.quantity, limitPrice: terms.limitPrice, stopPrice: terms.stopPrice })
-    : undefined;
+  const changesOrder = exposes && (instruction.kind === 'amend' || instruction.replaces !== undefined);
+  const { quantity, limitPrice, stopPrice } = terms;
+  const approved = guarded && changesOrder ? levelsOf({ quantity, limitPrice, stopPrice }) : undefined;
   return { kind: 'vetted', venueSymbol: rule?.symbol, approved, askHooks };
 }

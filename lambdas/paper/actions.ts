@@ -89,7 +89,10 @@ export async function execute(trade: TradeBody, desk: Desk): Promise<Execution> 
 }
 
 const labelsOf = ({ clientId, comment, magic }: TradeBody, { ticket, faults, nowMs }: Desk) => ({
-  ...{ ticket: ticket(), clientId, comment, magic },
+  ticket: ticket(),
+  clientId,
+  comment,
+  magic,
   visibleAtMs: nowMs + (faults.show_late?.ms ?? 0),
 });
 

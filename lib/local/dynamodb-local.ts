@@ -28,7 +28,12 @@ export async function startDynamoDbLocal(directory: string, { inMemory = false }
   const java = [
     'java',
     `-Djava.library.path=${join(emulator, 'DynamoDBLocal_lib')}`,
-    ...['-jar', join(emulator, 'DynamoDBLocal.jar'), '-port', String(port), '-sharedDb', '-disableTelemetry'],
+    '-jar',
+    join(emulator, 'DynamoDBLocal.jar'),
+    '-port',
+    String(port),
+    '-sharedDb',
+    '-disableTelemetry',
     ...(inMemory ? ['-inMemory'] : ['-dbPath', '.']),
   ];
 

@@ -23,7 +23,10 @@ const MUTATIONS = {
     undone: { working: WORKING },
   },
   amend: {
-    ...{ from: RESTING, kind: 'amend', done: { working: [{ price: 1.04 }] }, undone: { working: WORKING } },
+    from: RESTING,
+    kind: 'amend',
+    done: { working: [{ price: 1.04 }] },
+    undone: { working: WORKING },
     act: (desk, order, key) => desk.amend(order, { limitPrice: '1.04' }, { key }),
   },
   "a replace's cancel": {
@@ -37,7 +40,11 @@ const MUTATIONS = {
     act: (desk, order, key) => desk.replace(order, { limitPrice: '1.04', sendBy: later() }, { key }),
   },
   "a replace's order": {
-    ...{ from: RESTING, kind: 'place', skip: 1, done: { working: [{ price: 1.04 }] }, undone: { working: [] } },
+    from: RESTING,
+    kind: 'place',
+    skip: 1,
+    done: { working: [{ price: 1.04 }] },
+    undone: { working: [] },
     act: (desk, order, key) => desk.replace(order, { limitPrice: '1.04' }, { key }),
   },
   close: {
@@ -48,7 +55,10 @@ const MUTATIONS = {
     undone: { held: 10 },
   },
   'partial close': {
-    ...{ from: MARKET, kind: 'close', done: { held: 6 }, undone: { held: 10 } },
+    from: MARKET,
+    kind: 'close',
+    done: { held: 6 },
+    undone: { held: 10 },
     act: (desk, order, key) => desk.close(order.positionId, { quantity: '4' }, { key }),
   },
   'cancel-all': {
@@ -66,7 +76,10 @@ const MUTATIONS = {
     undone: { held: 10 },
   },
   batch: {
-    ...{ from: MARKET, kind: 'place', done: { held: 20 }, undone: { held: 10 } },
+    from: MARKET,
+    kind: 'place',
+    done: { held: 20 },
+    undone: { held: 10 },
     act: (desk, _, key) => world.post('/v1/batches', { orders: [{ accountId: desk.id, ...MARKET }] }, { key }),
   },
 };

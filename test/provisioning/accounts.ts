@@ -273,6 +273,7 @@ export function accounts(world) {
     expect((await api.get(`${ACCOUNTS}/${id}`)).body.venue).toMatchObject({ timeoutMs: 9_000, settleAfterMs: 1 });
 
     const upload = (body) => api.call('PUT', `${profile}/symbols.json`, { body });
+    expect((await upload('')).body.message).toBe('file: is empty');
     expect((await upload({ GOLD: { lot_step: 1 } })).body.message).toBe(
       'GOLD.lot_step: is not known; did you mean lotStep?',
     );

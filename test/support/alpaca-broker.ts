@@ -144,8 +144,13 @@ export function alpacaBroker({ nowMs = Date.now, requestsPerMinute = Infinity } 
 
   const positions = () =>
     [...new Set(fills.map(({ symbol }) => symbol))].filter(held).map((symbol) => ({
-      ...{ symbol, asset_class: 'us_equity', exchange: 'NASDAQ', avg_entry_price: '1.0849', unrealized_pl: '0' },
-      ...{ qty: String(held(symbol)), side: held(symbol) > 0 ? 'long' : 'short' },
+      symbol,
+      asset_class: 'us_equity',
+      exchange: 'NASDAQ',
+      avg_entry_price: '1.0849',
+      unrealized_pl: '0',
+      qty: String(held(symbol)),
+      side: held(symbol) > 0 ? 'long' : 'short',
     }));
 
   function route(method, { pathname, searchParams: query }, body) {

@@ -1,11 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { inject } from 'vitest';
 import { eventually } from './helpers.ts';
 
 /** The real command, as a process of its own. */
 export function orderonce(args, env = {}) {
   const child = spawn(process.execPath, ['--import', 'tsx', 'bin/orderonce.ts', ...args], {
-    env: { ...process.env, npm_lifecycle_event: '', ...env },
+    env: { ...process.env, npm_lifecycle_event: '', TMPDIR: inject('scratch'), ...env },
   });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {

@@ -61,7 +61,11 @@ export function translate(trade: TradeBody): Translation {
         ORDER_TYPES.find((name) => actionType === `ORDER_TYPE_${side.toUpperCase()}${ACTION_SUFFIX[name]}`) ?? 'market';
       const { stated, leftOver } = lifetimeOf(trade, type);
       const terms = withDefaults({
-        ...{ symbol, side, type, quantity: volume, ...stated },
+        symbol,
+        side,
+        type,
+        quantity: volume,
+        ...stated,
         limitPrice: type === 'limit' ? openPrice : type === 'stop_limit' ? stopLimitPrice : undefined,
         stopPrice: type.startsWith('stop') ? openPrice : undefined,
         stopLoss: unlessZero(stopLoss),

@@ -104,6 +104,8 @@ export const PROFILE_ROUTES = [
 
   changeRoute(`PUT ${PROFILES}/{id}/{fileName}`, async (request) => {
     const [file, content] = [fileName(request.event), await uploaded(request.event)];
+    // As from a mistyped upload, which would otherwise erase every rule in symbols.json.
+    if (content.length === 0) throw new Refused(refuseField('file', 'is empty'));
     if (content.length > MAX_FILE_BYTES)
       throw new Refused(
         refuse('body_too_large', `The file has ${content.length} bytes; the limit is ${MAX_FILE_BYTES}.`),
