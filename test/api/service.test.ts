@@ -59,8 +59,8 @@ describe('DynamoDB calls', () => {
 
   test('an order whose commit returns after sendBy is not sent', async () => {
     const desk = await world.desk();
-    world.dynamo.spoil({ operation: 'TransactWriteItems', having: [`A#${desk.id}`], fault: () => setTimeout(1_500) });
-    const { body } = await desk.place({ ...BUY, sendBy: new Date(Date.now() + 1_000).toISOString() });
+    world.dynamo.spoil({ operation: 'TransactWriteItems', having: [`A#${desk.id}`], fault: () => setTimeout(2_500) });
+    const { body } = await desk.place({ ...BUY, sendBy: new Date(Date.now() + 2_400).toISOString() });
     expect(body).toMatchObject({ outcome: 'rejected', reason: 'send_by_passed' });
     expect(await desk.tally()).toEqual({ sends: 0, orders: 0 });
   });

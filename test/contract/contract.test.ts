@@ -18,7 +18,7 @@ describe.each(['inline', 'workflow'])('the HTTP contract with routing: %s', (rou
   });
 
   describe('with a retention of seconds', () => {
-    const world = useWorld({ routing, keyRetentionSeconds: '3', expiredKeyGuardSeconds: '4' });
+    const world = useWorld({ routing, keyRetentionSeconds: '3', expiredKeyGuardSeconds: '8' });
     describe.concurrent('a caller', () => retention(world));
   });
 });

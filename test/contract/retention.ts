@@ -3,7 +3,7 @@ import { BUY, newKey, RESTING_BUY } from '../support/desk.ts';
 import { eventually } from '../support/helpers.ts';
 
 const RETENTION_MS = 3_000;
-const GUARD_MS = 4_000;
+const GUARD_MS = 8_000;
 const WEEK_S = 7 * 86_400;
 
 export function retention(world) {
