@@ -64,7 +64,7 @@ export async function startServices({
   const polling = new AbortController();
   defer(() => polling.abort());
   for (const { properties: mapping } of template.resources<MappingProperties>('AWS::Lambda::EventSourceMapping')) {
-    await pollStream({
+    void pollStream({
       dynamodbUrl,
       streamArn: streams.get(mapping.EventSourceArn),
       mapping,

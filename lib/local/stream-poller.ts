@@ -1,11 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
 import {
+  type _Record,
   DescribeStreamCommand,
   DynamoDBStreamsClient,
   GetRecordsCommand,
   GetShardIteratorCommand,
 } from '@aws-sdk/client-dynamodb-streams';
 import type { DynamoDBBatchResponse } from 'aws-lambda';
+import { SECOND_MS } from '../../lambdas/core/timing.ts';
 import { localAwsConfig } from './local-aws-config.ts';
 import type { Invoke } from './local-function.ts';
 
@@ -14,6 +16,7 @@ export interface MappingProperties {
   FunctionName: string;
   BatchSize: number;
   MaximumRetryAttempts: number;
+  MaximumRecordAgeInSeconds: number;
   FilterCriteria: { Filters: { Pattern: string }[] };
 }
 
@@ -27,6 +30,7 @@ export interface PollerOptions {
 
 /** Lambda polls each shard four times a second. */
 const POLL_EVERY_MS = 250;
+const PAGE_SIZE = 1_000;
 
 /** Event filtering, as far as `exists` goes. */
 function matchesPattern(pattern: unknown, value: unknown): boolean {
@@ -36,9 +40,15 @@ function matchesPattern(pattern: unknown, value: unknown): boolean {
   );
 }
 
+interface Shard {
+  /** Absent when one must be fetched, and null once the shard has been read to its end. */
+  iterator?: string | null;
+  lastSequenceNumber?: string;
+}
+
 /**
- * Stands in for Lambda's stream poller, and returns once it is listening. It keeps no checkpoint: it starts at the
- * stream's end, also after any error, and the sweep finds what that passes over.
+ * Stands in for Lambda's stream poller until `signal` aborts. It reads from the start of the stream, as the mapping does:
+ * DynamoDB Local refuses a `LATEST` iterator that was taken while the stream was empty.
  */
 export async function pollStream({
   dynamodbUrl,
@@ -49,43 +59,55 @@ export async function pollStream({
 }: PollerOptions): Promise<void> {
   const client = new DynamoDBStreamsClient(localAwsConfig(dynamodbUrl));
   const patterns = mapping.FilterCriteria.Filters.map(({ Pattern }) => JSON.parse(Pattern));
-  const iterators = new Map<string, string | undefined>();
+  const shards = new Map<string, Shard>();
 
-  async function findShards(ShardIteratorType: 'LATEST' | 'TRIM_HORIZON'): Promise<void> {
-    const { StreamDescription } = await client.send(new DescribeStreamCommand({ StreamArn }));
-    for (const { ShardId = '' } of StreamDescription?.Shards ?? []) {
-      if (iterators.has(ShardId)) continue;
-      const { ShardIterator } = await client.send(
-        new GetShardIteratorCommand({ StreamArn, ShardId, ShardIteratorType }),
-      );
-      iterators.set(ShardId, ShardIterator);
-    }
-  }
+  const isWanted = (record: _Record): boolean =>
+    Date.now() - Number(record.dynamodb?.ApproximateCreationDateTime) < mapping.MaximumRecordAgeInSeconds * SECOND_MS &&
+    patterns.some((pattern) => matchesPattern(pattern, record));
 
-  async function deliver(Records: object[]): Promise<void> {
+  async function deliver(Records: _Record[]): Promise<void> {
     for (let retries = 0; retries <= mapping.MaximumRetryAttempts && !signal.aborted; retries++) {
       const answer = await invoke(mapping.FunctionName, { Records }).catch(() => undefined);
       if ((answer as DynamoDBBatchResponse | undefined)?.batchItemFailures.length === 0) return;
     }
   }
 
-  async function poll(): Promise<void> {
-    if (iterators.size === 0) await findShards('LATEST');
-    for (const [shardId, ShardIterator] of iterators) {
-      if (!ShardIterator) continue;
-      const { Records = [], NextShardIterator } = await client.send(new GetRecordsCommand({ ShardIterator }));
-      iterators.set(shardId, NextShardIterator);
-      const wanted = Records.filter((record) => patterns.some((pattern) => matchesPattern(pattern, record)));
-      while (wanted.length > 0) await deliver(wanted.splice(0, mapping.BatchSize));
-      if (!NextShardIterator) await findShards('TRIM_HORIZON');
-    }
+  async function iteratorFor(
+    ShardId: string,
+    { lastSequenceNumber: SequenceNumber }: Shard,
+  ): Promise<string | undefined> {
+    const ShardIteratorType = SequenceNumber ? 'AFTER_SEQUENCE_NUMBER' : 'TRIM_HORIZON';
+    return (await client.send(new GetShardIteratorCommand({ StreamArn, ShardId, ShardIteratorType, SequenceNumber })))
+      .ShardIterator;
   }
 
-  await findShards('LATEST');
-  void (async () => {
-    while (await setTimeout(POLL_EVERY_MS, true, { signal }).catch(() => false)) {
-      await poll().catch(() => iterators.clear());
+  /** Returns whether more records are waiting. */
+  async function read(id: string, shard: Shard): Promise<boolean> {
+    const ShardIterator = shard.iterator ?? (await iteratorFor(id, shard));
+    // Until the read succeeds, so that after an error it resumes from the last record.
+    shard.iterator = undefined;
+    const { Records = [], NextShardIterator = null } = await client.send(
+      new GetRecordsCommand({ ShardIterator, Limit: PAGE_SIZE }),
+    );
+    shard.iterator = NextShardIterator;
+    shard.lastSequenceNumber = Records.at(-1)?.dynamodb?.SequenceNumber ?? shard.lastSequenceNumber;
+    const wanted = Records.filter(isWanted);
+    while (wanted.length > 0) await deliver(wanted.splice(0, mapping.BatchSize));
+    return Records.length === PAGE_SIZE;
+  }
+
+  async function poll(): Promise<boolean> {
+    const open = (): [string, Shard][] => [...shards].filter(([, { iterator }]) => iterator !== null);
+    if (open().length === 0) {
+      const { StreamDescription } = await client.send(new DescribeStreamCommand({ StreamArn }));
+      for (const { ShardId = '' } of StreamDescription?.Shards ?? []) shards.set(ShardId, shards.get(ShardId) ?? {});
     }
-    client.destroy();
-  })();
+    return (await Promise.all(open().map(([id, shard]) => read(id, shard)))).includes(true);
+  }
+
+  while (!signal.aborted) {
+    const behind = await poll().catch(() => false);
+    if (!behind) await setTimeout(POLL_EVERY_MS, undefined, { signal }).catch(() => {});
+  }
+  client.destroy();
 }

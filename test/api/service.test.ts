@@ -44,6 +44,16 @@ describe('DynamoDB calls', () => {
     expect(fault.struck).toBe(2);
   });
 
+  test('a stream read that fails loses no record', async () => {
+    const desk = await world.desk();
+    const outage = world.dynamo.spoil({ operation: 'GetRecords', fault: 'drop_reply', times: Infinity });
+    const { operationId } = (await desk.place(BUY, { headers: { prefer: 'respond-async' } })).body;
+    const struck = outage.struck;
+    await eventually(() => outage.struck > struck + 6);
+    outage.clear();
+    await eventually(() => world.executions(operationId).length === 1, 10_000);
+  });
+
   test('the sweep counts what it cannot read, and does not fail', async () => {
     const desk = await world.desk();
     await desk.place({ ...BUY, type: 'limit', limitPrice: 1 });
