@@ -163,18 +163,22 @@ export function accounts(world) {
   });
 
   test('a queued replace that undeploy stops leaves the old order resting', async () => {
-    const { desk, act } = await setUp();
+    const { api, desk, act } = await setUp();
     const { order } = (await desk.place(RESTING)).body;
-    await desk.link.down();
+    // Throttled to the end, as a send that had passed the switch before it was thrown would rightly go through.
+    desk.link.intercept = async ({ write, response }) =>
+      write && response.writeHead(429, { 'content-type': 'application/json' }).end('{"message":"Too Many Requests"}');
     const { operationId } = (await desk.replace(order, { quantity: 5 })).body;
     await act('undeploy');
-    await desk.link.up();
     await world.settledUnaided(operationId);
-    await Promise.all(
-      (await world.table.partition(`A#${desk.id}`))
-        .filter(({ progress }) => progress)
-        .map(({ id }) => world.settledUnaided(`op_${id}`)),
+    const stored = (await world.table.partition(`A#${desk.id}`)).filter(({ progress }) => progress);
+    const reasons = await Promise.all(
+      stored.map(async ({ id }) => {
+        await world.settledUnaided(`op_${id}`);
+        return (await api.get(`/v1/operations/op_${id}`)).body.reason;
+      }),
     );
+    expect(reasons.filter(Boolean)).toEqual(['account_undeployed', 'account_undeployed']);
     expect((await desk.book()).working).toEqual([{ price: 1.05, left: 10 }]);
   });
 
