@@ -3,6 +3,7 @@ import { readLegs, requireBatch } from '../batches/batch-store.ts';
 import { concurrently } from '../core/concurrently.ts';
 import type { Context } from '../core/context.ts';
 import { publicId, serialOf } from '../operations/id.ts';
+import { operationsOf } from '../operations/list-operations.ts';
 import { type Operation, outcomeOf } from '../operations/operation.ts';
 import { layout } from '../store/layout.ts';
 import { newestFirst, type Page, type Paging, pageOf } from '../store/paging.ts';
@@ -28,11 +29,8 @@ export const organisationLog = (context: Context, orgId: string, paging: Paging)
 
 /** Its events and its operations, in one line. A call that made several operations is there once, by the first. */
 export async function accountLog(context: Context, accountId: string, paging: Paging): Promise<Page<AuditEntry>> {
-  const operations = context.table.query<Operation>(
-    newestFirst((serial) => layout.operation(accountId, serial), paging),
-  );
   const { items, nextCursor } = await pageOf<AuditEvent | Operation>(
-    [eventsOf(context, accountId, paging), operations],
+    [eventsOf(context, accountId, paging), operationsOf(context, accountId, paging)],
     (item) => ('serial' in item ? item.serial : serialOf(item.id)),
     paging,
     (item) => 'serial' in item || item.keyHash !== undefined || item.leads === true,

@@ -1,11 +1,11 @@
 import { concurrently } from '../core/concurrently.ts';
 import type { Context } from '../core/context.ts';
-import { accountIdOf, type Id, publicId, spreadOf } from '../operations/id.ts';
+import { type Id, publicId, spreadOf } from '../operations/id.ts';
 import { keyTtlWrite, tradingKeyTtl } from '../operations/key-lifetime.ts';
-import { isOrder, type Operation } from '../operations/operation.ts';
+import type { Operation } from '../operations/operation.ts';
 import { operationWrite, readOperation, requireItem } from '../operations/operation-store.ts';
 import { transition } from '../operations/transition.ts';
-import { clientOrderIdWrite } from '../orders/client-order-id.ts';
+import { clientOrderIdWrites } from '../orders/client-order-id.ts';
 import { DISPATCH, layout, OPEN_INDEX, openShard } from '../store/layout.ts';
 import type { Write } from '../store/table.ts';
 import { type Batch, type BatchState, batchExpiresAtMs } from './batch.ts';
@@ -76,9 +76,7 @@ export async function ensureLegs(context: Context, batch: Batch): Promise<BatchS
 }
 
 async function create(context: Context, leg: Operation): Promise<Operation> {
-  const { id, clientOrderId } = leg;
-  const guarded = isOrder(leg) && clientOrderId !== undefined && leg.progress.state === 'queued';
-  const guard = guarded ? [clientOrderIdWrite(accountIdOf(id), clientOrderId, id)] : [];
+  const guard = leg.progress.state === 'queued' ? clientOrderIdWrites(leg) : [];
   const result = await context.table.write<Operation>(operationWrite(context, leg), ...guard);
   if (result.written) return leg;
   if (result.index === 0) return result.current ?? leg;

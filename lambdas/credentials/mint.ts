@@ -3,7 +3,7 @@ import { notFound, type Refusal, refuse, refuseField } from '../core/refusal.ts'
 import type { Limits } from '../guards/limits.ts';
 import { type Change, changed } from '../idempotency/change.ts';
 import { layout } from '../store/layout.ts';
-import { collect, withPrefix } from '../store/table.ts';
+import { collect, type Write, withPrefix } from '../store/table.ts';
 import { apiKeyFor, type Caller } from './api-key.ts';
 import {
   type Access,
@@ -43,22 +43,23 @@ export interface NewCredential {
   readOnly?: boolean;
 }
 
+const credentialWrite = (orgId: string, item: Credential): Write => ({
+  action: 'put',
+  key: layout.credential(orgId, item.id),
+  item,
+  if: item.version === 1 ? 'absent' : { version: item.version - 1 },
+});
+
 function withNewSecret(
   context: Context,
   orgId: string,
   unsigned: Omit<Credential, 'hash'>,
   event: string,
 ): Change<Minted> {
-  const { id, version, grant, role } = unsigned;
+  const { id, grant, role } = unsigned;
   const secret = apiKeyFor(context.random, { orgId, environment: grant.environment, credentialId: id });
   const credential = { ...unsigned, hash: context.keyring.hash('credential', hashInput(secret, grant)) };
-  const write = {
-    action: 'put',
-    key: layout.credential(orgId, id),
-    item: credential,
-    if: version === 1 ? 'absent' : { version: version - 1 },
-  } as const;
-  return { ...changed({ credential, secret }, event, { id, role }, write), createdId: id };
+  return { ...changed({ credential, secret }, event, { id, role }, credentialWrite(orgId, credential)), createdId: id };
 }
 
 export function issue(context: Context, orgId: string, { role, name }: NewCredential, grant: Grant): Change<Minted> {
@@ -174,13 +175,7 @@ export async function revoke(
 ): Promise<Change<undefined> | Refusal> {
   const credential = await find(context, caller, viewer, subject);
   if (!credential) return notFound('key');
-  const { id, version } = credential;
   // The hash goes too, so that taking the mark off in the table would not bring the key back.
-  const item = { ...credential, hash: '', version: version + 1, revokedAtMs: context.clock.nowMs() };
-  return changed(
-    undefined,
-    eventFor(subject.role, 'revoked'),
-    { ...subject },
-    { action: 'put', key: layout.credential(caller.orgId, id), item, if: { version } },
-  );
+  const item = { ...credential, hash: '', version: credential.version + 1, revokedAtMs: context.clock.nowMs() };
+  return changed(undefined, eventFor(subject.role, 'revoked'), { ...subject }, credentialWrite(caller.orgId, item));
 }

@@ -12,8 +12,11 @@ export interface Selection extends Paging {
   onlyOpen: boolean;
 }
 
-const operationsOf = ({ table }: Context, accountId: string, paging: Partial<Paging>): AsyncIterable<Operation> =>
-  table.query(newestFirst((serial) => layout.operation(accountId, serial), paging));
+export const operationsOf = (
+  { table }: Context,
+  accountId: string,
+  paging: Partial<Paging>,
+): AsyncIterable<Operation> => table.query(newestFirst((serial) => layout.operation(accountId, serial), paging));
 
 /** Newest first. The index lags, so the account's latest operations are read from the table as well. */
 export async function openOperations(context: Context, accountId: string): Promise<Operation[]> {

@@ -2,13 +2,13 @@ import type { Trade } from '../batches/batch.ts';
 import type { Context } from '../core/context.ts';
 import { DEFAULT_SEND_WITHIN_MS } from '../core/timing.ts';
 import type { Plan } from '../idempotency/command.ts';
-import { accountIdOf, newId, publicId } from '../operations/id.ts';
+import { newId, publicId } from '../operations/id.ts';
 import { keyTtl } from '../operations/key-lifetime.ts';
-import { isOrder, type Operation } from '../operations/operation.ts';
+import type { Operation } from '../operations/operation.ts';
 import { operationWrite } from '../operations/operation-store.ts';
 import type { Write } from '../store/table.ts';
 import type { Intent } from './admission.ts';
-import { clientOrderIdWrite } from './client-order-id.ts';
+import { clientOrderIdWrites } from './client-order-id.ts';
 import type { Acceptance } from './trading-command.ts';
 
 export function newOperation(context: Context, { call, keyHash }: Acceptance, intent: Intent, ordinal = 0): Operation {
@@ -31,14 +31,11 @@ export function newOperation(context: Context, { call, keyHash }: Acceptance, in
 }
 
 export function planOperation(context: Context, operation: Operation, ...more: Write[]): Plan<Trade> {
-  const { id, clientOrderId } = operation;
-  const guard =
-    isOrder(operation) && clientOrderId !== undefined ? [clientOrderIdWrite(accountIdOf(id), clientOrderId, id)] : [];
   return {
     kind: 'planned',
     value: operation,
-    pointer: publicId('op', id),
+    pointer: publicId('op', operation.id),
     ttl: keyTtl(context, operation),
-    writes: [operationWrite(context, operation), ...guard, ...more],
+    writes: [operationWrite(context, operation), ...clientOrderIdWrites(operation), ...more],
   };
 }

@@ -1,5 +1,6 @@
 import type { Context } from '../core/context.ts';
-import { type Id, parsePublicId, publicId } from '../operations/id.ts';
+import { accountIdOf, type Id, parsePublicId, publicId } from '../operations/id.ts';
+import { isOrder, type Operation } from '../operations/operation.ts';
 import { layout } from '../store/layout.ts';
 import { collect, type Write, withPrefix } from '../store/table.ts';
 
@@ -8,12 +9,12 @@ interface Name {
 }
 
 /** An order's `clientOrderId` is unique in its account for good. */
-export const clientOrderIdWrite = (accountId: string, clientOrderId: string, id: Id): Write => ({
-  action: 'put',
-  key: layout.clientOrderId(accountId, clientOrderId, 'order'),
-  item: { pointer: publicId('op', id) } satisfies Name,
-  if: 'absent',
-});
+export function clientOrderIdWrites(operation: Operation): Write[] {
+  const { id, clientOrderId } = operation;
+  if (!isOrder(operation) || clientOrderId === undefined) return [];
+  const item: Name = { pointer: publicId('op', id) };
+  return [{ action: 'put', key: layout.clientOrderId(accountIdOf(id), clientOrderId, 'order'), item, if: 'absent' }];
+}
 
 export const VOIDED = 'voided';
 

@@ -1,8 +1,7 @@
-import { venueOf } from '../../accounts/connection.ts';
 import type { Close, Instruction } from '../../operations/instruction.ts';
-import { lookUntilMs } from '../job.ts';
 import { lookUpOne, wantedFor } from '../refresh.ts';
 import { type Conduct, noChange } from './conduct.ts';
+import { sightPosition } from './target.ts';
 
 export const close: Conduct<Instruction & Close> = {
   // The list of positions can lag behind a fill, so the venue is asked to close without a look at it first.
@@ -13,8 +12,7 @@ export const close: Conduct<Instruction & Close> = {
 
   async review(job, { instruction }, result) {
     if (result.kind !== 'refused' || !result.missing) return undefined;
-    const positions = await venueOf(job.context, job.account).positions(lookUntilMs(job));
-    const gone = positions.kind === 'read' && !positions.value.some(({ id }) => id === instruction.positionId);
-    return gone ? noChange('The position is not open.') : undefined;
+    const sighting = await sightPosition(job, instruction.positionId);
+    return sighting.kind === 'absent' ? noChange('The position is not open.') : undefined;
   },
 };

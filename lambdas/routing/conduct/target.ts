@@ -28,9 +28,13 @@ export async function sightAtVenue(
   withLegs = true,
 ): Promise<Sighting> {
   if ('venueOrderId' in target) return lookUpOne(job, { ...target, sinceMs, withLegs });
+  return sightPosition(job, target.positionId);
+}
+
+export async function sightPosition(job: Job, positionId: string): Promise<Sighting> {
   const positions = await venueOf(job.context, job.account).positions(lookUntilMs(job));
   if (positions.kind === 'failed') return positions;
-  const position = positions.value.find((open) => open.id === target.positionId);
+  const position = positions.value.find((open) => open.id === positionId);
   return position ? { kind: 'found', report: asFilledOrder(position) } : { kind: 'absent' };
 }
 
