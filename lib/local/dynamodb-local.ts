@@ -1,8 +1,9 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { pollUntil, systemClock } from '../../lambdas/core/clock.ts';
 import { MINUTE_MS } from '../../lambdas/core/timing.ts';
 import { Remedy } from '../remedy.ts';
@@ -13,23 +14,39 @@ export interface DynamoDbLocal {
   ready(): Promise<void>;
   /** Says why, once the server has ended. */
   ended: Promise<Remedy>;
+  /** With `kill -9`. */
   stop(): Promise<void>;
 }
 
 const COMMAND_NOT_FOUND = 127;
 
+/** Java 11 runs a source file as it is, unless it was packaged without its compiler. */
+async function mainClass(): Promise<string> {
+  const modules = await promisify(execFile)('java', ['--list-modules']).catch(() => undefined);
+  if (!modules || modules.stdout.includes('jdk.compiler')) return besideThis('LoopbackDynamoDb.java');
+  console.warn('This Java has no compiler, so DynamoDB Local will listen on every interface. A JDK keeps it private.');
+  return 'com.amazonaws.services.dynamodbv2.local.main.ServerRunner';
+}
+
+const besideThis = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
+
 /** Keeps its data, its log and the file that it drops into its working folder in `directory`. */
-export async function startDynamoDbLocal(directory: string, { inMemory = false } = {}): Promise<DynamoDbLocal> {
+export async function startDynamoDbLocal(
+  directory: string,
+  { inMemory = false, port: wanted = 0 } = {},
+): Promise<DynamoDbLocal> {
   const emulator = join(
     dirname(createRequire(import.meta.url).resolve('amplify-dynamodb-simulator/package.json')),
     'emulator',
   );
-  const port = await freePort();
+  const libraries = join(emulator, 'DynamoDBLocal_lib');
+  const port = wanted || (await freePort());
   const java = [
     'java',
-    `-Djava.library.path=${join(emulator, 'DynamoDBLocal_lib')}`,
-    '-jar',
-    join(emulator, 'DynamoDBLocal.jar'),
+    `-Djava.library.path=${libraries}`,
+    '-cp',
+    [join(emulator, 'DynamoDBLocal.jar'), join(libraries, '*')].join(delimiter),
+    await mainClass(),
     '-port',
     String(port),
     '-sharedDb',
@@ -39,7 +56,7 @@ export async function startDynamoDbLocal(directory: string, { inMemory = false }
 
   const logFile = join(directory, 'dynamodb.log');
   const log = openSync(logFile, 'w');
-  const keeper = spawn(process.execPath, [fileURLToPath(new URL('keeper.js', import.meta.url)), ...java], {
+  const keeper = spawn(process.execPath, [besideThis('keeper.js'), ...java], {
     cwd: directory,
     stdio: ['ignore', log, log, 'ipc'],
     // Out of the terminal's reach, so that on Ctrl-C the database stops last.
