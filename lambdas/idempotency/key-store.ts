@@ -79,10 +79,10 @@ export class KeyStore extends BasePersistenceLayer {
     }
   }
 
-  /** Whether another request has written the key since this one last read or wrote it. */
+  /** Whether another request has written the key since this one last read or wrote it, or is in the middle of it. */
   async hasChanged(): Promise<boolean> {
-    const now = await this.#context.table.get<KeyRecord>(layout.keyRecord(this.hash));
-    return now?.owner !== this.#seen?.owner || now?.state !== this.#seen?.state;
+    const check: Write = { action: 'check', key: layout.keyRecord(this.hash), if: unchanged(this.#seen) };
+    return !(await this.#context.table.write(check)).written;
   }
 
   /** Holds the key until this invocation's deadline. False if it has changed since it was read. */

@@ -13,6 +13,9 @@ interface Batch {
 
 const nameOf = ({ pk, sk }: Key): string => `${pk}\n${sk}`;
 
+/** A tick that is queued from a microtask runs when all other microtasks have. */
+const endOfTurn = (): Promise<void> => new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
+
 /** Joins the gets of one turn of the event loop into one consistent `BatchGetItem`. */
 export function batchedGet(client: DynamoDBClient, tableName: string, clock: Clock): Table['get'] {
   let filling: Batch | undefined;
@@ -35,7 +38,7 @@ export function batchedGet(client: DynamoDBClient, tableName: string, clock: Clo
 
   function open(): Batch {
     const keys = new Map<string, Key>();
-    const items = new Promise((resolve) => setImmediate(resolve)).then(() => {
+    const items = endOfTurn().then(() => {
       if (filling?.keys === keys) filling = undefined;
       return fetch([...keys.values()]);
     });

@@ -82,6 +82,8 @@ function toAction(TableName: string, write: Write): TransactWriteItem {
       return { Put: { Item: toAttributes(write.key, write.item), ...common() } };
     case 'delete':
       return { Delete: { Key: keyAttributes(write.key), ...common() } };
+    case 'check':
+      return { ConditionCheck: { Key: keyAttributes(write.key), ...common() } };
     case 'update': {
       const set = write.set ? `SET ${equations(write.set).join(', ')}` : '';
       const remove = write.remove ? `REMOVE ${write.remove.map(name).join(', ')}` : '';

@@ -12,6 +12,8 @@ export type Write = { key: Key; if?: Condition } & (
   | { action: 'put'; item: object }
   | { action: 'update'; set?: Record<string, unknown>; remove?: string[] }
   | { action: 'delete' }
+  /** Changes nothing. Unlike a get, it waits for a transaction that is halfway through the item. */
+  | { action: 'check' }
 );
 
 export type WriteResult<T> =

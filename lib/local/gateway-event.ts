@@ -2,11 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { unescape as percentDecode } from 'node:querystring';
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
-
-export interface Match {
-  routeKey: string;
-  pathParameters?: Record<string, string>;
-}
+import type { Match } from './router.ts';
 
 const TEXT_TYPE = /^(text\/|application\/(json|xml|javascript))/i;
 

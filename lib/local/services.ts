@@ -74,9 +74,7 @@ export async function startServices({
   }
 
   const routes = routesOf(template);
-  const requestTimeoutMs = functions.get(
-    routes.find(({ routeKey }) => routeKey === '$default')?.functionName ?? '',
-  )?.timeoutMs;
+  const requestTimeoutMs = functions.get(routes.get('$default') ?? '')?.timeoutMs;
   defer(startSchedules(template, invoke, requestTimeoutMs ?? 0));
   server.removeAllListeners('request').on('request', gateway(routes, invoke));
   return { invoke, stateMachines, awsEnvironment };

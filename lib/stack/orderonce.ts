@@ -48,7 +48,7 @@ export class Orderonce extends Construct {
     const common = { timeoutMs: functionTimeoutMs, memoryMb: 512, environment, venues };
 
     const api = handlerFunction(this, 'Api', { ...common, handler: 'api', description: 'Answers HTTP requests' });
-    allowTable(api, tableArn, 'BatchGetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem');
+    allowTable(api, tableArn, 'BatchGetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem', 'ConditionCheckItem');
     allowTable(api, openIndexArn, 'Query');
     if (paper) allowSecret(api, paper.secret);
     addRoutes(this.api, api, [...ROUTES.map(({ key }) => key), DEFAULT_ROUTE]);

@@ -52,7 +52,7 @@ export function keySecret(scope: Construct, id: string, description: string): Se
   return secret;
 }
 
-type TableAction = 'BatchGetItem' | 'Query' | 'PutItem' | 'UpdateItem' | 'DeleteItem';
+type TableAction = 'BatchGetItem' | 'Query' | 'PutItem' | 'UpdateItem' | 'DeleteItem' | 'ConditionCheckItem';
 
 /** IAM judges a transaction by the actions inside it, so transactions need no action of their own. */
 export function allowTable(grantee: IGrantable, arn: string, ...actions: TableAction[]): void {

@@ -1,0 +1,115 @@
+import type { DynamoDBStreamEvent } from 'aws-lambda';
+import type { Context, Log } from '../../lambdas/core/context.ts';
+import { createKeyring } from '../../lambdas/core/keyring.ts';
+import type { Settings } from '../../lambdas/core/settings.ts';
+import { SECOND_MS, SWEEP_EVERY_MS } from '../../lambdas/core/timing.ts';
+import { handleRequest } from '../../lambdas/http/api.ts';
+import { ROUTES } from '../../lambdas/http/routes/index.ts';
+import { dispatch } from '../../lambdas/routing/dispatch.ts';
+import { sweep } from '../../lambdas/routing/sweep.ts';
+import { runTask, type Task } from '../../lambdas/routing/workflow-task.ts';
+import type { Run, Workflows } from '../../lambdas/routing/workflows.ts';
+import type { Attributes } from '../../lambdas/store/dynamo-items.ts';
+import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
+import { DISPATCH } from '../../lambdas/store/layout.ts';
+import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
+import { router } from '../../lib/local/router.ts';
+import { type Answer, type Ask, eventFor, type Question } from '../exchange.ts';
+import { Invocation, type Nature } from './invocation.ts';
+import { dynamoDbLink, venueLink } from './links.ts';
+import { MemoryDynamoDb } from './memory-dynamodb.ts';
+
+export interface CloudOptions {
+  settings: Settings;
+  functionTimeoutMs: number;
+  log: Log;
+  /** Whatever the functions call over HTTP. */
+  outside(question: Question): Promise<Answer>;
+}
+
+const route = router(ROUTES.map(({ key }) => key));
+const keyring = createKeyring('the simulator');
+const TASK_RETRIES = 8;
+
+/** AWS, around the product's own handlers: Lambda, the stream, Step Functions and the schedule. */
+export class Cloud {
+  readonly #nature: Nature;
+  readonly #options: CloudOptions;
+  readonly #database: MemoryDynamoDb;
+  readonly #executionNames = new Set<string>();
+
+  constructor(nature: Nature, options: CloudOptions) {
+    this.#nature = nature;
+    this.#options = options;
+    this.#database = new MemoryDynamoDb(nature, (item) => item[DISPATCH.attribute] && this.#stream(item));
+    void this.#schedule();
+  }
+
+  /** Gives undefined if the function fails or is killed. */
+  invoke<T>(handler: (context: Context) => Promise<T>): Promise<T | undefined> {
+    const { settings, functionTimeoutMs, log, outside } = this.#options;
+    const clock = new Invocation(this.#nature, functionTimeoutMs);
+    const context: Context = {
+      clock,
+      deadlineMs: clock.deadlineMs,
+      random: this.#nature.chance.random,
+      table: dynamoTable(dynamoDbLink(this.#nature, clock, this.#database), 'table', clock),
+      transport: venueLink(this.#nature, clock, outside),
+      adapters: ADAPTERS,
+      keyring,
+      settings,
+      log,
+    };
+    return Promise.race([handler(context), clock.death]).catch((error) => void log.warn('function ended', { error }));
+  }
+
+  readonly api: Ask = async (question) => {
+    const event = eventFor(route, question);
+    const result = await this.invoke((context) => handleRequest(event, context.log, async () => context));
+    return result && { status: result.statusCode ?? 0, headers: result.headers, body: result.body ?? '{}' };
+  };
+
+  #stream(NewImage: Attributes): void {
+    const { clock, chance, faults } = this.#nature;
+    const event = { Records: [{ dynamodb: { NewImage } }] } as DynamoDBStreamEvent;
+    const deliver = async (afterMs: number): Promise<void> => {
+      await clock.sleep(chance.between(1, afterMs));
+      await this.invoke((context) => dispatch({ ...context, workflows: this.#workflows(context) }, event));
+    };
+    const fault = faults.strike('stream', 0.05, 'record lost', 'record repeated');
+    if (fault !== 'record lost') void deliver(500);
+    if (fault === 'record repeated') void deliver(400_000);
+  }
+
+  #workflows({ clock }: Context): Workflows {
+    return {
+      start: async (name, run) => {
+        await clock.sleep(20);
+        if (this.#executionNames.has(name)) return;
+        this.#executionNames.add(name);
+        void this.#execute(run);
+      },
+    };
+  }
+
+  async #execute(run: Run): Promise<void> {
+    const { clock, faults } = this.#nature;
+    let task: Task = { ...run, task: 'route' };
+    for (let failures = 0; failures <= TASK_RETRIES; ) {
+      const fault = faults.strike('workflow', 0.02, 'execution dies', 'task runs twice', 'task runs twice');
+      if (fault === 'execution dies') return;
+      if (fault) void this.invoke((context) => runTask(context, task));
+      const progression = await this.invoke((context) => runTask(context, task));
+      if (progression?.next === 'settled' || progression?.next === 'handover') return;
+      failures = progression ? 0 : failures + 1;
+      task = { ...run, task: progression?.next ?? task.task };
+      await clock.sleep((progression?.waitSeconds ?? 2 ** (failures - 1)) * SECOND_MS);
+    }
+  }
+
+  async #schedule(): Promise<never> {
+    const { clock, chance } = this.#nature;
+    for (await clock.sleep(chance.between(0, SWEEP_EVERY_MS)); ; await clock.sleep(SWEEP_EVERY_MS))
+      void this.invoke((context) => sweep(context, this.#workflows(context)));
+  }
+}

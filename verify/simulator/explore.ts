@@ -1,0 +1,63 @@
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Worker } from 'node:worker_threads';
+import { build, type Plugin } from 'esbuild';
+import { addTally, emptyTally, type Tally } from '../tally.ts';
+import type { Mutant } from './mutants.ts';
+
+export interface Search {
+  firstSeed: number;
+  threads: number;
+  isEnough(tally: Tally): boolean;
+  mutant?: Mutant;
+}
+
+/** Runs the worlds of one seed after another, until one shows a violation or there have been enough. */
+export async function explore({ firstSeed, threads, isEnough, mutant }: Search): Promise<Tally> {
+  const folder = mkdtempSync(join(tmpdir(), 'orderonce-simulator-'));
+  const outfile = join(folder, 'thread.cjs');
+  const tally = emptyTally();
+  let seed = firstSeed;
+
+  async function work(): Promise<void> {
+    const thread = new Worker(outfile, { execArgv: [] });
+    try {
+      while (tally.violations.length === 0 && !isEnough(tally)) {
+        thread.postMessage(seed++);
+        addTally(tally, (await once(thread, 'message'))[0]);
+      }
+    } finally {
+      await thread.terminate();
+    }
+  }
+
+  try {
+    const entryPoints = [fileURLToPath(new URL('thread.ts', import.meta.url))];
+    await build({ entryPoints, outfile, bundle: true, platform: 'node', plugins: mutant ? [mutation(mutant)] : [] });
+    await Promise.all(Array.from({ length: threads }, work));
+    return tally;
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+const sourceOf = ({ file }: Mutant): string => fileURLToPath(new URL(`../../lambdas/${file}`, import.meta.url));
+
+export function mutated(mutant: Mutant): string {
+  const parts = readFileSync(sourceOf(mutant), 'utf8').split(mutant.from);
+  if (parts.length !== 2) throw new Error(`${mutant.file} has "${mutant.from}" ${parts.length - 1} times, not once`);
+  return parts.join(mutant.to);
+}
+
+/** Changes the source on its way into the bundle, so that the product needs no switch. */
+function mutation(mutant: Mutant): Plugin {
+  const contents = mutated(mutant);
+  return {
+    name: 'mutation',
+    setup: ({ onLoad }) =>
+      onLoad({ filter: /\.ts$/ }, ({ path }) => (path === sourceOf(mutant) ? { contents, loader: 'ts' } : undefined)),
+  };
+}

@@ -1,0 +1,55 @@
+import { randomInt } from 'node:crypto';
+import { availableParallelism } from 'node:os';
+import { parseArgs } from 'node:util';
+import { MINUTE_MS } from '../../lambdas/core/timing.ts';
+import { wholeNumber } from '../flags.ts';
+import { report } from '../tally.ts';
+import { explore } from './explore.ts';
+import { MUTANTS } from './mutants.ts';
+
+/** A mutant that lives through this many worlds counts as missed. */
+const WORLDS_FOR_A_MUTANT = 3_000;
+
+const { values: flags } = parseArgs({
+  options: {
+    seed: { type: 'string' },
+    operations: { type: 'string' },
+    threads: { type: 'string' },
+    replay: { type: 'string' },
+    mutants: { type: 'boolean' },
+    json: { type: 'boolean' },
+  },
+});
+const firstSeed = wholeNumber('seed', flags.seed) ?? randomInt(1e9);
+const threads = wholeNumber('threads', flags.threads) || availableParallelism();
+const replaySeed = wholeNumber('replay', flags.replay);
+
+async function simulate(): Promise<void> {
+  const [operations, untilMs] = [wholeNumber('operations', flags.operations), Date.now() + MINUTE_MS];
+  console.error(`Simulating ${operations?.toLocaleString('en') ?? 'a minute of'} operations, from seed ${firstSeed}.`);
+  const tally = await explore({
+    firstSeed,
+    threads,
+    isEnough: ({ totals }) => (operations ? (totals.operations ?? 0) >= operations : Date.now() >= untilMs),
+  });
+  report(tally, flags.json);
+  if (tally.violations.length > 0) console.error('To watch a seed step by step: npm run simulate -- --replay SEED');
+}
+
+async function huntMutants(): Promise<void> {
+  for (const mutant of MUTANTS) {
+    const { violations, totals } = await explore({
+      firstSeed,
+      threads,
+      mutant,
+      isEnough: ({ totals }) => (totals.runs ?? 0) >= WORLDS_FOR_A_MUTANT,
+    });
+    const caught = violations.find(({ kind }) => kind !== 'bug');
+    const result = caught ? `caught (${caught.kind})` : 'MISSED';
+    console.log(`Rule ${mutant.rule}, ${mutant.flaw}: ${result} within ${totals.runs} worlds`);
+    if (!caught) process.exitCode = 1;
+  }
+}
+
+if (replaySeed !== undefined) report(await (await import('./world.ts')).runWorld(replaySeed, console.log), flags.json);
+else await (flags.mutants ? huntMutants() : simulate());

@@ -1,0 +1,98 @@
+/** The product with one of its rules taken out. Each must be caught, or the simulator's silence would mean nothing. */
+
+export interface Mutant {
+  rule: number;
+  flaw: string;
+  /** Under `lambdas/`. The text must stand there exactly once. */
+  file: string;
+  from: string;
+  to: string;
+}
+
+export const MUTANTS: Mutant[] = [
+  {
+    rule: 1,
+    flaw: 'the effect is written first, and the key after it',
+    file: 'idempotency/key-store.ts',
+    from: 'write<KeyRecord>(this.#put(record), ...effects)',
+    to: `write<KeyRecord>(...(effects.length ? effects : [this.#put(record)])).then((first) =>
+      effects.length && first.written ? this.#context.table.write(this.#put(record)) : first)`,
+  },
+  {
+    rule: 2,
+    flaw: 'a commit is not fenced by its claim',
+    file: 'idempotency/key-store.ts',
+    from: 'item, if: unchanged(this.#seen) }',
+    to: 'item, if: this.#seen?.owner === this.#owner ? undefined : unchanged(this.#seen) }',
+  },
+  {
+    rule: 3,
+    flaw: 'whoever meets `sending` sends, whatever its token',
+    file: 'routing/send.ts',
+    from: ' && operation.progress.attempt.token === attempt.token',
+    to: '',
+  },
+  {
+    rule: 3,
+    flaw: 'a lost answer is taken for a request that never left',
+    file: 'venues/caller.ts',
+    from: "kind === 'unsent'\n",
+    to: 'true\n',
+  },
+  {
+    rule: 4,
+    flaw: 'a failed lookup counts as finding nothing',
+    file: 'venues/metatrader/lookup.ts',
+    from: "this.#failure === undefined ? { kind: 'absent' }",
+    to: "true ? { kind: 'absent' }",
+  },
+  {
+    rule: 4,
+    flaw: 'one empty lookup rejects, with no quiet period',
+    file: 'operations/transition.ts',
+    from: 'if (event.startedAtMs < attempt.quietUntilMs) return undefined;',
+    to: "return rejected('not_found_at_venue', { message: '' });",
+  },
+  {
+    rule: 5,
+    flaw: 'the sweep leaves unsettled operations alone',
+    file: 'routing/sweep.ts',
+    from: 'unsettled.map((operation) => () => rescue(context, workflows, operation))',
+    to: '[]',
+  },
+  {
+    rule: 6,
+    flaw: 'retention starts at acceptance',
+    file: 'orders/trading-command.ts',
+    from: 'expiresAtMs: keyExpiresAtMs(value)',
+    to: 'expiresAtMs: (value.attemptedAtMs ?? Infinity) + value.retentionMs',
+  },
+  {
+    rule: 7,
+    flaw: 'an operation is overwritten, whatever its version',
+    file: 'operations/operation-store.ts',
+    from: "'absent' : { version: version - 1 }",
+    to: "'absent' : undefined",
+  },
+  {
+    rule: 8,
+    flaw: 'a refusal does not read the key again',
+    file: 'idempotency/run-once.ts',
+    from: '(await store.hasChanged()) ? RACED : plan',
+    to: 'plan',
+  },
+  {
+    rule: 9,
+    flaw: 'a writer does not know its own write',
+    file: 'idempotency/key-store.ts',
+    from: 'met?.owner === this.#owner &&',
+    to: 'false &&',
+  },
+  {
+    rule: 11,
+    flaw: "a lookup matches only the ref's hash",
+    file: 'venues/metatrader/lookup.ts',
+    from: 'this.#byRef.get(refIn(row))',
+    to: 'this.searches.find(({ wanted }) => wanted.ref && refIn(row)?.startsWith(wanted.ref.slice(0, 15)))',
+  },
+];
