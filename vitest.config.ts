@@ -1,8 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
+const LAST = 'test/iam/*.test.ts';
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/dynamodb.ts',
     // Tests wait out real deadlines and quiet periods, so they overlap well even on two cores.
     maxWorkers: 3,
@@ -14,5 +15,9 @@ export default defineConfig({
       AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
       CDK_DISABLE_CLI_TELEMETRY: 'true',
     },
+    projects: [
+      { extends: true, test: { name: 'suite', include: ['test/**/*.test.ts'], exclude: [LAST] } },
+      { extends: true, test: { name: 'last', include: [LAST], sequence: { groupOrder: 1 } } },
+    ],
   },
 });

@@ -49,8 +49,12 @@ export class Faults {
   strike<const Name extends string>(place: string, odds: number, ...names: [Name, ...Name[]]): Name | undefined {
     if (!this.#chance.odds(odds * names.length * this.#intensity(place))) return undefined;
     const name = this.#chance.pick(names);
-    this.struck[`${place}: ${name}`] = (this.struck[`${place}: ${name}`] ?? 0) + 1;
+    this.count(place, name);
     return name;
+  }
+
+  count(place: string, name: string): void {
+    this.struck[`${place}: ${name}`] = (this.struck[`${place}: ${name}`] ?? 0) + 1;
   }
 
   stop(): void {

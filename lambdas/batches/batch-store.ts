@@ -53,6 +53,12 @@ export const readBatch = ({ table }: Context, id: Id): Promise<Batch | undefined
 
 export const requireBatch = (context: Context, id: Id): Promise<Batch> => requireItem(context, layout.batch(id));
 
+/** A restore can hold part of a transaction. */
+export async function hasManifest({ table }: Context, { id, plan }: Batch): Promise<boolean> {
+  const pages = Array.from({ length: Math.ceil(plan.length / LEGS_PER_ITEM) }, (_, page) => layout.manifest(id, page));
+  return (await Promise.all(pages.map((page) => table.get(page)))).every(Boolean);
+}
+
 /** Only reads. A leg that has not been created yet is shown as its manifest has it, and is among the `missing`. */
 export async function readLegs(context: Context, batch: Batch): Promise<BatchState & { missing: Operation[] }> {
   const stored = await Promise.all(batch.plan.map(({ id }) => readOperation(context, id)));

@@ -16,6 +16,10 @@ export function idCharacters(bytes: Uint8Array, length: number): string {
   return text;
 }
 
+/** As much of a key's hash as ids and refs carry. Stored format. */
+export const shortHash = (keyHash: string): string =>
+  idCharacters(Buffer.from(keyHash.replace('K#', ''), 'base64'), 12);
+
 export const systemRandom: Random = (length) => idCharacters(randomFillSync(new Uint8Array(length)), length);
 
 /** Nine characters that sort in time order until the year 3084. */

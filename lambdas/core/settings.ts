@@ -8,8 +8,16 @@ export interface Settings {
   expiredKeyGuardMs: number;
   /** Host names, or `*.` and a domain, that an account may point at. */
   allowedHosts: readonly string[];
+  /** The table has been through a recovery, so a key that it lacks may yet have traded. */
+  restored?: boolean;
 }
 
 /** The environment variables that the stack sets and the handlers read. */
 export type Variable =
-  'SETTINGS' | 'TABLE_NAME' | 'ROOT_SECRET_ARN' | 'STATE_MACHINE_ARN' | 'PAPER_URL' | 'PAPER_SECRET_ARN';
+  | 'SETTINGS'
+  | 'TABLE_NAME'
+  | 'ROOT_SECRET_ARN'
+  | 'STATE_MACHINE_ARN'
+  | 'PAPER_URL'
+  | 'PAPER_SECRET_ARN'
+  | 'RECOVERY_ID';

@@ -14,6 +14,9 @@ export const WRAP_UP_MS = 1.5 * SECOND_MS;
 /** How far the clocks of two functions may disagree. Lambda's are synchronised to within milliseconds. */
 export const CLOCK_SKEW_MS = 2 * SECOND_MS;
 
+/** How far behind a broker may date its history, as when it has its own time zone wrong. */
+export const VENUE_CLOCK_ERROR_MS = 3 * HOUR_MS;
+
 /** One DynamoDB attempt. The SDK has no limit of its own, so a silent socket would use up the invocation. */
 export const STORE_TIMEOUT_MS = 3 * SECOND_MS;
 

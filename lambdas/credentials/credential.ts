@@ -56,11 +56,12 @@ export const readCredential = ({ table }: Context, orgId: string, id: string): P
 export async function authenticate(
   context: Context,
   apiKey: string,
-  { orgId, credentialId }: Caller,
+  { orgId, credentialId, environment }: Caller,
 ): Promise<Credential | undefined> {
   const credential = await readCredential(context, orgId, credentialId);
-  if (!credential || !context.keyring.verify('credential', hashInput(apiKey, credential.grant), credential.hash))
-    return undefined;
+  // The hash covers the environment that the key spells out, and not the grant's.
+  if (credential?.grant.environment !== environment) return undefined;
+  if (!context.keyring.verify('credential', hashInput(apiKey, credential.grant), credential.hash)) return undefined;
   return (await isLive(context, orgId, credential)) ? credential : undefined;
 }
 

@@ -5,6 +5,7 @@ import type { Context } from '../core/context.ts';
 import { systemRandom } from '../core/ids.ts';
 import { awsConfig } from '../store/aws-config.ts';
 import { dynamoTable } from '../store/dynamo-table.ts';
+import { haltUntilRecovered } from '../store/halt.ts';
 import { keyringFrom } from '../store/secrets.ts';
 import { ADAPTERS } from '../venues/adapters.ts';
 import { exchange } from '../venues/http-exchange.ts';
@@ -15,12 +16,16 @@ import { log, optionalVariable, variable } from './environment.ts';
 const paperUrl = optionalVariable('PAPER_URL');
 const loadKeyring = keyringFrom(variable('ROOT_SECRET_ARN'));
 
+const recoveryId = optionalVariable('RECOVERY_ID');
+const table = dynamoTable(new DynamoDBClient({ ...awsConfig }), variable('TABLE_NAME'), clock);
+const demandOpen = haltUntilRecovered(table, recoveryId);
+
 const services: Omit<Context, 'keyring' | 'deadlineMs'> = {
   clock,
   log,
   random: systemRandom,
-  table: dynamoTable(new DynamoDBClient({ ...awsConfig }), variable('TABLE_NAME'), clock),
-  settings: JSON.parse(variable('SETTINGS')),
+  table,
+  settings: { ...JSON.parse(variable('SETTINGS')), restored: Boolean(recoveryId) },
   adapters: ADAPTERS,
   transport: exchange,
   paper: paperUrl ? { url: paperUrl, keyring: keyringFrom(variable('PAPER_SECRET_ARN')) } : undefined,
@@ -28,5 +33,6 @@ const services: Omit<Context, 'keyring' | 'deadlineMs'> = {
 
 export async function contextFor(invocation: LambdaContext): Promise<Context> {
   const deadlineMs = clock.nowMs() + invocation.getRemainingTimeInMillis();
+  await demandOpen();
   return { ...services, deadlineMs, keyring: await loadKeyring() };
 }

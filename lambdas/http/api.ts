@@ -5,10 +5,11 @@ import { excerpt } from '../core/text.ts';
 import { claimedCaller } from '../credentials/api-key.ts';
 import { allows, authenticate } from '../credentials/credential.ts';
 import { UncertainCommit } from '../idempotency/run-once.ts';
+import { Halted } from '../store/halt.ts';
 import { presentedKey } from './headers.ts';
 import { asMetaApiError, isMetaTraderPath } from './metatrader/dialect.ts';
 import { asRefusal } from './refused.ts';
-import { problem, type Reply, refusalReply, toGateway } from './reply.ts';
+import { problem, type Reply, refusalReply, toGateway, withHeaders } from './reply.ts';
 import { ROUTES } from './routes/index.ts';
 
 const ROUTE_OF = new Map(ROUTES.map((route) => [route.key, route]));
@@ -19,6 +20,8 @@ const UNAUTHORIZED = refuse(
 );
 
 function failure(error: unknown): Reply {
+  if (error instanceof Halted)
+    return withHeaders(problem(503, 'recovering', error.message, { outcome: 'unknown' }), { 'retry-after': '5' });
   const facts = { outcome: 'unknown', created_id: error instanceof UncertainCommit ? error.createdId : undefined };
   return problem(
     500,

@@ -7,11 +7,12 @@ import {
 } from '@aws-lambda-powertools/idempotency';
 import { BasePersistenceLayer, IdempotencyRecord } from '@aws-lambda-powertools/idempotency/persistence';
 import type { Context } from '../core/context.ts';
-import { newToken } from '../core/ids.ts';
+import { newToken, shortHash } from '../core/ids.ts';
 import { layout } from '../store/layout.ts';
 import type { Write } from '../store/table.ts';
 import { type CompletedKey, completedIn, type KeyRecord, ttlAfter, unchanged } from './key-record.ts';
-import { fieldDigests, type KeyedRequest } from './keyed-request.ts';
+import { fieldDigests, type KeyedRequest, orgIdOf } from './keyed-request.ts';
+import { asRecord, type RecoveredKey } from './recovered-key.ts';
 
 /** Stored format. Without the prefix, hashes would follow the function's name; without the path, any body matches. */
 const POWERTOOLS = {
@@ -50,6 +51,7 @@ export class KeyStore extends BasePersistenceLayer {
   readonly #payload: Payload;
   readonly #owner: string;
   #seen: KeyRecord | undefined;
+  #recovered: CompletedKey | undefined;
   #effect: Effect | undefined;
 
   constructor(context: Context, request: KeyedRequest) {
@@ -113,7 +115,15 @@ export class KeyStore extends BasePersistenceLayer {
   }
 
   protected async _getRecord(idempotencyKey: string): Promise<IdempotencyRecord> {
-    this.#seen = await this.#context.table.get<KeyRecord>(layout.keyRecord(idempotencyKey));
+    const { table, settings } = this.#context;
+    const [seen, recovered] = await Promise.all([
+      table.get<KeyRecord>(layout.keyRecord(idempotencyKey)),
+      settings.restored
+        ? table.get<RecoveredKey>(layout.recoveredKey(orgIdOf(this.#request), shortHash(idempotencyKey)))
+        : undefined,
+    ]);
+    this.#seen = seen;
+    this.#recovered = recovered && asRecord(recovered, this.#request.fields, this.fingerprint);
     const record = this.#current();
     if (!record || record.state === 'voided') throw NO_REQUEST_BOUND;
     const status = record.state === 'claimed' ? IdempotencyRecordStatus.INPROGRESS : IdempotencyRecordStatus.COMPLETED;
@@ -144,7 +154,8 @@ export class KeyStore extends BasePersistenceLayer {
   /** A claim whose lease has ended is as if it had never been made. */
   #current(): KeyRecord | undefined {
     const seen = this.#seen;
-    return seen?.state === 'claimed' && this.#context.clock.nowMs() >= seen.leaseUntilMs ? seen.covers : seen;
+    const lapsed = seen?.state === 'claimed' && this.#context.clock.nowMs() >= seen.leaseUntilMs;
+    return (lapsed ? seen.covers : seen) ?? this.#recovered;
   }
 
   #binding({ payloadHash }: IdempotencyRecord): Pick<CompletedKey, 'owner' | 'fingerprint' | 'digests'> {

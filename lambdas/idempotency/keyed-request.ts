@@ -2,7 +2,7 @@ import { digest } from '../core/digest.ts';
 import { characterCount, isPrintable } from '../core/text.ts';
 import type { Caller } from '../credentials/api-key.ts';
 
-const MAX_KEY_CHARACTERS = 255;
+export const MAX_KEY_CHARACTERS = 255;
 
 /** A caller's key within the scope in which it is unique. Scopes are stored format. */
 export interface ScopedKey {
@@ -30,6 +30,8 @@ export const scopes = {
   /** Nobody else gets this caller's result. */
   credential: (caller: Caller): string[] => ['credential', caller.orgId, caller.credentialId],
 };
+
+export const orgIdOf = ({ scope }: ScopedKey): string => scope[1] ?? '';
 
 /** An RFC 8941 string, which is how the IETF draft writes the header. */
 const QUOTED = /^"((?:[^"\\]|\\["\\])*)"$/;

@@ -1,4 +1,4 @@
-import { decodeTime, encodeTime, ID_CHARACTER, idCharacters } from '../core/ids.ts';
+import { decodeTime, encodeTime, ID_CHARACTER, idCharacters, shortHash } from '../core/ids.ts';
 
 /**
  * Stored format. An id is 12 characters of owner (an operation's account, a batch's organisation), 9 of time, 1 of
@@ -18,12 +18,16 @@ const bare = (ownerId: string): string => ownerId.slice(-12);
 
 /** A key commits once in any second, so key, time and the place within the call make the id unique. */
 export function newId(ownerId: string, keyHash: string, nowMs: number, ordinal = 0): Id {
-  const hash = idCharacters(Buffer.from(keyHash.replace('K#', ''), 'base64'), 12);
-  return bare(ownerId) + encodeTime(nowMs + Math.floor(ordinal / 32)) + idCharacters(Uint8Array.of(ordinal), 1) + hash;
+  const time = encodeTime(nowMs + Math.floor(ordinal / 32));
+  return bare(ownerId) + time + idCharacters(Uint8Array.of(ordinal), 1) + shortHash(keyHash);
 }
+
+/** The id of the batch that a leg would be among the first of. */
+export const batchIdOf = (orgId: string, legId: Id): Id => `${bare(orgId)}${legId.slice(12, 21)}0${hashOf(legId)}`;
 
 export const accountIdOf = (id: Id): string => `acc_${id.slice(0, 12)}`;
 export const serialOf = (id: Id): string => id.slice(12);
+export const hashOf = (id: Id): string => id.slice(22);
 export const acceptedAtMs = (id: Id): number => decodeTime(serialOf(id));
 
 export const publicId = (prefix: Prefix, id: Id): string => `${prefix}_${id}`;
@@ -33,8 +37,11 @@ export function parsePublicId(prefix: Prefix, text: string): Id | undefined {
   return match?.[1] === prefix ? match[2] : undefined;
 }
 
+/** The id in a public id of any kind. */
+export const idIn = (text: string): Id | undefined => PUBLIC_ID.exec(text)?.[2];
+
 /** What the venue knows the operation by: 26 characters in three parts, as MetaTrader requires. */
-export const refOf = (id: Id): string => `oo_${id.slice(22)}_${id.slice(12, 22)}`;
+export const refOf = (id: Id): string => `oo_${hashOf(id)}_${id.slice(12, 22)}`;
 
 export function idOfRef(accountId: string, ref: string | undefined): Id | undefined {
   const [, hash, unique] = REF.exec(ref ?? '') ?? [];

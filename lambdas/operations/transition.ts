@@ -1,3 +1,4 @@
+import { levelsOf } from '../orders/terms.ts';
 import { isResting, type Report } from '../venues/report.ts';
 import type { SendResult, Sighting, Verdict } from '../venues/venue.ts';
 import type { Id } from './id.ts';
@@ -7,6 +8,7 @@ import {
   type Attempt,
   type Ending,
   isOpen,
+  isSettled,
   type Operation,
   type Progress,
   type RejectionReason,
@@ -36,7 +38,9 @@ export type OperationEvent =
   /** `basis` is the operation as it was when the lookup began. */
   | { type: 'looked_up'; finding: Finding; basis: Operation; startedAtMs: number; settleAfterMs: number }
   | { type: 'replaced'; by: Id }
-  | { type: 'superseded' };
+  | { type: 'superseded' }
+  /** The table was restored, and has forgotten whatever was done with it since. */
+  | { type: 'restored'; attempt: Attempt };
 
 type Change = Partial<Operation> | undefined;
 
@@ -81,6 +85,8 @@ function changeFor(operation: Operation, event: OperationEvent, nowMs: number): 
       return afterLookup(operation, event, nowMs);
     case 'superseded':
       return progress.state === 'unknown' && !operation.superseded ? { superseded: true } : undefined;
+    case 'restored':
+      return isSettled(operation) ? undefined : afterRestore(operation, event.attempt);
     case 'replaced':
       return operation.replacedBy === event.by ? undefined : { replacedBy: event.by };
   }
@@ -125,6 +131,18 @@ function afterTick(operation: Operation, nowMs: number): Change {
     return { progress: { state: 'unknown', attempt: progress.attempt }, verdict: { message } };
   }
   return undefined;
+}
+
+function afterRestore({ instruction }: Operation, attempt: Attempt): Change {
+  return {
+    progress: { state: 'unknown', attempt },
+    verdict: { message: 'It may have been sent after the moment to which the table was restored.' },
+    // Its new levels would prove an amendment. Its old ones were never noted, so nothing can disprove it.
+    instruction:
+      instruction.kind === 'amend'
+        ? { sent: { before: {}, changes: levelsOf(instruction.changes) }, ...instruction }
+        : instruction,
+  };
 }
 
 function afterLookup(operation: Operation, event: OperationEvent & { type: 'looked_up' }, nowMs: number): Change {

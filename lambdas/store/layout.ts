@@ -15,6 +15,8 @@ export const layout = {
   auditEvent: (ownerId: string, serial: string): Key => ({ pk: `AUDIT#${ownerId}`, sk: `E#${serial}` }),
   /** `hash` comes from Powertools with its `K#` prefix. */
   keyRecord: (hash: string): Key => ({ pk: hash, sk: 'KEY' }),
+  recoveredKey: (orgId: string, shortHash: string): Key => ({ pk: `R#${shortHash}`, sk: `RECOVERED#${orgId}` }),
+  recovery: (id: string): Key => ({ pk: 'RECOVERY', sk: `RECOVERY#${id}` }),
   operation: (accountId: string, serial: string): Key => ({ pk: `A#${accountId}`, sk: `O#${serial}` }),
   // Hashed, because an id may be longer than a sort key.
   clientOrderId: (accountId: string, id: string, use: string): Key => ({

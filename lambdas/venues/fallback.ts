@@ -21,6 +21,9 @@ export function withFallback(first: Venue, second: Venue, clock: Clock): Omit<Ve
     positions: (untilMs) => either(untilMs, (venue, byMs) => venue.positions(byMs)),
     balance: (untilMs) => either(untilMs, (venue, byMs) => venue.balance(byMs)),
     executions: (page, untilMs) => either(untilMs, (venue, byMs) => venue.executions(page, byMs)),
+    pastOrders:
+      first.pastOrders &&
+      ((fromMs, untilMs) => either(untilMs, (venue, byMs) => (venue as Required<Venue>).pastOrders(fromMs, byMs))),
     readMetaTrader:
       first.readMetaTrader &&
       ((path, untilMs) => either(untilMs, (venue, byMs) => (venue as Required<Venue>).readMetaTrader(path, byMs))),

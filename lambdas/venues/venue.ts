@@ -44,6 +44,8 @@ export interface Venue {
   balance(untilMs: number): Promise<Reading<Balance>>;
   /** Oldest first. `next` is the `after` of the following page. */
   executions(page: ExecutionPage, untilMs: number): Promise<Reading<{ items: AccountExecution[]; next?: string }>>;
+  /** Every order with a ref that is open, or was at any time from `fromMs` on. A recovery needs it. */
+  pastOrders?(fromMs: number, untilMs: number): Promise<Reading<PastOrder[]>>;
   /** A GET under the account's MetaTrader address, for a venue that has one. */
   readMetaTrader?(path: string, untilMs: number): Promise<Reading<unknown>>;
 }
@@ -108,6 +110,16 @@ export interface OpenOrder {
   venueOrderId: string;
   ref?: string;
   symbol: string;
+}
+
+/** Far more than a broker takes in the hours that a recovery looks back over. */
+export const MAX_PAST_PAGES = 10_000;
+
+export interface PastOrder {
+  ref: string;
+  terms: Partial<Terms>;
+  /** The position that it opened, added to or closed. */
+  positionId?: string;
 }
 
 export interface Position {

@@ -1,33 +1,24 @@
-import '../quiet-sdk.ts';
 import { parseArgs } from 'node:util';
-import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import type { InitRequest, InitResult } from '../../lambdas/credentials/init-organisation.ts';
 import { Remedy } from '../remedy.ts';
 import { OUTPUTS } from '../stack/outputs.ts';
+import { describeStack, explain, initFunctionOf, outputOf, STACK_FLAGS } from './deployed-stack.ts';
 
 /** Makes an admin key on a deployed stack, and its organisation if that is new. IAM decides who may. */
 export async function init(args: string[]): Promise<void> {
   const { values } = parseArgs({
     args,
     options: {
-      stack: { type: 'string', default: 'Orderonce' },
+      ...STACK_FLAGS,
       organisation: { type: 'string', default: 'default' },
-      region: { type: 'string' },
-      profile: { type: 'string' },
       json: { type: 'boolean', default: false },
     },
   });
   const { stack, organisation, region, profile } = values;
 
-  const { Stacks } = await new CloudFormationClient({ region, profile })
-    .send(new DescribeStacksCommand({ StackName: stack }))
-    .catch(explain(`Could not read the stack ${stack}`, 'Check --stack, --region and your AWS credentials.'));
-  const output = (name: string): string | undefined =>
-    Stacks?.[0]?.Outputs?.find(({ OutputKey }) => OutputKey === name)?.OutputValue;
-  const [url, FunctionName] = [output(OUTPUTS.url), output(OUTPUTS.initFunction)];
-  if (!FunctionName)
-    throw new Remedy(`The stack ${stack} has no ${OUTPUTS.initFunction} output. Run "npx cdk deploy" first.`);
+  const deployed = await describeStack({ stack, region, profile });
+  const [url, FunctionName] = [outputOf(deployed, OUTPUTS.url), initFunctionOf(deployed)];
 
   // A silent retry would make a second key that nobody ever sees.
   const { Payload, FunctionError } = await new LambdaClient({ region, profile, maxAttempts: 1 })
@@ -43,9 +34,3 @@ export async function init(args: string[]): Promise<void> {
       : `Made an admin key for the organisation "${organisation}". It is shown only this once.\n\n  export URL=${url} API_KEY=${result.apiKey}\n`,
   );
 }
-
-const explain =
-  (what: string, remedy: string) =>
-  (error: Error): never => {
-    throw new Remedy(`${what} (${error.message}). ${remedy}`);
-  };

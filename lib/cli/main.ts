@@ -18,6 +18,7 @@ const USAGE = `Usage: orderonce <command> [options]
 /** Each is loaded only when it is run: `dev` brings the whole CDK with it. */
 const COMMANDS = new Map<string, () => Promise<(args: string[]) => Promise<void>>>([
   ['dev', async () => (await import('./dev.ts')).dev],
+  ['recover', async () => (await import('./recover.ts')).recover],
   ['init', async () => (await import('./init.ts')).init],
 ]);
 

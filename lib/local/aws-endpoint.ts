@@ -4,18 +4,22 @@ import { json } from 'node:stream/consumers';
 import type { StateMachines } from './state-machines.ts';
 
 export interface AwsEndpointOptions {
-  /** Made for this run and given only to its functions, so that no other local program can ask for a secret. */
+  /** Made for this run and given only to its functions, so that no other local program can ask for a secret. Each adds its name. */
   accessKeyId: string;
   seed: string;
   stateMachines: StateMachines;
+  /** Gains a line for each different call: the function, the IAM action and the resource. */
+  calls: Set<string>;
 }
 
+/** Stored format. */
+export const localSecret = (seed: string, id: string): string => createHmac('sha256', seed).update(id).digest('hex');
+
 /** Answers the two AWS calls, besides DynamoDB's, that the functions make. They use the real SDK, as on AWS. */
-export function awsEndpoint({ accessKeyId, seed, stateMachines }: AwsEndpointOptions): RequestListener {
+export function awsEndpoint({ accessKeyId, seed, stateMachines, calls }: AwsEndpointOptions): RequestListener {
   async function answer(request: IncomingMessage): Promise<[status: number, body: object]> {
-    if (!request.headers.authorization?.includes(`Credential=${accessKeyId}/`)) {
-      return [403, { __type: 'AccessDeniedException' }];
-    }
+    const caller = new RegExp(`Credential=${accessKeyId}(\\w*)/`).exec(request.headers.authorization ?? '')?.[1];
+    if (caller === undefined) return [403, { __type: 'AccessDeniedException' }];
     const {
       SecretId = '',
       stateMachineArn = '',
@@ -24,8 +28,10 @@ export function awsEndpoint({ accessKeyId, seed, stateMachines }: AwsEndpointOpt
     } = (await json(request)) as Record<string, string>;
     switch (request.headers['x-amz-target']) {
       case 'secretsmanager.GetSecretValue':
-        return [200, { SecretString: createHmac('sha256', seed).update(SecretId).digest('hex') }];
+        calls.add(`${caller} secretsmanager:GetSecretValue ${SecretId}`);
+        return [200, { SecretString: localSecret(seed, SecretId) }];
       case 'AWSStepFunctions.StartExecution':
+        calls.add(`${caller} states:StartExecution ${stateMachineArn}`);
         return stateMachines.start(stateMachineArn, name, input) === 'exists'
           ? [400, { __type: 'ExecutionAlreadyExists' }]
           : [200, { executionArn: `${stateMachineArn}:${name}`, startDate: Date.now() / 1000 }];

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 import { Remedy } from '../remedy.ts';
+import type { StackParameters } from '../stack/outputs.ts';
 import { close, isListening, listen } from './loopback.ts';
 
 /** What on AWS is kept outside the tables. Stored format. */
@@ -12,6 +13,7 @@ export interface LocalState {
   seed: string;
   apiKey?: string;
   accountId?: string;
+  parameters?: StackParameters;
 }
 
 export class DataDirectory {

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { MINUTE_MS } from '../../lambdas/core/timing.ts';
 import type { Remedy } from '../remedy.ts';
+import type { StackParameters } from '../stack/outputs.ts';
 import { DataDirectory } from './data-directory.ts';
 import { startDynamoDbLocal } from './dynamodb-local.ts';
 import { type Access, firstAccount } from './first-account.ts';
@@ -19,6 +20,8 @@ export interface LocalOptions {
   dynamodbUrl?: string;
   /** The stack's settings, as `cdk deploy -c` takes them. */
   settings?: Record<string, string>;
+  /** For this run alone, over those that the data directory keeps. */
+  parameters?: StackParameters;
 }
 
 export interface LocalStack extends Access, Services {
@@ -56,8 +59,9 @@ export async function startLocalStack(options: LocalOptions): Promise<LocalStack
     // The JVM starts while this runs. Each run has its own bundles, as several may share a data directory.
     const outdir = mkdtempSync(join(tmpdir(), 'orderonce-'));
     defer(() => rmSync(outdir, { recursive: true, force: true }));
-    const { tableSuffix, seed } = data.load();
-    const template = new Template(await synthesize(outdir, options.settings ?? {}), { url, tableSuffix });
+    const { tableSuffix, seed, parameters: kept } = data.load();
+    const parameters = { ...kept, ...options.parameters };
+    const template = new Template(await synthesize(outdir, options.settings ?? {}), { url, tableSuffix, parameters });
     await database?.ready();
 
     const logFile = join(data.path, 'functions.log');

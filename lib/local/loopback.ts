@@ -35,8 +35,8 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-export async function isListening(port: number): Promise<boolean> {
-  const socket = connect(port, LOOPBACK);
+export async function isListening(port: number, host = LOOPBACK): Promise<boolean> {
+  const socket = connect(port, host);
   const connected = await once(socket, 'connect').then(
     () => true,
     () => false,

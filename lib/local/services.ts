@@ -29,6 +29,8 @@ export interface Services {
   stateMachines: StateMachines;
   /** What the functions' SDK clients are configured with. */
   awsEnvironment: Record<string, string>;
+  /** What they have asked of AWS, DynamoDB apart. IAM is not enforced here, so it is checked against this. */
+  awsCalls: ReadonlySet<string>;
 }
 
 /** Brings each resource of the template to life. */
@@ -51,7 +53,10 @@ export async function startServices({
 
   const resources = template.resources<FunctionProperties>('AWS::Lambda::Function');
   const functions = new Map(
-    resources.map((resource) => [resource.id, new LocalFunction(resource, awsEnvironment, log)]),
+    resources.map((resource) => [
+      resource.id,
+      new LocalFunction(resource, { ...awsEnvironment, AWS_ACCESS_KEY_ID: accessKeyId + resource.id }, log),
+    ]),
   );
   defer(() => Promise.all([...functions.values()].map((local) => local.stop())));
   const invoke: Invoke = (name, event) =>
@@ -59,14 +64,15 @@ export async function startServices({
 
   const stateMachines = new StateMachines(template, invoke);
   defer(() => stateMachines.stop());
-  aws.on('request', awsEndpoint({ accessKeyId, seed, stateMachines }));
+  const awsCalls = new Set<string>();
+  aws.on('request', awsEndpoint({ accessKeyId, seed, stateMachines, calls: awsCalls }));
 
   const polling = new AbortController();
   defer(() => polling.abort());
   for (const { properties: mapping } of template.resources<MappingProperties>('AWS::Lambda::EventSourceMapping')) {
     void pollStream({
       dynamodbUrl,
-      streamArn: streams.get(mapping.EventSourceArn),
+      streamArn: streams.get(mapping.EventSourceArn) ?? mapping.EventSourceArn,
       mapping,
       invoke,
       signal: polling.signal,
@@ -77,7 +83,7 @@ export async function startServices({
   const requestTimeoutMs = functions.get(routes.get('$default') ?? '')?.timeoutMs;
   defer(startSchedules(template, invoke, requestTimeoutMs ?? 0));
   server.removeAllListeners('request').on('request', gateway(routes, invoke));
-  return { invoke, stateMachines, awsEnvironment };
+  return { invoke, stateMachines, awsEnvironment, awsCalls };
 }
 
 /** The functions inherit nothing, so they can find no real credentials and no real endpoint. */

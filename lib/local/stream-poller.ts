@@ -22,7 +22,7 @@ export interface MappingProperties {
 
 export interface PollerOptions {
   dynamodbUrl: string;
-  streamArn: string | undefined;
+  streamArn: string;
   mapping: MappingProperties;
   invoke: Invoke;
   signal: AbortSignal;

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { Remedy } from '../remedy.ts';
+import { parameterNamed, type StackParameters } from '../stack/outputs.ts';
 
 /** A resource's properties are whatever CloudFormation says; each reader names the shape that it needs. */
 export interface Resource<Properties> {
@@ -14,7 +15,14 @@ export interface Assembly {
   template: {
     Resources: Record<string, { Type: string; Properties?: unknown; Metadata?: Record<string, string> }>;
     Outputs: Record<string, { Value: unknown }>;
+    Conditions: Record<string, unknown>;
   };
+}
+
+interface Site {
+  url: string;
+  tableSuffix: string;
+  parameters?: StackParameters;
 }
 
 /** Synthesizes the stack that `cdk deploy` ships, with loopback added to the hosts that accounts may use. */
@@ -37,6 +45,8 @@ export async function synthesize(outdir: string, settings: Record<string, string
     stackTraces: false,
     treeMetadata: false,
     autoSynth: false,
+    // It takes longer than the synthesis, and `cdk synth` does it.
+    builtinCloudFormationValidation: false,
   });
   const stack = new OrderonceStack(app, 'Orderonce');
   return { directory: outdir, template: app.synth().getStackByName(stack.stackName).template };
@@ -48,13 +58,11 @@ export async function synthesize(outdir: string, settings: Record<string, string
  */
 export class Template {
   readonly #assembly: Assembly;
-  readonly #url: string;
-  readonly #tableSuffix: string;
+  readonly #site: Site;
 
-  constructor(assembly: Assembly, { url, tableSuffix }: { url: string; tableSuffix: string }) {
+  constructor(assembly: Assembly, site: Site) {
     this.#assembly = assembly;
-    this.#url = url;
-    this.#tableSuffix = tableSuffix;
+    this.#site = site;
   }
 
   resources<Properties>(type: string): Resource<Properties>[] {
@@ -73,7 +81,10 @@ export class Template {
   }
 
   #nameOf(id: string): string {
-    return this.#assembly.template.Resources[id]?.Type === 'AWS::DynamoDB::Table' ? `${id}-${this.#tableSuffix}` : id;
+    const { parameters, tableSuffix } = this.#site;
+    const parameter = parameterNamed(id);
+    if (parameter) return parameters?.[parameter] ?? '';
+    return this.#assembly.template.Resources[id]?.Type === 'AWS::DynamoDB::Table' ? `${id}-${tableSuffix}` : id;
   }
 
   #resolve(value: unknown): unknown {
@@ -82,12 +93,17 @@ export class Template {
     if ('Ref' in value) return this.#nameOf(String(value.Ref));
     if ('Fn::GetAtt' in value) {
       const [id, attribute] = value['Fn::GetAtt'] as [string, string];
-      return attribute === 'ApiEndpoint' ? this.#url : this.#nameOf(id);
+      return attribute === 'ApiEndpoint' ? this.#site.url : this.#nameOf(id);
     }
     if ('Fn::Join' in value) {
       const [separator, parts] = value['Fn::Join'] as [string, unknown[]];
       return parts.map((part) => this.#resolve(part)).join(separator);
     }
+    if ('Fn::If' in value) {
+      const [condition, ifTrue, ifFalse] = value['Fn::If'] as [string, unknown, unknown];
+      return this.#resolve(this.#resolve(this.#assembly.template.Conditions[condition]) ? ifTrue : ifFalse);
+    }
+    if ('Fn::Equals' in value) return new Set(this.#resolve(value['Fn::Equals']) as unknown[]).size === 1;
     // Only the bucket that holds the bundles is named this way, and nothing here uses it.
     if ('Fn::Sub' in value) return value['Fn::Sub'];
     const intrinsic = Object.keys(value).find((key) => key.startsWith('Fn::'));

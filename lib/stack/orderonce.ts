@@ -13,6 +13,7 @@ import { addRoutes, DEFAULT_ROUTE, httpApi } from './gateway.ts';
 import { handlerFunction } from './handler-function.ts';
 import { PaperVenue } from './paper-venue.ts';
 import { type OrderonceProps, resolveProps } from './props.ts';
+import { tableInUse } from './restored-table.ts';
 import { routingWorkflow } from './routing-workflow.ts';
 import { allowSecret, allowTable, keySecret, ordersTable } from './storage.ts';
 import { mapStream } from './stream-mapping.ts';
@@ -21,6 +22,7 @@ import { mapStream } from './stream-mapping.ts';
 export class Orderonce extends Construct {
   readonly url: string;
   readonly api: HttpApi;
+  /** The table that the stack made. After `orderonce recover`, it may be using a restored one instead. */
   readonly table: Table;
   readonly stateMachine: StateMachine;
   /** Makes organisations and admin keys for whoever may invoke it. `orderonce init` does. */
@@ -31,7 +33,8 @@ export class Orderonce extends Construct {
     const { settings, venues, paperVenue, functionTimeoutMs, requestsPerSecond } = resolveProps(props);
 
     this.table = ordersTable(this);
-    const { tableArn } = this.table;
+    const { table, recoveryId } = tableInUse(this, this.table);
+    const { tableArn } = table;
     const openIndexArn = `${tableArn}/index/${OPEN_INDEX.name}`;
     const rootSecret = keySecret(this, 'RootSecret', 'Encrypts venue secrets and keys the hashes of API keys');
     this.api = httpApi(this, requestsPerSecond);
@@ -40,7 +43,8 @@ export class Orderonce extends Construct {
 
     const environment = {
       SETTINGS: JSON.stringify(settings),
-      TABLE_NAME: this.table.tableName,
+      TABLE_NAME: table.tableName,
+      RECOVERY_ID: recoveryId,
       ROOT_SECRET_ARN: rootSecret.secretArn,
       ...(paper && { PAPER_URL: paper.url, PAPER_SECRET_ARN: paper.secret.secretArn }),
     };
@@ -70,7 +74,7 @@ export class Orderonce extends Construct {
       environment: workflow,
     });
     this.stateMachine.grantStartExecution(dispatcher);
-    mapStream(this, this.table, dispatcher);
+    mapStream(this, table, dispatcher);
 
     const sweep = handlerFunction(this, 'Sweep', {
       ...common,
@@ -95,7 +99,7 @@ export class Orderonce extends Construct {
       handler: 'init',
       description: 'Makes an admin key',
     });
-    allowTable(this.initFunction, tableArn, 'PutItem');
+    allowTable(this.initFunction, tableArn, 'BatchGetItem', 'PutItem');
 
     for (const reader of [api, worker, sweep, this.initFunction]) allowSecret(reader, rootSecret);
   }

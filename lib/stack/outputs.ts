@@ -1,2 +1,10 @@
 /** The stack outputs that the command line looks for. */
 export const OUTPUTS = { url: 'OrderonceUrl', initFunction: 'OrderonceInitFunction' } as const;
+
+/** The stack parameters that a recovery sets. Each one's logical id ends with its name and a hash. */
+export const PARAMETERS = ['RestoredTable', 'RestoredStream', 'RecoveryId'] as const;
+
+export type StackParameters = Partial<Record<(typeof PARAMETERS)[number], string>>;
+
+export const parameterNamed = (logicalId: string): keyof StackParameters | undefined =>
+  PARAMETERS.find((name) => new RegExp(`${name}[0-9A-F]{8}$`).test(logicalId));

@@ -1,5 +1,5 @@
 import { Duration, Validations } from 'aws-cdk-lib';
-import type { Table } from 'aws-cdk-lib/aws-dynamodb';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { FilterCriteria, FilterRule, type IFunction, StartingPosition } from 'aws-cdk-lib/aws-lambda';
 import { DynamoEventSource, SqsDlq } from 'aws-cdk-lib/aws-lambda-event-sources';
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
@@ -8,7 +8,7 @@ import { GENERATION_MS } from '../../lambdas/core/timing.ts';
 import { DISPATCH } from '../../lambdas/store/layout.ts';
 
 /** Feeds the dispatcher. A record that it gives up on loses nothing, as the sweep starts the workflow instead. */
-export function mapStream(scope: Construct, table: Table, dispatcher: IFunction): void {
+export function mapStream(scope: Construct, table: ITable, dispatcher: IFunction): void {
   const failures = new Queue(scope, 'StreamFailures', {
     encryption: QueueEncryption.SQS_MANAGED,
     enforceSSL: true,

@@ -5,7 +5,12 @@ import { OrderonceStack } from '../../lib/stack/orderonce-stack.ts';
 import { scratchFolder } from '../support/helpers.ts';
 
 const synth = (context = {}) =>
-  Template.fromStack(new OrderonceStack(new App({ context, outdir: scratchFolder() }), 'Orderonce'));
+  Template.fromStack(
+    new OrderonceStack(
+      new App({ context, outdir: scratchFolder(), builtinCloudFormationValidation: false }),
+      'Orderonce',
+    ),
+  );
 
 let template;
 beforeAll(() => {

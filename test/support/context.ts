@@ -20,8 +20,8 @@ export function handClock(nowMs = Date.UTC(2027, 0, 4)) {
   return clock;
 }
 
-/** What a command needs, over a new table in the real DynamoDB Local. */
-export async function newContext() {
+/** An empty table in the real DynamoDB Local. As after a restore, it has no stream and no TTL. */
+export async function newTable() {
   const client = new DynamoDBClient(localAwsConfig(inject('dynamodbUrl')));
   const TableName = randomUUID();
   await client.send(
@@ -45,6 +45,12 @@ export async function newContext() {
       ],
     }),
   );
+  return { client, TableName };
+}
+
+/** What a command needs, over a new table. */
+export async function newContext(make = newTable) {
+  const { client, TableName } = await make();
   const clock = handClock();
   return {
     clock,

@@ -14,6 +14,8 @@ const ANSWERS = {
       ? cancelled(body, 'TransactionConflict')
       : { __type: 'com.amazonaws.dynamodb.v20120810#TransactionConflictException' },
   ],
+  accepted: () => [200, {}],
+  unavailable: () => [500, { __type: 'com.amazonaws.dynamodb.v20120810#InternalServerError' }],
   throttle: ({ body }) => [400, cancelled(body, 'ThrottlingError')],
   unprocessed: ({ body }) => [200, { Responses: {}, UnprocessedKeys: JSON.parse(body).RequestItems }],
 };
@@ -29,7 +31,8 @@ export async function dynamoDbProxy() {
   const rules = new Set();
 
   const server = await serve(async ({ headers }, body, response) => {
-    const call = { operation: headers['x-amz-target'].split('.')[1], body };
+    const caller = /Credential=[0-9a-f]{32}(\w+)/.exec(headers.authorization)?.[1];
+    const call = { operation: headers['x-amz-target'].split('.')[1], body, caller };
     if (call.operation !== 'GetRecords') calls.push(call);
     const rule = [...rules].find(
       ({ operation, having, where, struck, times }) =>

@@ -5,6 +5,7 @@ import { createKeyring } from '../../lambdas/core/keyring.ts';
 import { localAwsConfig } from '../../lib/local/local-aws-config.ts';
 import { startLocalStack } from '../../lib/local/local-stack.ts';
 import { alpacaBroker } from './alpaca-broker.ts';
+import { recordAwsCalls } from './aws-calls.ts';
 import { client, deskOf, lifecycle, newKey } from './desk.ts';
 import { dynamoDbProxy } from './dynamodb-proxy.ts';
 import { eventually, http, scratchFolder } from './helpers.ts';
@@ -14,12 +15,8 @@ import { rawTable } from './raw-table.ts';
 /** The whole stack from its template and bundles, with a proxy in front of DynamoDB. */
 export async function startWorld(settings = {}, dataDirectory = scratchFolder()) {
   const dynamo = await dynamoDbProxy();
-  const stack = await startLocalStack({
-    port: 0,
-    dataDirectory,
-    dynamodbUrl: dynamo.url,
-    settings: { functionTimeoutSeconds: '12', ...settings },
-  });
+  const options = { dataDirectory, dynamodbUrl: dynamo.url, settings: { functionTimeoutSeconds: '12', ...settings } };
+  const stack = await startLocalStack({ ...options, port: 0 });
   const idOf = (type, part) => stack.template.resources(type).find(({ id }) => id.includes(part)).id;
   const tableName = idOf('AWS::DynamoDB::Table', 'OrderonceTable');
   const table = rawTable(inject('dynamodbUrl'), tableName);
@@ -55,6 +52,14 @@ export async function startWorld(settings = {}, dataDirectory = scratchFolder())
     tableName,
     invoke,
     paperToken,
+    /** Stops the stack, and starts it at the same address once `meanwhile` is done. */
+    async restart(meanwhile) {
+      await stack.stop();
+      recordAwsCalls(stack.awsCalls);
+      const result = await meanwhile();
+      Object.assign(stack, await startLocalStack({ ...options, port: Number(new URL(stack.url).port) }));
+      return result;
+    },
     log: () => readFileSync(stack.logFile, 'utf8'),
     executions: (operationId) =>
       [...stack.stateMachines.executions.values()].filter(({ name }) => name.startsWith(operationId)),
@@ -105,6 +110,7 @@ export async function startWorld(settings = {}, dataDirectory = scratchFolder())
 
     async stop() {
       await stack.stop();
+      recordAwsCalls(stack.awsCalls, dynamo.calls);
       await Promise.all([dynamo.close(), ...links.map((link) => link.down())]);
     },
   };

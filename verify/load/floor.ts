@@ -29,6 +29,7 @@ export class Floor {
   readonly #broker: Broker;
   /** A line to the API with no faults on it. */
   readonly #direct: Ask;
+  readonly #orderIds = new Set<string>();
   #marks = 0;
   #firstUndeployMs = Infinity;
 
@@ -38,6 +39,11 @@ export class Floor {
     this.#direct = direct;
   }
 
+  /** Those that a bot has heard of. */
+  get ordersAccepted(): number {
+    return this.#orderIds.size;
+  }
+
   async openAccount(brokerUrl: string, tuning: object): Promise<void> {
     const venueId = `book-${this.#accounts.length}`;
     const venue = { ...this.#broker.login(brokerUrl, venueId), ...tuning };
@@ -45,8 +51,8 @@ export class Floor {
     this.#accounts.push({ id, venueId, orders: [] });
   }
 
-  /** One bot wants one thing, and pursues it. Returns how many orders that asked for. */
-  async trade(): Promise<number> {
+  /** One bot wants one thing, and pursues it. */
+  async trade(): Promise<void> {
     const { chance } = this.#habits;
     const account = this.#anyAccount();
     const intent: Intent = { key: `key-${this.#intents.length}`, marks: [], heard: [] };
@@ -59,9 +65,9 @@ export class Floor {
     await pursue(this.#habits, account.id, wish, intent);
 
     const seen = intent.heard.flatMap(({ view }) => view.legs ?? [view]).flatMap(({ order }) => order ?? []);
+    for (const { id } of seen) this.#orderIds.add(id);
     const latest = new Map([...account.orders, ...seen].map((order) => [order.id, order]));
     account.orders = [...latest.values()].slice(-ORDERS_IN_MIND);
-    return /orders$|trade$|batches$/.test(wish.path) ? intent.marks.length : 0;
   }
 
   /** Fills some resting orders, and now and then hits the stop-losses. */

@@ -15,6 +15,8 @@ const tooLate = ({ status }: Report): Conclusion =>
     ? rejected('order_filled', 'The order had filled.')
     : noChange(`The order had already ended at the venue: ${status}.`);
 
+const NEVER_THERE = noChange('The order never reached the venue.');
+
 export const cancel: Conduct<Instruction & Cancel> = {
   async prepare(job, operation) {
     const { target, native } = operation.instruction;
@@ -25,7 +27,7 @@ export const cancel: Conduct<Instruction & Cancel> = {
         return applied('The order was canceled before it was sent.');
       // Until it settles, the venue's "no such order" would prove nothing.
       if (!isSettled(order)) return WAITING;
-      if (!order.report) return noChange('The order never reached the venue.');
+      if (!order.report) return NEVER_THERE;
       if (!isResting(order.report)) return tooLate(order.report);
       known = order.report;
     }
@@ -40,7 +42,11 @@ export const cancel: Conduct<Instruction & Cancel> = {
   async observe(job, operation) {
     const sighting = await sightTarget(job, operation);
     // A cancel that took effect would have put the ticket in history. Only an order that we saw there cannot be absent.
-    if (sighting.kind === 'absent' && 'orderId' in operation.instruction.target) return { kind: 'undecided' };
+    const { target } = operation.instruction;
+    if (sighting.kind === 'absent' && 'orderId' in target) {
+      const order = await currentOrder(job, target.orderId);
+      return isSettled(order) && !order.report ? NEVER_THERE : { kind: 'undecided' };
+    }
     if (sighting.kind !== 'found') return sighting;
     const { report } = sighting;
     if (isResting(report)) return { kind: report.changing || !report.venueStatus ? 'undecided' : 'absent' };

@@ -1,10 +1,11 @@
+import { isoTime } from '../../core/clock.ts';
 import { caller, failedLogin } from '../caller.ts';
 import { amount, signed, text } from '../fields.ts';
-import { mapReading, type VenueAdapter } from '../venue.ts';
+import { MAX_PAST_PAGES, mapReading, type VenueAdapter } from '../venue.ts';
 import { type Ask, asker, readingOf } from './client.ts';
 import { unsupported } from './limits.ts';
 import { FILL_PAGE_SIZE, listFills, listOrders, lookUp } from './lookup.ts';
-import { executionOf } from './reports.ts';
+import { executionOf, positionIdOf, termsOf } from './reports.ts';
 import { send } from './send.ts';
 
 /** Alpaca's Trading API, on its official SDK. */
@@ -32,6 +33,20 @@ export const alpaca: VenueAdapter = {
       openOrders: async (untilMs) =>
         mapReading(await listOrders(until(untilMs), { status: 'open' }), (orders) =>
           orders.map(({ id = '', clientOrderId, symbol = '' }) => ({ venueOrderId: id, ref: clientOrderId, symbol })),
+        ),
+
+      pastOrders: async (fromMs, untilMs) =>
+        mapReading(
+          await listOrders(until(untilMs), { status: 'all', after: isoTime(fromMs) }, MAX_PAST_PAGES),
+          (orders) =>
+            // What an amendment makes is not another order.
+            orders
+              .filter(({ replaces }) => !replaces)
+              .map((order) => ({
+                ref: order.clientOrderId ?? '',
+                terms: { ...termsOf(order), notional: amount(order.notional) },
+                positionId: positionIdOf(order),
+              })),
         ),
 
       positions: async (untilMs) =>

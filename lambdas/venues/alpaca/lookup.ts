@@ -16,9 +16,13 @@ const FEW = 2;
 /** What one pass may spend of Alpaca's 200 requests a minute on single orders. The next pass does the rest. */
 const MAX_SINGLE_READS = 40;
 
-export async function listOrders(ask: Ask, query: trading.GetAllOrdersRequest): Promise<Reading<trading.Order[]>> {
+export async function listOrders(
+  ask: Ask,
+  query: trading.GetAllOrdersRequest,
+  maxPages = MAX_PAGES,
+): Promise<Reading<trading.Order[]>> {
   const orders: trading.Order[] = [];
-  for (let page = 0; page < MAX_PAGES; page++) {
+  for (let page = 0; page < maxPages; page++) {
     // Alpaca pages by id or by time, but not by both.
     const from = page === 0 ? {} : { afterOrderId: orders.at(-1)?.id, after: undefined };
     const reading = readingOf(
@@ -29,7 +33,7 @@ export async function listOrders(ask: Ask, query: trading.GetAllOrdersRequest): 
     orders.push(...reading.value);
     if (reading.value.length < ORDER_PAGE_SIZE) return { kind: 'read', value: orders };
   }
-  return { kind: 'failed', message: `There are more than ${MAX_PAGES} pages of orders.` };
+  return { kind: 'failed', message: `There are more than ${maxPages} pages of orders.` };
 }
 
 export async function listFills(

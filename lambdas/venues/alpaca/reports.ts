@@ -1,6 +1,6 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
 import { averagePrice, compare, sum } from '../../core/decimal.ts';
-import { ORDER_TYPES } from '../../orders/terms.ts';
+import { ORDER_TYPES, type Terms } from '../../orders/terms.ts';
 import { amount, text } from '../fields.ts';
 import { type Execution, type Leg, MAX_EXECUTIONS, type Report } from '../report.ts';
 
@@ -55,27 +55,29 @@ export function reportOf(chain: AlpacaOrder[], legs: AlpacaOrder[], executions?:
             : undefined,
     executions: executions?.length ? executions.slice(0, MAX_EXECUTIONS) : undefined,
     venueOrderId: order.id,
-    positionId: filledQuantity === '0' ? undefined : text(order.symbol)?.replace('/', ''),
+    positionId: filledQuantity === '0' ? undefined : positionIdOf(order),
     positionOpen: status === 'filled' && ownLegs.some((leg) => leg.status === 'working'),
     venueStatus: order.status,
     changing:
       [order, ...legs].some(({ status }) => status === 'pending_cancel' || status === 'pending_replace') || undefined,
-    terms: {
-      symbol: text(order.symbol),
-      side: order.side,
-      type: ORDER_TYPES.find((type) => type === order.type),
-      quantity: order.notional ? undefined : amount(order.qty),
-      limitPrice: amount(order.limitPrice),
-      stopPrice: amount(order.stopPrice),
-      stopLoss: level('stop_loss'),
-      takeProfit: level('take_profit'),
-    },
+    terms: { ...termsOf(order), stopLoss: level('stop_loss'), takeProfit: level('take_profit') },
     legs:
       ownLegs.length > 0
         ? ownLegs.map((leg) => (leg.status === 'working' && status !== 'filled' ? { ...leg, status: 'waiting' } : leg))
         : undefined,
   };
 }
+
+export const positionIdOf = ({ symbol }: AlpacaOrder): string | undefined => text(symbol)?.replace('/', '');
+
+export const termsOf = (order: AlpacaOrder): Partial<Terms> => ({
+  symbol: text(order.symbol),
+  side: order.side,
+  type: ORDER_TYPES.find((type) => type === order.type),
+  quantity: order.notional ? undefined : amount(order.qty),
+  limitPrice: amount(order.limitPrice),
+  stopPrice: amount(order.stopPrice),
+});
 
 function legOf(order: AlpacaOrder): Leg[] {
   const role = order.type === 'limit' ? 'take_profit' : 'stop_loss';

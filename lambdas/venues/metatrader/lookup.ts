@@ -1,5 +1,5 @@
 import { isoTime } from '../../core/clock.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../core/timing.ts';
+import { DAY_MS, MINUTE_MS, VENUE_CLOCK_ERROR_MS } from '../../core/timing.ts';
 import { type Row, ticket } from '../fields.ts';
 import { hasFills, hasLiveLegs, isResting, isWorking } from '../report.ts';
 import type { Reading, Sighting, Wanted } from '../venue.ts';
@@ -10,11 +10,10 @@ import { isExit, refIn } from './rows.ts';
 export type ReadList = (path: string) => Promise<Reading<Row[]>>;
 
 /** The most that the venue gives at once. */
-const PAGE_SIZE = 1_000;
+export const PAGE_SIZE = 1_000;
 const MAX_PAGES = 100;
 /** History is searched from just before the order was accepted, and then, as a broker's clock can be off, earlier. */
 const NEAR_MS = MINUTE_MS;
-const FAR_MS = 3 * HOUR_MS;
 /** An order that was working at the last sweep and is gone now will be in this much history, however old it is. */
 const RECENT_MS = 5 * MINUTE_MS;
 
@@ -35,7 +34,12 @@ export async function lookUp(read: ReadList, wanted: Wanted[], nowMs: number): P
   const left = pass.searches.filter((search) => pass.needsDeals(search)).map((search) => search.wanted);
   const sinceMs = left.reduce((earliest, { sinceMs }) => Math.min(earliest, sinceMs), nowMs);
   const splitMs = left.some(({ known }) => isWorking(known)) ? nowMs - RECENT_MS : 0;
-  const edges = [nowMs + DAY_MS, ...(splitMs > sinceMs ? [splitMs] : []), sinceMs - NEAR_MS, sinceMs - FAR_MS];
+  const edges = [
+    nowMs + DAY_MS,
+    ...(splitMs > sinceMs ? [splitMs] : []),
+    sinceMs - NEAR_MS,
+    sinceMs - VENUE_CLOCK_ERROR_MS,
+  ];
   for (const [index, startMs] of edges.slice(1).entries()) {
     const times = `${isoTime(startMs)}/${isoTime(edges[index] ?? nowMs)}`;
     await pass.scanPages('historyOrders', `/history-orders/time/${times}`, (search) => pass.needsRecord(search));

@@ -4,6 +4,7 @@ import { integer, isRow, type Row, readJson, signed, text, ticket } from '../fie
 import type { Exchange } from '../http-exchange.ts';
 import { mapReading, type Reading, type VenueAdapter } from '../venue.ts';
 import { lookUp } from './lookup.ts';
+import { pastOrders } from './past-orders.ts';
 import { executionIn, isBusted, positionIn, refIn, sideIn } from './rows.ts';
 import { readTradeReply } from './trade-reply.ts';
 import { tradeRequest, unsupported } from './trade-request.ts';
@@ -66,6 +67,8 @@ export const metatrader: VenueAdapter = {
       },
 
       lookUp: (wanted, untilMs) => lookUp((path) => read(path, untilMs, isList), wanted, clock.nowMs()),
+
+      pastOrders: (fromMs, untilMs) => pastOrders((path) => read(path, untilMs, isList), fromMs, clock.nowMs()),
 
       openOrders: (untilMs) =>
         readAll('/orders', untilMs, (row) => {

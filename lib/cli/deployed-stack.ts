@@ -1,0 +1,38 @@
+import '../quiet-sdk.ts';
+import { CloudFormationClient, DescribeStacksCommand, type Stack } from '@aws-sdk/client-cloudformation';
+import { Remedy } from '../remedy.ts';
+import { OUTPUTS } from '../stack/outputs.ts';
+
+export interface StackAddress {
+  stack: string;
+  region?: string;
+  profile?: string;
+}
+
+export const STACK_FLAGS = {
+  stack: { type: 'string', default: 'Orderonce' },
+  region: { type: 'string' },
+  profile: { type: 'string' },
+} as const;
+
+export async function describeStack({ stack, region, profile }: StackAddress): Promise<Stack> {
+  const { Stacks } = await new CloudFormationClient({ region, profile })
+    .send(new DescribeStacksCommand({ StackName: stack }))
+    .catch(explain(`Could not read the stack ${stack}`, 'Check --stack, --region and your AWS credentials.'));
+  return { ...(Stacks?.[0] as Stack), StackName: stack };
+}
+
+export const outputOf = ({ Outputs }: Stack, name: string): string | undefined =>
+  Outputs?.find(({ OutputKey }) => OutputKey === name)?.OutputValue;
+
+export function initFunctionOf(stack: Stack): string {
+  const name = outputOf(stack, OUTPUTS.initFunction);
+  if (name) return name;
+  throw new Remedy(`The stack ${stack.StackName} has no ${OUTPUTS.initFunction} output. Run "npx cdk deploy" first.`);
+}
+
+export const explain =
+  (what: string, remedy: string) =>
+  (error: Error): never => {
+    throw error instanceof Remedy ? error : new Remedy(`${what} (${error.message}). ${remedy}`);
+  };

@@ -1,0 +1,78 @@
+import type { Account } from '../../lambdas/accounts/account.ts';
+import { venueOf } from '../../lambdas/accounts/connection.ts';
+import type { Attribution } from '../../lambdas/audit/attribution.ts';
+import { concurrently } from '../../lambdas/core/concurrently.ts';
+import { type Context, stopAtMs } from '../../lambdas/core/context.ts';
+import { type Id, idOfRef } from '../../lambdas/operations/id.ts';
+import { operationsOf } from '../../lambdas/operations/list-operations.ts';
+import type { Operation } from '../../lambdas/operations/operation.ts';
+import { readOperation } from '../../lambdas/operations/operation-store.ts';
+import { transition } from '../../lambdas/operations/transition.ts';
+import { type StatedTerms, withDefaults } from '../../lambdas/orders/terms.ts';
+import { beginLookup } from '../../lambdas/routing/job.ts';
+import { wantedFor } from '../../lambdas/routing/refresh.ts';
+import { collect } from '../../lambdas/store/table.ts';
+import type { PastOrder } from '../../lambdas/venues/venue.ts';
+import { Remedy } from '../remedy.ts';
+
+export const BY_RECOVERY: Attribution = { actor: 'iam', route: 'orderonce recover' };
+export const CALLS_AT_ONCE = 50;
+
+/** An operation from the time in doubt. */
+export interface Recent {
+  account: Account;
+  operation: Operation;
+  /** It is at the venue and not in the table. */
+  lost: boolean;
+  positionId?: string;
+}
+
+/** An account's operations since `sinceMs`: those that the table has, and those that only the venue remembers. */
+export async function recentOperations(context: Context, account: Account, sinceMs: number): Promise<Recent[]> {
+  const venue = venueOf(context, account);
+  const reading = await venue.pastOrders?.(sinceMs, stopAtMs(context));
+  if (reading?.kind !== 'read') {
+    const cause = reading?.message ?? `The ${account.venue.type} adapter has no pastOrders.`;
+    throw new Remedy(
+      `The orders of ${account.id} could not be read. ${cause} Run this again, or with "--skip ${account.id}" to leave it undeployed.`,
+    );
+  }
+  const ours = reading.value.flatMap((order) => {
+    const id = idOfRef(account.id, order.ref);
+    return id ? [{ id, order }] : [];
+  });
+  const stored = await concurrently(ours, CALLS_AT_ONCE, ({ id }) => readOperation(context, id));
+  const lost = ours
+    .filter((_, index) => !stored[index])
+    .map(({ id, order }) => ({ operation: rebuilt(context, account, id, order), positionId: order.positionId }));
+
+  // One that this pass cannot read stays unknown, for the workflow.
+  const eventFor = beginLookup({ context, account });
+  const sightings = await venue.lookUp(
+    lost.map(({ operation }) => wantedFor(operation)),
+    stopAtMs(context),
+  );
+  const kept = await collect(operationsOf(context, account.id, { fromMs: sinceMs }));
+  return [
+    ...kept.map((operation) => ({ account, operation, lost: false, positionId: operation.report?.positionId })),
+    ...lost.map(({ operation, positionId }, index) => {
+      const event = eventFor(operation, sightings[index] ?? { kind: 'undecided' });
+      return { account, operation: transition(operation, event, context.clock.nowMs()), lost: true, positionId };
+    }),
+  ];
+}
+
+/** A venue cannot say whether an order was meant as a close, so each comes back as the order that it was there. */
+function rebuilt({ settings, clock }: Context, account: Account, id: Id, { terms }: PastOrder): Operation {
+  const attempt = { token: 'lost', deadlineMs: clock.nowMs(), quietUntilMs: clock.nowMs() };
+  return {
+    id,
+    orgId: account.orgId,
+    version: 1,
+    instruction: { kind: 'place', terms: withDefaults(terms as StatedTerms) },
+    retentionMs: settings.keyRetentionMs,
+    by: BY_RECOVERY,
+    leads: true,
+    progress: { state: 'unknown', attempt },
+  };
+}

@@ -1,0 +1,145 @@
+import { type Account, accountWrite } from '../../lambdas/accounts/account.ts';
+import { secretsOf } from '../../lambdas/accounts/connection.ts';
+import { switched } from '../../lambdas/accounts/kill-switch.ts';
+import { auditWrites } from '../../lambdas/audit/audit-event.ts';
+import { ensureLegs, hasManifest } from '../../lambdas/batches/batch-store.ts';
+import { isoTime } from '../../lambdas/core/clock.ts';
+import { concurrently } from '../../lambdas/core/concurrently.ts';
+import type { Context } from '../../lambdas/core/context.ts';
+import { CLOCK_SKEW_MS, SECOND_MS } from '../../lambdas/core/timing.ts';
+import { isSettled, type Operation } from '../../lambdas/operations/operation.ts';
+import { applyEvents } from '../../lambdas/operations/operation-store.ts';
+import type { Recovery } from '../../lambdas/store/halt.ts';
+import { layout } from '../../lambdas/store/layout.ts';
+import type { Write } from '../../lambdas/store/table.ts';
+import { Remedy } from '../remedy.ts';
+import type { Deployment } from './deployment.ts';
+import { BY_RECOVERY, CALLS_AT_ONCE } from './lost-operations.ts';
+import { type Plan, planRebuild } from './plan.ts';
+import { describeTable, prepareTable } from './prepare-table.ts';
+import { type Survey, scanOf, survey } from './survey.ts';
+
+export interface RecoveryOptions {
+  tableName: string;
+  /** To look further back than the table itself suggests. */
+  sinceMs?: number;
+  /** Accounts whose venue cannot be read. They are left undeployed. */
+  skip: string[];
+  dryRun: boolean;
+  say(line: string): void;
+}
+
+export interface RecoveryReport {
+  table: string;
+  dryRun: boolean;
+  since: string;
+  markedUnknown: number;
+  rebuiltOperations: number;
+  rebuiltKeys: number;
+  removedPointers: number;
+  undeployedAccounts: string[];
+}
+
+/**
+ * Every step reads where things stand and does what is left, and the stack stays halted until the last. So a run may be
+ * cut off anywhere, and the next one simply starts again.
+ */
+export async function recover(
+  context: Context,
+  deployment: Deployment,
+  options: RecoveryOptions,
+): Promise<RecoveryReport> {
+  const { tableName, skip, dryRun, say } = options;
+  const { clock, table } = context;
+  const scan = scanOf(deployment.dynamodb, tableName);
+  await describeTable(deployment.dynamodb, tableName);
+  say(`Reading ${tableName}.`);
+  let found = await survey(scan);
+  checkAccounts(context, found.accounts, skip);
+  const sinceMs = Math.min(found.sinceMs, options.sinceMs ?? Infinity);
+  const id = context.random(16);
+  const note = (recovery: Recovery): Write => ({ action: 'put', key: layout.recovery(id), item: recovery });
+
+  let markedUnknown = found.unsettled.length;
+  if (!dryRun) {
+    say('Turning on its stream, TTL and backups. Halting the stack, and pointing it at the table.');
+    await table.write(note({ sinceMs }));
+    const RestoredStream = await prepareTable(deployment, tableName);
+    await deployment.update({ RestoredTable: tableName, RestoredStream, RecoveryId: id });
+
+    // Until then, a function that started before the halt may still be writing, or sending.
+    say(`Waiting ${deployment.functionTimeoutMs / SECOND_MS} s for the last functions to end.`);
+    await clock.sleep(deployment.functionTimeoutMs + CLOCK_SKEW_MS);
+    const quietUntilMs = clock.nowMs() + Math.max(0, ...found.accounts.map(({ venue }) => venue.settleAfterMs));
+    found = await survey(scan);
+    markedUnknown = await markUnknown(context, found, quietUntilMs);
+    say(`Marked ${markedUnknown} open operations unknown. The quiet period ends at ${isoTime(quietUntilMs)}.`);
+    await clock.sleep(Math.max(0, quietUntilMs - clock.nowMs()));
+  }
+
+  say(`Reading each venue's orders since ${isoTime(sinceMs)}.`);
+  const plan = await planRebuild(
+    context,
+    scan,
+    found.accounts.filter((account) => !skip.includes(account.id)),
+    sinceMs,
+  );
+  const report = {
+    table: tableName,
+    dryRun,
+    since: isoTime(sinceMs),
+    markedUnknown,
+    rebuiltOperations: plan.operations.length,
+    rebuiltKeys: plan.keys.length,
+    removedPointers: plan.stale.length,
+    undeployedAccounts: skip,
+  };
+  if (dryRun) return report;
+
+  await apply(context, plan, found.accounts, skip);
+  for (const orgId of new Set(found.accounts.map((account) => account.orgId)))
+    await table.write(
+      ...auditWrites(context, orgId, BY_RECOVERY, { type: 'table.recovered', details: { since: report.since } }),
+    );
+  for (const earlier of found.unfinished) await table.write({ action: 'delete', key: earlier });
+  await table.write(note({ sinceMs, finishedAtMs: clock.nowMs() }));
+  return report;
+}
+
+function checkAccounts(context: Context, accounts: Account[], skip: string[]): void {
+  const stranger = skip.find((id) => !accounts.some((account) => account.id === id));
+  if (stranger) throw new Remedy(`--skip names ${stranger}, and the table has no such account.`);
+  try {
+    for (const account of accounts) secretsOf(context, account);
+  } catch {
+    throw new Remedy(
+      "This stack's root secret does not open the table's accounts. Give the old one with --root-secret.",
+    );
+  }
+}
+
+/** A queued operation, or a leg that was not even created, may have been sent after the moment of the restore. */
+async function markUnknown(
+  context: Context,
+  { unsettled, openBatches }: Survey,
+  quietUntilMs: number,
+): Promise<number> {
+  const open = new Map<string, Operation>(unsettled.map((operation) => [operation.id, operation]));
+  for (const batch of openBatches) {
+    if (!(await hasManifest(context, batch)))
+      await context.table.write({ action: 'delete', key: layout.batch(batch.id) });
+    else for (const leg of (await ensureLegs(context, batch)).legs) if (!isSettled(leg)) open.set(leg.id, leg);
+  }
+  const attempt = { token: context.random(20), deadlineMs: context.clock.nowMs(), quietUntilMs };
+  await concurrently(open.values(), CALLS_AT_ONCE, (one) => applyEvents(context, one, { type: 'restored', attempt }));
+  return open.size;
+}
+
+async function apply(context: Context, plan: Plan, accounts: Account[], skip: string[]): Promise<void> {
+  const undeploys = accounts
+    .filter(({ id }) => skip.includes(id))
+    .map((account) => accountWrite({ ...account, ...switched(context, account, true) }));
+  await concurrently(plan.keys, CALLS_AT_ONCE, (writes) => context.table.write(...writes));
+  const singles = [...plan.operations, ...plan.stale, ...plan.guards, ...undeploys];
+  await concurrently(singles, CALLS_AT_ONCE, (write) => context.table.write(write));
+}

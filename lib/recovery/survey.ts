@@ -1,0 +1,52 @@
+import { type DynamoDBClient, paginateScan } from '@aws-sdk/client-dynamodb';
+import { type Account, unlessDeleted } from '../../lambdas/accounts/account.ts';
+import type { Batch } from '../../lambdas/batches/batch.ts';
+import { decodeTime } from '../../lambdas/core/ids.ts';
+import { VENUE_CLOCK_ERROR_MS } from '../../lambdas/core/timing.ts';
+import { acceptedAtMs } from '../../lambdas/operations/id.ts';
+import { isSettled, type Operation } from '../../lambdas/operations/operation.ts';
+import { fromAttributes, keyOf } from '../../lambdas/store/dynamo-items.ts';
+import type { Recovery } from '../../lambdas/store/halt.ts';
+import type { Key } from '../../lambdas/store/table.ts';
+
+/** `kind` is the start of the item's sort key, as in `layout`. */
+export type Scan = () => AsyncIterable<{ key: Key; kind: string; item: unknown }>;
+
+export const scanOf = (client: DynamoDBClient, TableName: string): Scan =>
+  async function* () {
+    for await (const { Items = [] } of paginateScan({ client }, { TableName, ConsistentRead: true })) {
+      for (const attributes of Items) {
+        const key = keyOf(attributes);
+        yield { key, kind: key.sk.split('#')[0] ?? '', item: fromAttributes(attributes) };
+      }
+    }
+  };
+
+export interface Survey {
+  accounts: Account[];
+  unsettled: Operation[];
+  openBatches: Batch[];
+  /** Recoveries that were begun on this table and not finished. */
+  unfinished: Key[];
+  /** Whatever the table has lost came after the newest thing that it holds. This is safely before that. */
+  sinceMs: number;
+}
+
+export async function survey(scan: Scan): Promise<Survey> {
+  const found: Omit<Survey, 'sinceMs'> = { accounts: [], unsettled: [], openBatches: [], unfinished: [] };
+  let newestMs = 0;
+  let unfinishedSinceMs = Infinity;
+  for await (const { key, kind, item } of scan()) {
+    if (kind === 'ACC' && unlessDeleted(item as Account)) found.accounts.push(item as Account);
+    if (kind === 'BATCH' && !(item as Batch).retired) found.openBatches.push(item as Batch);
+    if (kind === 'E') newestMs = Math.max(newestMs, decodeTime(key.sk.slice(2)));
+    if (kind === 'O') newestMs = Math.max(newestMs, acceptedAtMs((item as Operation).id));
+    if (kind === 'O' && !isSettled(item as Operation)) found.unsettled.push(item as Operation);
+    // An interrupted recovery has added operations from after the restore, so the newest no longer marks it.
+    if (kind === 'RECOVERY' && !(item as Recovery).finishedAtMs) {
+      found.unfinished.push(key);
+      unfinishedSinceMs = Math.min(unfinishedSinceMs, (item as Recovery).sinceMs);
+    }
+  }
+  return { ...found, sinceMs: Math.min(Math.max(newestMs - VENUE_CLOCK_ERROR_MS, 0), unfinishedSinceMs) };
+}

@@ -1,0 +1,102 @@
+import { systemClock as clock } from '../../lambdas/core/clock.ts';
+import { HOUR_MS, SECOND_MS, STORE_TIMEOUT_MS } from '../../lambdas/core/timing.ts';
+import { DataDirectory } from '../../lib/local/data-directory.ts';
+import { Broker, MAX_TRANSIT_MS } from '../broker.ts';
+import { Chance, Faults } from '../chance.ts';
+import type { Ask } from '../exchange.ts';
+import { Floor } from '../load/floor.ts';
+import { type Tally, tallyOf } from '../tally.ts';
+import { faultyProxy, type Link } from './faulty-proxy.ts';
+import { overHttp } from './over-http.ts';
+import { database, instance, type Service } from './services.ts';
+
+export interface ChaosOptions {
+  orders: number;
+  seed: number;
+  directory: string;
+  defer(undo: () => unknown): void;
+  say(line: string): void;
+}
+
+const FUNCTION_TIMEOUT_MS = 15 * SECOND_MS;
+const VENUE_TIMEOUT_MS = 2 * SECOND_MS;
+const BOT_TIMEOUT_MS = 5 * SECOND_MS;
+const BOTS = 24;
+const ORDERS_PER_ACCOUNT = 200;
+/** A run that has not made its orders by then fails. */
+const MAX_RUN_MS = HOUR_MS;
+
+/**
+ * Two instances of the stack share one DynamoDB Local. The bots call the first, and both run the stream, the workflows
+ * and the sweep, so every record is delivered twice, and again after each restart.
+ */
+export async function runChaos({ orders, seed, directory, defer, say }: ChaosOptions): Promise<Tally> {
+  const chance = new Chance(seed);
+  let intensity = 0;
+  const faults = new Faults(chance, () => intensity);
+  const broker = new Broker(clock, chance, faults);
+  async function link(
+    name: string,
+    odds: number,
+    delaysMs: [number, number],
+    upstream: Link['upstream'],
+  ): Promise<string> {
+    const [maxRequestDelayMs, maxReplyDelayMs] = delaysMs;
+    const proxy = await faultyProxy(chance, faults, { name, odds, maxRequestDelayMs, maxReplyDelayMs, upstream });
+    defer(proxy.stop);
+    return proxy.url;
+  }
+  async function started(service: Service): Promise<Service> {
+    defer(service.kill);
+    await service.start();
+    return service;
+  }
+
+  const data = new DataDirectory(directory);
+  const store = await started(await database(data.folder('dynamodb')));
+  const pastStoreTimeoutMs = 1.5 * STORE_TIMEOUT_MS;
+  const storeUrl = await link('dynamodb', 0.004, [pastStoreTimeoutMs, pastStoreTimeoutMs], overHttp(store.url, 60_000));
+  const flags = ['--dynamodb-endpoint', storeUrl, '-c', `functionTimeoutSeconds=${FUNCTION_TIMEOUT_MS / SECOND_MS}`];
+  const api = await started(await instance(directory, flags));
+  const workers = await started(await instance(directory, flags));
+  const brokerUrl = await link('venue link', 0.01, [MAX_TRANSIT_MS / 2, 2 * VENUE_TIMEOUT_MS], (one) =>
+    broker.answer(one),
+  );
+
+  const { apiKey } = data.load();
+  const toApi = overHttp(api.url, 2 * FUNCTION_TIMEOUT_MS);
+  const direct: Ask = (question) => toApi({ ...question, headers: { ...question.headers, 'auth-token': apiKey } });
+  const ask = overHttp(await link('client', 0.015, [2 * BOT_TIMEOUT_MS, 2 * BOT_TIMEOUT_MS], direct), BOT_TIMEOUT_MS);
+  const floor = new Floor({ clock, chance, ask, trustKeyForMs: HOUR_MS, pauseMs: 2_000, maxTries: 8 }, broker, direct);
+  for (let room = 0; room < orders; room += ORDERS_PER_ACCOUNT)
+    await floor.openAccount(brokerUrl, { timeoutMs: VENUE_TIMEOUT_MS });
+
+  const untilMs = clock.nowMs() + MAX_RUN_MS;
+  const isOver = (): boolean => floor.ordersAccepted >= orders || clock.nowMs() >= untilMs;
+  async function bot(): Promise<void> {
+    while (!isOver()) {
+      await floor.trade();
+      if (chance.odds(0.05)) await floor.moveMarket();
+    }
+  }
+  /** Each dies at least once, however short the run. */
+  async function reaper(): Promise<void> {
+    const victims = Object.entries({ api, workers, dynamodb: store });
+    for (let turn = 0; turn < victims.length || !isOver(); turn++) {
+      const [name, victim] = victims[turn % victims.length] as [string, Service];
+      await clock.sleep(chance.between(2, 12) * SECOND_MS);
+      say(`${floor.ordersAccepted} orders; kill -9 ${name}`);
+      faults.count('kill -9', name);
+      await victim.kill();
+      await victim.start();
+    }
+  }
+
+  intensity = 1;
+  await Promise.all([reaper(), ...Array.from({ length: BOTS }, bot)]);
+  faults.stop();
+  if (floor.ordersAccepted < orders) throw new Error(`Only ${floor.ordersAccepted} orders were accepted in the time`);
+  say('The faults have stopped. Waiting for everything to settle, with no help from the bots.');
+  const verdict = await floor.verdict({ everyMs: 15 * SECOND_MS, times: 60 }, FUNCTION_TIMEOUT_MS + MAX_TRANSIT_MS);
+  return tallyOf(verdict, faults);
+}

@@ -1,0 +1,55 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { startDynamoDbLocal } from '../../lib/local/dynamodb-local.ts';
+import { freePort, loopbackUrl } from '../../lib/local/loopback.ts';
+
+/** A process that comes back at the same address after it has been killed. */
+export interface Service {
+  url: string;
+  start(): Promise<void>;
+  /** With `kill -9`. */
+  kill(): Promise<void>;
+}
+
+export async function database(directory: string): Promise<Service> {
+  const port = await freePort();
+  let stop = async (): Promise<void> => {};
+  return {
+    url: loopbackUrl(port),
+    async start() {
+      const started = await startDynamoDbLocal(directory, { port });
+      stop = started.stop;
+      await started.ready();
+    },
+    kill: () => stop(),
+  };
+}
+
+const COMMAND = fileURLToPath(new URL('../../bin/orderonce.ts', import.meta.url));
+const MAX_STARTS = 5;
+
+/** `orderonce dev`, as a user runs it. It keeps its temporary files in `directory`, as a kill leaves them behind. */
+export async function instance(directory: string, flags: string[]): Promise<Service> {
+  const port = await freePort();
+  const args = ['--import', 'tsx', COMMAND, 'dev', '--json', '--port', String(port), '--data', directory, ...flags];
+  let kill = async (): Promise<void> => {};
+  return {
+    url: loopbackUrl(port),
+    async start() {
+      // Its own start goes over the faulty link too.
+      for (let starts = 0; starts < MAX_STARTS; starts++) {
+        const child = spawn(process.execPath, args, {
+          env: { ...process.env, TMPDIR: directory },
+          stdio: ['ignore', 'pipe', 'inherit'],
+        });
+        const exited = once(child, 'exit').then(() => false);
+        kill = async () => void (child.kill('SIGKILL') && (await exited));
+        if (await Promise.race([once(createInterface(child.stdout), 'line'), exited])) return;
+      }
+      throw new Error('The stack would not start');
+    },
+    kill: () => kill(),
+  };
+}
