@@ -10,8 +10,8 @@ import { Refused } from './refused.ts';
 /** As API Gateway passes them: names in lower case, repeats joined by commas. */
 export type Headers = Record<string, string | undefined>;
 
-const MAX_ACTOR_CHARACTERS = 200;
-const MAX_REASON_CHARACTERS = 500;
+export const MAX_ACTOR_CHARACTERS = 200;
+export const MAX_REASON_CHARACTERS = 500;
 const RESERVED_ACTOR = /^(api-key|user|firebase):/i;
 
 export const presentedKey = (headers: Headers): string | undefined =>

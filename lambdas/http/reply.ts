@@ -12,7 +12,7 @@ export interface Reply {
   logged?: Record<string, unknown>;
 }
 
-const STATUS_OF: Record<RefusalCode, number> = {
+export const STATUS_OF: Record<RefusalCode, number> = {
   validation_failed: 400,
   invalid_json: 400,
   invalid_actor: 400,
@@ -44,7 +44,7 @@ const STATUS_OF: Record<RefusalCode, number> = {
 
 export const RETRY_SOON = { 'retry-after': '1' };
 
-const HEADERS_OF: Partial<Record<RefusalCode, Record<string, string>>> = {
+export const HEADERS_OF: Partial<Record<RefusalCode, Record<string, string>>> = {
   unauthorized: { 'www-authenticate': 'Bearer' },
   idempotency_in_flight: RETRY_SOON,
 };

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { isAccountId } from '../accounts/account.ts';
 import { compare, type Decimal, MAX_FRACTION_DIGITS, MAX_INTEGER_DIGITS, parseDecimal } from '../core/decimal.ts';
+import { ID_CHARACTER } from '../core/ids.ts';
 import { type FieldError, refuseFields } from '../core/refusal.ts';
 import { characterCount, excerpt, isPrintable } from '../core/text.ts';
 import { keyFault } from '../idempotency/keyed-request.ts';
@@ -16,9 +17,13 @@ export class Fault {
   }
 }
 
-/** A required field, read from the text of a JSON string or, if `numeric`, of a JSON number. */
-export function field<T>(read: (text: string) => T | Fault, numeric = false): z.ZodMiniType<T> {
-  return z.transform((input: unknown, context) => {
+/** A field's usual spelling, as JSON Schema. Zod cannot see into a transform, so the OpenAPI document shows this. */
+export type Form = z.core.JSONSchemaMeta & { type: 'string' | 'integer' | ['string', 'number' | 'integer'] };
+
+/** A required field, read from the text of a JSON string or, if its form allows, of a JSON number. */
+export function field<T>(form: Form, read: (text: string) => T | Fault): z.ZodMiniType<T> {
+  const numeric = form.type !== 'string';
+  const schema = z.transform((input: unknown, context) => {
     const text = numeric && typeof input === 'symbol' ? input.description : input;
     const wrongType = input == null ? 'is required' : `must be a ${numeric ? 'number' : 'string'}`;
     const value = typeof text === 'string' ? read(text) : new Fault(wrongType);
@@ -26,6 +31,8 @@ export function field<T>(read: (text: string) => T | Fault, numeric = false): z.
     context.issues.push({ code: 'custom', input, message: value.message });
     return z.NEVER;
   });
+  z.globalRegistry.add(schema, form);
+  return schema;
 }
 
 /** `null` means absent. */
@@ -46,11 +53,16 @@ export const blankAsAbsent = <T>(schema: z.ZodMiniType<T>) =>
     ),
   );
 
-export const mapped = <T, U>(schema: z.ZodMiniType<T>, map: (value: T) => U): z.ZodMiniType<U> =>
-  z.pipe(schema, z.transform(map));
+export function mapped<T, U>(schema: z.ZodMiniType<T>, map: (value: T) => U): z.ZodMiniType<U> {
+  const mapping = z.transform(map);
+  // Zod describes a pipe that starts with a transform by its far end, so the form must be there too.
+  const form = z.globalRegistry.get(schema);
+  if (form) z.globalRegistry.add(mapping, form);
+  return z.pipe(schema, mapping);
+}
 
 export const text = (maxCharacters: number): z.ZodMiniType<string> =>
-  field((raw) => {
+  field({ type: 'string', minLength: 1, maxLength: maxCharacters }, (raw) => {
     const value = raw.trim().normalize();
     if (value === '') return new Fault('must not be empty');
     if (characterCount(value) > maxCharacters) return new Fault(`must have at most ${maxCharacters} characters`);
@@ -58,20 +70,21 @@ export const text = (maxCharacters: number): z.ZodMiniType<string> =>
   });
 
 /** Taken exactly as given, as an `Idempotency-Key` is. */
-export const key = field((value) => {
+export const key = field({ type: 'string', minLength: 1, maxLength: 255 }, (value) => {
   const fault = keyFault(value);
   return fault ? new Fault(fault) : value;
 });
 
 export const choice = <const T extends string>(options: readonly T[]): z.ZodMiniType<T> =>
   field(
+    { type: 'string', enum: options },
     (value) =>
       options.find((option) => option.toLowerCase() === value.trim().toLowerCase()) ??
       new Fault(`must be one of ${options.join(', ')}`),
   );
 
-const decimal = (allows: (value: Decimal) => boolean, otherwise: string): z.ZodMiniType<Decimal> =>
-  field((value) => {
+const decimal = (bounds: object, allows: (value: Decimal) => boolean, otherwise: string): z.ZodMiniType<Decimal> =>
+  field({ type: ['string', 'number'], format: 'decimal', ...bounds }, (value) => {
     const parsed = parseDecimal(value.trim());
     if ('value' in parsed) return allows(parsed.value) ? parsed.value : new Fault(otherwise);
     return parsed.fault === 'not_a_number'
@@ -79,33 +92,43 @@ const decimal = (allows: (value: Decimal) => boolean, otherwise: string): z.ZodM
       : new Fault(
           `must have at most ${MAX_INTEGER_DIGITS} digits before the point and ${MAX_FRACTION_DIGITS} after it`,
         );
-  }, true);
+  });
 
-export const positiveDecimal = decimal((value) => compare(value, '0') > 0, 'must be greater than zero');
-export const decimalOrZero = decimal((value) => compare(value, '0') >= 0, 'must not be negative');
+export const positiveDecimal = decimal(
+  { exclusiveMinimum: 0 },
+  (value) => compare(value, '0') > 0,
+  'must be greater than zero',
+);
+export const decimalOrZero = decimal({ minimum: 0 }, (value) => compare(value, '0') >= 0, 'must not be negative');
 /** For what is passed on as a JSON number. */
-export const signedDecimal = decimal((value) => Math.abs(Number(value)) < 1e15, 'must be smaller than 1e15');
+export const signedDecimal = decimal(
+  { exclusiveMinimum: -1e15, exclusiveMaximum: 1e15 },
+  (value) => Math.abs(Number(value)) < 1e15,
+  'must be smaller than 1e15',
+);
+
+const VENUE_ID = /^\w[\w.-]{0,63}$/;
 
 /** A ticket, or whatever else a venue calls an order or a position. It goes into the venue's paths. */
-export const venueId = field((raw) => {
+export const venueId = field({ type: ['string', 'integer'], pattern: VENUE_ID.source }, (raw) => {
   const value = raw.trim();
   // Taken for a position that is not open, an order's id would make its close a success.
   if (/^(ord|op|bat|acc)_/.test(value))
     return new Fault("must be the venue's own id, such as an order's positionId, and not Orderonce's");
-  return /^\w[\w.-]{0,63}$/.test(value) ? value : new Fault("must be the venue's id: letters, digits, dots and dashes");
-}, true);
+  return VENUE_ID.test(value) ? value : new Fault("must be the venue's id: letters, digits, dots and dashes");
+});
 
-export const accountId = field((raw) =>
+export const accountId = field({ type: 'string', pattern: `^acc_${ID_CHARACTER}{12}$` }, (raw) =>
   isAccountId(raw.trim()) ? raw.trim() : new Fault('must be an account id, as in acc_...'),
 );
 
 export const integer = (min: number, max: number): z.ZodMiniType<number> =>
-  field((value) => {
+  field({ type: 'integer', minimum: min, maximum: max }, (value) => {
     const parsed = parseDecimal(value.trim());
     const number = 'value' in parsed ? Number(parsed.value) : Number.NaN;
     const fits = Number.isInteger(number) && number >= min && number <= max;
     return fits ? number : new Fault(`must be a whole number from ${min} to ${max}`);
-  }, true);
+  });
 
 const DEFAULT_PAGE = 50;
 const MAX_PAGE = 200;
@@ -113,12 +136,20 @@ const MAX_PAGE = 200;
 export const pageLimit = z._default(integer(1, MAX_PAGE), DEFAULT_PAGE);
 
 export const cursor = (form: RegExp) =>
-  optional(field((value) => (form.test(value) ? value : new Fault('must be a nextCursor from this route'))));
+  optional(
+    field({ type: 'string' }, (value) =>
+      form.test(value) ? value : new Fault('must be a nextCursor from this route'),
+    ),
+  );
 
 /** Its length is judged first, so that a list which is too long costs nothing to refuse. */
 export function list<T>(item: z.ZodMiniType<T>, max: number): z.ZodMiniType<T[]> {
-  const fits = (input: unknown): boolean => Array.isArray(input) && input.length >= 1 && input.length <= max;
-  return z.pipe(z.custom<unknown[]>(fits, `must be a list of 1 to ${max}`), z.array(item));
+  const sized = z.transform((input: unknown, context): unknown[] => {
+    if (Array.isArray(input) && input.length >= 1 && input.length <= max) return input;
+    context.issues.push({ code: 'custom', input, message: `must be a list of 1 to ${max}` });
+    return z.NEVER;
+  });
+  return z.pipe(sized, z.array(item).register(z.globalRegistry, { minItems: 1, maxItems: max }));
 }
 
 export const flag = z.boolean('must be true or false');
@@ -126,7 +157,7 @@ export const flag = z.boolean('must be true or false');
 const RFC_3339 = z.iso.datetime({ offset: true });
 
 /** In epoch milliseconds. A time with no zone could be hours out, so it is refused. */
-export const instant = field((value) => {
+export const instant = field({ type: 'string', format: 'date-time' }, (value) => {
   // In a query, an unescaped plus sign arrives as a space.
   const iso = value
     .trim()

@@ -20,13 +20,13 @@ export function pageById<T extends { id: string }>(
   return { items, nextCursor: left.length > items.length ? AFTER + items.at(-1)?.id : null };
 }
 
-const Query = object(SHORT_PAGE);
+export const ShortListQuery = object(SHORT_PAGE);
 
 export function listReply<T extends { id: string }>(
   event: APIGatewayProxyEventV2,
   all: T[],
   view: (item: T) => object,
 ): Reply {
-  const { items, nextCursor } = pageById(all, validate(Query, readQuery(event)));
+  const { items, nextCursor } = pageById(all, validate(ShortListQuery, readQuery(event)));
   return json(200, { items: items.map(view), nextCursor });
 }

@@ -26,7 +26,7 @@ const MARKET = ['symbol', 'volume'] as const;
 const PENDING = [...MARKET, 'openPrice'] as const;
 
 /** What each action cannot do without. */
-const NEEDS = {
+export const NEEDS = {
   ORDER_TYPE_BUY: MARKET,
   ORDER_TYPE_SELL: MARKET,
   ORDER_TYPE_BUY_LIMIT: PENDING,
@@ -60,7 +60,7 @@ const units = optional(
 );
 const stopPriceBase = optional(choice(['CURRENT_PRICE', 'OPEN_PRICE', 'STOP_PRICE']));
 
-const TradeBody = object({
+export const TradeBody = object({
   actionType: choice(ACTION_TYPES),
   symbol: optional(text(64)),
   volume: optional(positiveDecimal),

@@ -1,4 +1,5 @@
 import { isBatch, type Trade } from '../../batches/batch.ts';
+import type { TradeResultView } from '../../openapi/schemas/metatrader.ts';
 import { type Operation, type Outcome, outcomeOf } from '../../operations/operation.ts';
 import { pointerTo } from '../../orders/trading-command.ts';
 import { type CodeClass, classOf, POSITION_CLOSED } from '../../venues/metatrader/return-codes.ts';
@@ -42,7 +43,7 @@ const CODES: Record<Exclude<Outcome, 'pending'>, { numericCode: number; stringCo
 function codeFor(
   outcome: keyof typeof CODES,
   operation: Operation | undefined,
-): { numericCode: number; stringCode?: string } {
+): { numericCode: number; stringCode: string } {
   const { classes, ...standard } = CODES[outcome];
   const { numericCode, stringCode } = operation?.verdict ?? {};
   const kind = operation?.instruction.kind ?? 'close';
@@ -53,7 +54,7 @@ function codeFor(
     : standard;
 }
 
-function answer(trade: Trade, withEffect: boolean): object {
+function answer(trade: Trade, withEffect: boolean): TradeResultView {
   const settled = outcomeOfTrade(trade);
   // Nothing is left queued by now, unless it was put back in the instant since; then it may yet be sent.
   const outcome = settled === 'pending' ? 'unknown' : settled;

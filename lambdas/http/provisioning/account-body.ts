@@ -1,10 +1,11 @@
+import type * as z from 'zod/mini';
 import type { Tuning } from '../../accounts/account.ts';
 import type { Secrets } from '../../accounts/connection.ts';
 import type { Context } from '../../core/context.ts';
 import { type FieldError, type Refusal, refuseField, refuseFields } from '../../core/refusal.ts';
 import type { NewAccount } from '../../provisioning/create-account.ts';
 import type { Profile } from '../../provisioning/profiles.ts';
-import { choice, Fault, field, object, optional, text, validate } from '../schema.ts';
+import { choice, Fault, field, object, optional, text } from '../schema.ts';
 import { baseUrl, limits, name, secret, stated, TUNING } from './fields.ts';
 
 /** A venue login as a request gives it: in the venue's own fields, or in MetaApi's `login` and `password`. */
@@ -20,49 +21,43 @@ export const secretNames = ({ adapters }: Context): string[] => [
   ...new Set([...adapters.values()].flatMap(({ secrets }) => secrets)),
 ];
 
-const secretFields = ({ adapters }: Context) =>
+/** A stack may have venues of its own, so what an account takes depends on the stack. */
+export type Venues = Pick<Context, 'adapters'>;
+
+const secretFields = ({ adapters }: Venues) =>
   Object.fromEntries([...adapters.values()].flatMap(({ secrets }) => secrets.map((one) => [one, optional(secret)])));
 
+const LOGIN_NAME = /^[!-~]{1,100}$/;
 const LOGIN = {
   login: optional(
-    field(
-      (value) =>
-        /^[!-~]{1,100}$/.test(value.trim()) ? value.trim() : new Fault('must be 1 to 100 characters, with no spaces'),
-      true,
+    field({ type: ['string', 'integer'], pattern: LOGIN_NAME.source }, (value) =>
+      LOGIN_NAME.test(value.trim()) ? value.trim() : new Fault('must be 1 to 100 characters, with no spaces'),
     ),
   ),
   password: optional(secret),
 };
 
-export const profileId = field((value) =>
-  /^prof_\w{12}$/.test(value) ? value : new Fault('must be a profile id, as in prof_...'),
+const PROFILE_ID = /^prof_\w{12}$/;
+export const profileId = field({ type: 'string', pattern: PROFILE_ID.source }, (value) =>
+  PROFILE_ID.test(value) ? value : new Fault('must be a profile id, as in prof_...'),
 );
 
-export function readNewAccount(context: Context, body: unknown) {
+export function newAccountBody(venues: Venues) {
   const venue = object({
-    type: optional(choice([...context.adapters.keys()])),
+    type: optional(choice([...venues.adapters.keys()])),
     baseUrl: optional(baseUrl),
     accountId: optional(text(100)),
-    ...secretFields(context),
+    ...secretFields(venues),
     ...TUNING,
   });
-  return validate(
-    object({ name, venue: optional(venue), ...LOGIN, provisioningProfileId: optional(profileId), limits }),
-    body,
-  );
+  return object({ name, venue: optional(venue), ...LOGIN, provisioningProfileId: optional(profileId), limits });
 }
 
-export function readAccountUpdate(context: Context, body: unknown) {
-  return validate(
-    object({
-      name: optional(name),
-      venue: optional(object({ ...secretFields(context), ...TUNING })),
-      ...LOGIN,
-      limits,
-    }),
-    body,
-  );
-}
+export const accountUpdateBody = (venues: Venues) =>
+  object({ name: optional(name), venue: optional(object({ ...secretFields(venues), ...TUNING })), ...LOGIN, limits });
+
+export const ReliabilityBody = object({ baseUrl });
+export const RiskManagementBody = object({ limits });
 
 export const tuningIn = ({ venue = {} }: Login): Partial<Tuning> =>
   stated({
@@ -105,7 +100,7 @@ export function loginIn(
 /** Fills in what the profile gives, and names what is still missing. */
 export function newAccountFrom(
   context: Context,
-  body: ReturnType<typeof readNewAccount>,
+  body: z.infer<ReturnType<typeof newAccountBody>>,
   profile: Profile | undefined,
 ): NewAccount | Refusal {
   const { type = profile?.venue.type, baseUrl: url = profile?.venue.baseUrl } = body.venue ?? {};

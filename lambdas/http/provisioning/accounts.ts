@@ -3,6 +3,7 @@ import { overtakenByUndeploy } from '../../accounts/kill-switch.ts';
 import { isoTime } from '../../core/clock.ts';
 import { notFound, refuse, refuseField, refuseFields } from '../../core/refusal.ts';
 import { listAccountsFor, readAccountFor } from '../../credentials/reach.ts';
+import type { AccountView, MetaApiAccountView } from '../../openapi/schemas/account.ts';
 import {
   type AccountChange,
   addSecondUrl,
@@ -23,10 +24,19 @@ import { ACCOUNT_PATH, accountIdIn } from '../metatrader/dialect.ts';
 import { Refused } from '../refused.ts';
 import { json, RETRY_SOON, withHeaders } from '../reply.ts';
 import { type Authenticated, callOf, checkedAccountId, plainRoute, type Route } from '../route.ts';
-import { object, validate } from '../schema.ts';
+import { validate } from '../schema.ts';
 import { listReply } from '../short-list.ts';
-import { loginIn, newAccountFrom, readAccountUpdate, readNewAccount, secretNames, tuningIn } from './account-body.ts';
-import { baseUrl, limits, stated } from './fields.ts';
+import {
+  accountUpdateBody,
+  loginIn,
+  newAccountBody,
+  newAccountFrom,
+  ReliabilityBody,
+  RiskManagementBody,
+  secretNames,
+  tuningIn,
+} from './account-body.ts';
+import { stated } from './fields.ts';
 
 /** An account has two sets of routes, `/v1`'s and MetaApi's, over the same changes. */
 
@@ -41,7 +51,7 @@ function accountView({
   profileId,
   limits,
   enforcesLimits = false,
-}: Account): object {
+}: Account): AccountView {
   const { type, baseUrl, secondUrl, accountId, timeoutMs, settleAfterMs, requestsPerMinute } = venue;
   return {
     id,
@@ -56,7 +66,7 @@ function accountView({
   };
 }
 
-const metaApiView = (account: Account): object => ({ _id: account.id, ...accountView(account) });
+const metaApiView = (account: Account): MetaApiAccountView => ({ _id: account.id, ...accountView(account) });
 
 async function namedAccount(request: Authenticated): Promise<Account | undefined> {
   const { event, caller, context } = request;
@@ -98,7 +108,7 @@ export const paperAccessRoute = plainRoute(`GET ${V1_PATH}/paper`, async (reques
 });
 
 function creating({ event, caller, context }: Authenticated): Wish<Account> {
-  const body = readNewAccount(context, readBody(event));
+  const body = validate(newAccountBody(context), readBody(event));
   const { venue, provisioningProfileId: profileId } = body;
   // With no profile to change them, a default that is spelt out is the same as one left out.
   const defaults = venue?.type && !profileId ? tuningFor(context, venue.type, venue) : {};
@@ -149,7 +159,7 @@ const onAccount = (request: Authenticated, change: (account: Account) => Account
 
 function updating(request: Authenticated, needsSecret = false): Wish<Account> {
   const { event, context } = request;
-  const body = readAccountUpdate(context, readBody(event));
+  const body = validate(accountUpdateBody(context), readBody(event));
   const secret = secretNames(context);
   const hasSecret = Object.keys(stated({ ...body, ...body.venue })).some((one) => secret.includes(one));
   if (needsSecret && !hasSecret) throw new Refused(refuseField('password', 'is required'));
@@ -193,7 +203,7 @@ export const ACCOUNT_CHANGES = [
   deploying(`POST ${ACCOUNT_PATH}/redeploy`, redeploy),
 
   changeRoute(`POST ${ACCOUNT_PATH}/increase-reliability`, (request) => {
-    const asks = validate(object({ baseUrl }), readBody(request.event));
+    const asks = validate(ReliabilityBody, readBody(request.event));
     return {
       asks,
       slow: true,
@@ -202,7 +212,7 @@ export const ACCOUNT_CHANGES = [
   }),
 
   changeRoute(`POST ${ACCOUNT_PATH}/enable-risk-management-api`, (request) => {
-    const asks = validate(object({ limits }), readBody(request.event));
+    const asks = validate(RiskManagementBody, readBody(request.event));
     return { asks, change: onAccount(request, (account) => enforceLimits(account, asks.limits)) };
   }),
 ];

@@ -10,6 +10,7 @@ import {
   rotate,
   type Subject,
 } from '../../credentials/mint.ts';
+import type { CredentialView } from '../../openapi/schemas/access.ts';
 import { readBody } from '../body.ts';
 import { changeRoute, noBody, shownOnce, type Wish } from '../change-route.ts';
 import { type Authenticated, plainRoute, type Route } from '../route.ts';
@@ -19,7 +20,29 @@ import { accountIds, limits, name } from './fields.ts';
 
 const COMMON = { name: optional(name), accountIds };
 
-const credentialView = ({ id, role, name = '', grant, createdAtMs }: Credential): object => ({
+export const CredentialBody = object(COMMON);
+export const AgentKeyBody = object({ ...COMMON, limits });
+export const NarrowingBody = object({ ...COMMON, readOnly: optional(flag) });
+
+interface CredentialKind {
+  path: string;
+  /** The member of the answer that holds the secret. */
+  field: 'apiKey' | 'token' | 'key';
+  body: z.ZodMiniType<Omit<NewCredential, 'role'>>;
+  rotates: boolean;
+}
+
+export const CREDENTIAL_KINDS: Record<Role, CredentialKind> = {
+  admin: { path: '/dashboard/api-keys', field: 'apiKey', body: CredentialBody, rotates: true },
+  token: { path: '/users/current/tokens', field: 'token', body: CredentialBody, rotates: true },
+  readonly: { path: '/v1/readonly-keys', field: 'key', body: CredentialBody, rotates: true },
+  sandbox: { path: '/v1/sandbox/keys', field: 'key', body: CredentialBody, rotates: true },
+  agent: { path: '/v1/agent-keys', field: 'key', body: AgentKeyBody, rotates: true },
+  // A narrowed token is simply made again.
+  narrowed: { path: '/users/current/narrow-down-auth-token', field: 'token', body: NarrowingBody, rotates: false },
+};
+
+const credentialView = ({ id, role, name = '', grant, createdAtMs }: Credential): CredentialView => ({
   id,
   role,
   name: name || null,
@@ -31,12 +54,8 @@ const credentialView = ({ id, role, name = '', grant, createdAtMs }: Credential)
 });
 
 /** Mint, list, revoke and rotate: the same four for each role, under its own path and its own name for the secret. */
-function routesFor(
-  role: Role,
-  path: string,
-  field: string,
-  body: z.ZodMiniType<Omit<NewCredential, 'role'>> = object(COMMON),
-): Route[] {
+function routesFor(role: Role): Route[] {
+  const { path, field, body, rotates } = CREDENTIAL_KINDS[role];
   const answer = (status: number) => (minted: Minted) =>
     shownOnce(status, credentialView(minted.credential), field, minted.secret);
   function subjectOf({ event }: Authenticated): Subject {
@@ -60,22 +79,10 @@ function routesFor(
       const subject = subjectOf(request);
       return { change: () => revoke(request.context, request.caller, request.credential, subject) };
     }),
-    // A narrowed token is simply made again.
-    ...(role === 'narrowed' ? [] : [rotation]),
+    ...(rotates ? [rotation] : []),
   ];
 }
 
-export const CREDENTIAL_ROUTES = [
-  ...routesFor('admin', '/dashboard/api-keys', 'apiKey'),
-  ...routesFor('token', '/users/current/tokens', 'token'),
-  ...routesFor('readonly', '/v1/readonly-keys', 'key'),
-  ...routesFor('sandbox', '/v1/sandbox/keys', 'key'),
-  ...routesFor('agent', '/v1/agent-keys', 'key', object({ ...COMMON, limits })),
-];
+export const CREDENTIAL_ROUTES = (['admin', 'token', 'readonly', 'sandbox', 'agent'] as const).flatMap(routesFor);
 
-export const NARROWING_ROUTES = routesFor(
-  'narrowed',
-  '/users/current/narrow-down-auth-token',
-  'token',
-  object({ ...COMMON, readOnly: optional(flag) }),
-);
+export const NARROWING_ROUTES = routesFor('narrowed');

@@ -3,8 +3,10 @@ import { accountId, Fault, field, integer, list, mapped, object, optional, posit
 
 /** Fields that several provisioning routes share. */
 
+const MAX_URL_CHARACTERS = 500;
+
 const parseUrl = (value: string): URL | Fault => {
-  const url = value.length <= 500 && URL.canParse(value) ? new URL(value) : undefined;
+  const url = value.length <= MAX_URL_CHARACTERS && URL.canParse(value) ? new URL(value) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) return new Fault('must be a URL that starts with https://');
   // It is stored and shown in clear, so it must carry no secret.
   return url.username || url.password || url.search || url.hash
@@ -12,13 +14,17 @@ const parseUrl = (value: string): URL | Fault => {
     : url;
 };
 
-export const hookUrl = mapped(field(parseUrl), ({ href }) => href);
-export const baseUrl = mapped(field(parseUrl), ({ origin, pathname }) => origin + pathname.replace(/\/+$/, ''));
+const webAddress = field({ type: 'string', format: 'uri', maxLength: MAX_URL_CHARACTERS }, parseUrl);
+
+export const hookUrl = mapped(webAddress, ({ href }) => href);
+export const baseUrl = mapped(webAddress, ({ origin, pathname }) => origin + pathname.replace(/\/+$/, ''));
+
+const SECRET = /^[!-~]{1,8192}$/;
 
 /** It goes into a header. A MetaApi token is a JWT of some 2,000 characters. */
-export const secret = field((raw) => {
+export const secret = field({ type: 'string', format: 'password', pattern: SECRET.source }, (raw) => {
   const value = raw.trim();
-  return /^[!-~]{1,8192}$/.test(value) ? value : new Fault('must be 1 to 8192 ASCII characters, with no spaces');
+  return SECRET.test(value) ? value : new Fault('must be 1 to 8192 ASCII characters, with no spaces');
 });
 
 export const TUNING = {

@@ -3,6 +3,7 @@ import { readOrganisation, switchOrganisation } from '../../accounts/organisatio
 import { isoTime } from '../../core/clock.ts';
 import type { Hook } from '../../guards/hooks.ts';
 import { createHook, deleteHook, type HookWithSecret, rotateHook } from '../../guards/manage-hooks.ts';
+import type { HookView, OrganisationView } from '../../openapi/schemas/access.ts';
 import { readBody } from '../body.ts';
 import { changeRoute, noBody, shownOnce, type Wish } from '../change-route.ts';
 import { json } from '../reply.ts';
@@ -11,10 +12,10 @@ import { object, optional, validate } from '../schema.ts';
 import { listReply } from '../short-list.ts';
 import { accountIds, hookUrl, name } from './fields.ts';
 
-const HOOKS = '/v1/pretrade-hooks';
-const HookBody = object({ url: hookUrl, name: optional(name), accountIds });
+export const HOOKS = '/v1/pretrade-hooks';
+export const HookBody = object({ url: hookUrl, name: optional(name), accountIds });
 
-const hookView = ({ id, name, url, accountIds, createdAtMs }: Hook): object => ({
+const hookView = ({ id, name, url, accountIds, createdAtMs }: Hook): HookView => ({
   id,
   name: name ?? null,
   url,
@@ -27,7 +28,7 @@ const answer = (status: number) => (made: HookWithSecret) =>
 
 export const readOrganisationRoute = plainRoute('GET /v1/organisation', async ({ context, caller }) => {
   const { id, name, undeployed } = await readOrganisation(context, caller.orgId);
-  return json(200, { id, name, state: undeployed ? 'UNDEPLOYED' : 'DEPLOYED' });
+  return json(200, { id, name, state: undeployed ? 'UNDEPLOYED' : 'DEPLOYED' } satisfies OrganisationView);
 });
 
 const switchRoute = (action: 'deploy' | 'undeploy'): Route =>

@@ -4,6 +4,7 @@ import { digest } from '../../core/digest.ts';
 import { notFound, type Refusal, refuse, refuseField } from '../../core/refusal.ts';
 import type { SymbolRules } from '../../guards/symbol-rules.ts';
 import type { Change } from '../../idempotency/change.ts';
+import type { ProfileView } from '../../openapi/schemas/account.ts';
 import {
   deleteProfile,
   listProfiles,
@@ -20,11 +21,12 @@ import { Refused } from '../refused.ts';
 import { json } from '../reply.ts';
 import { type Authenticated, plainRoute } from '../route.ts';
 import { choice, object, optional, positiveDecimal, text, validate, venueId } from '../schema.ts';
+import type { Venues } from './account-body.ts';
 import { baseUrl, name, stated, TUNING } from './fields.ts';
 
-const PROFILES = '/users/current/provisioning-profiles';
+export const PROFILES = '/users/current/provisioning-profiles';
 
-const SymbolsFile = z.record(
+export const SymbolsFile = z.record(
   text(64),
   object({
     symbol: optional(text(64)),
@@ -35,10 +37,13 @@ const SymbolsFile = z.record(
   'must be an object with an entry for each symbol',
 );
 
-const defaults = ({ context }: Authenticated) =>
-  optional(object({ type: optional(choice([...context.adapters.keys()])), baseUrl: optional(baseUrl), ...TUNING }));
+const defaults = ({ adapters }: Venues) =>
+  optional(object({ type: optional(choice([...adapters.keys()])), baseUrl: optional(baseUrl), ...TUNING }));
 
-const profileView = ({ id, name, venue, files }: Profile): object => ({ _id: id, id, name, venue, files });
+export const newProfileBody = (venues: Venues) => object({ name, venue: defaults(venues) });
+export const profileUpdateBody = (venues: Venues) => object({ name: optional(name), venue: defaults(venues) });
+
+const profileView = ({ id, name, venue, files }: Profile): ProfileView => ({ _id: id, id, name, venue, files });
 
 const namedProfile = ({ event, caller, context }: Authenticated): Promise<Profile | undefined> =>
   readProfile(context, caller.orgId, (event.pathParameters?.id ?? '').slice(0, 64));
@@ -83,7 +88,7 @@ export const PROFILE_ROUTES = [
 
   changeRoute(`POST ${PROFILES}`, (request): Wish<Profile> => {
     const { event, caller, context } = request;
-    const asks = validate(object({ name, venue: defaults(request) }), readBody(event));
+    const asks = validate(newProfileBody(context), readBody(event));
     const profile = {
       id: `prof_${context.random(12)}`,
       orgId: caller.orgId,
@@ -96,7 +101,7 @@ export const PROFILE_ROUTES = [
   }),
 
   changeRoute(`PUT ${PROFILES}/{id}`, (request) => {
-    const asks = validate(object({ name: optional(name), venue: defaults(request) }), readBody(request.event));
+    const asks = validate(profileUpdateBody(request.context), readBody(request.event));
     const update = async (old: Profile) =>
       saveProfile({ ...old, name: asks.name ?? old.name, venue: { ...old.venue, ...stated(asks.venue ?? {}) } });
     return { asks, change: onProfile(request, update) };

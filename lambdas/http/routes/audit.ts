@@ -3,6 +3,7 @@ import { isoTime } from '../../core/clock.ts';
 import { decodeTime } from '../../core/ids.ts';
 import { notFound } from '../../core/refusal.ts';
 import { readAccountFor } from '../../credentials/reach.ts';
+import type { AuditEntryView } from '../../openapi/schemas/audit.ts';
 import type { Page } from '../../store/paging.ts';
 import { readQuery } from '../body.ts';
 import { ACCOUNT_PATH, accountIdIn } from '../metatrader/dialect.ts';
@@ -11,9 +12,9 @@ import { plainRoute } from '../route.ts';
 import { object, validate } from '../schema.ts';
 import { PAGE, pagingIn } from './lists.ts';
 
-const AuditQuery = object(PAGE);
+export const AuditQuery = object(PAGE);
 
-const entryView = ({ serial, type, by, outcome, details }: AuditEntry): object => ({
+const entryView = ({ serial, type, by, outcome, details }: AuditEntry): AuditEntryView => ({
   ...details,
   time: isoTime(decodeTime(serial)),
   type,

@@ -1,6 +1,7 @@
 import { allocate } from '../../batches/allocate.ts';
 import { type BatchOrder, checkBatch, MAX_BATCH_ORDERS, placeBatch, readScenes } from '../../batches/place-batch.ts';
 import { refuseField } from '../../core/refusal.ts';
+import type { DryRunView } from '../../openapi/schemas/trade.ts';
 import { readBody } from '../body.ts';
 import { COMMON, ORDER, orderIntent } from '../order-body.ts';
 import { Refused } from '../refused.ts';
@@ -11,7 +12,7 @@ import { beginTrade, finishTrade } from '../trading.ts';
 
 const dryRun = optional(flag);
 
-const BatchBody = object({
+export const BatchBody = object({
   orders: list(object({ accountId, stage: optional(integer(0, 100)), ...ORDER }), MAX_BATCH_ORDERS),
   sendBy: COMMON.sendBy,
   allowDuplicate: COMMON.allowDuplicate,
@@ -19,7 +20,7 @@ const BatchBody = object({
 });
 
 const { notional: _notional, ...SPLITTABLE } = ORDER;
-const AllocationBody = object({
+export const AllocationBody = object({
   ...SPLITTABLE,
   quantity: positiveDecimal,
   lotStep: positiveDecimal,
@@ -83,7 +84,7 @@ function basketRoute(key: string, readBasket: (body: unknown) => Basket): Route 
         stage,
         order: { ...instruction.terms, clientOrderId },
       }));
-      return json(200, { dryRun: true, legs });
+      return json(200, { dryRun: true, legs } satisfies DryRunView);
     },
   });
 }

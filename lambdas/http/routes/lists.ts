@@ -28,14 +28,14 @@ export const pagingIn = ({
   cursor?: string;
 }): Paging => ({ fromMs: from, toMs: to, limit, cursor });
 
-const OperationsQuery = object({
+export const OperationsQuery = object({
   idempotencyKey: optional(key),
   accountId: optional(text(64)),
   outcome: optional(choice(OUTCOMES)),
   ...PAGE,
 });
 
-const OrdersQuery = object({
+export const OrdersQuery = object({
   status: optional(choice(['open', ...ORDER_STATUSES])),
   symbol: optional(text(64)),
   side: optional(choice(SIDES)),

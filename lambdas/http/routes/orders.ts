@@ -13,10 +13,10 @@ import { decimalOrZero, object, optional, validate } from '../schema.ts';
 import { tradingRoute, type Understood } from '../trading.ts';
 
 const { quantity, limitPrice, stopPrice } = ORDER;
-const CancelBody = object(COMMON);
+export const CancelBody = object(COMMON);
 const LEGS = { stopLoss: optional(decimalOrZero), takeProfit: optional(decimalOrZero) };
-const AmendBody = object({ quantity, limitPrice, stopPrice, ...LEGS, ...COMMON });
-const ReplaceBody = object({ ...ORDER, ...LEGS, symbol: optional(ORDER.symbol), side: optional(ORDER.side) });
+export const AmendBody = object({ quantity, limitPrice, stopPrice, ...LEGS, ...COMMON });
+export const ReplaceBody = object({ ...ORDER, ...LEGS, symbol: optional(ORDER.symbol), side: optional(ORDER.side) });
 
 /** `target` is what the request acts on, as the caller named it. */
 export const submitting = (

@@ -7,8 +7,8 @@ import { tradingRoute, type Understood } from '../trading.ts';
 import { submitting } from './orders.ts';
 
 const ClosePath = object({ positionId: venueId });
-const CloseBody = object({ quantity: ORDER.quantity, comment: ORDER.comment, ...COMMON });
-const FlattenBody = object({ symbol: optional(ORDER.symbol), ...COMMON });
+export const CloseBody = object({ quantity: ORDER.quantity, comment: ORDER.comment, ...COMMON });
+export const FlattenBody = object({ symbol: optional(ORDER.symbol), ...COMMON });
 
 export const closePositionRoute = tradingRoute(
   'POST /v1/accounts/{accountId}/positions/{positionId}/close',

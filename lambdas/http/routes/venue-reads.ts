@@ -4,6 +4,7 @@ import { venueOf } from '../../accounts/connection.ts';
 import { type Context, stopAtMs } from '../../core/context.ts';
 import { notFound, refuse } from '../../core/refusal.ts';
 import { DAY_MS } from '../../core/timing.ts';
+import type { AccountExecutionView, BalanceView, PositionView } from '../../openapi/schemas/holdings.ts';
 import { idOfRef, publicId } from '../../operations/id.ts';
 import { isOrder } from '../../operations/operation.ts';
 import { readOperation } from '../../operations/operation-store.ts';
@@ -52,24 +53,28 @@ const hasSymbol = (wanted: string | undefined) => (item: { symbol?: string }) =>
   !wanted || isSameSymbol(wanted, item.symbol ?? '');
 
 export const balanceRoute = venueRoute('balance', object({}), async (_query, { venue, untilMs }) =>
-  mapReading(await venue.balance(untilMs), ({ currency = null, balance = null, equity = null, available = null }) => ({
-    currency,
-    balance,
-    equity,
-    available,
-  })),
+  mapReading(
+    await venue.balance(untilMs),
+    ({ currency = null, balance = null, equity = null, available = null }): BalanceView => ({
+      currency,
+      balance,
+      equity,
+      available,
+    }),
+  ),
 );
 
-export const positionsRoute = venueRoute(
-  'positions',
-  object({ symbol, ...SHORT_PAGE }),
-  async (query, { venue, untilMs }) =>
-    mapReading(await venue.positions(untilMs), (all) => pageById(all.filter(hasSymbol(query.symbol)), query)),
+export const PositionsQuery = object({ symbol, ...SHORT_PAGE });
+
+export const positionsRoute = venueRoute('positions', PositionsQuery, async (query, { venue, untilMs }) =>
+  mapReading(await venue.positions(untilMs), (all) =>
+    pageById<PositionView>(all.filter(hasSymbol(query.symbol)), query),
+  ),
 );
 
 /** The cursor holds the first page's times, so that "the last day" does not move between pages. */
 const EXECUTIONS_CURSOR = /^(\d{1,14})\.(\d{1,14})\.([\w:-]{1,200})$/;
-const ExecutionsQuery = object({
+export const ExecutionsQuery = object({
   symbol,
   from: optional(instant),
   to: optional(instant),
@@ -93,7 +98,10 @@ export const executionsRoute = venueRoute('executions', ExecutionsQuery, async (
   };
 });
 
-async function withOurIds({ context, account }: Asking, { ref, ...execution }: AccountExecution): Promise<object> {
+async function withOurIds(
+  { context, account }: Asking,
+  { ref, ...execution }: AccountExecution,
+): Promise<AccountExecutionView> {
   const id = idOfRef(account.id, ref);
   const operation = id === undefined ? undefined : await readOperation(context, id);
   return {

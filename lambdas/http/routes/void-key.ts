@@ -11,7 +11,7 @@ import { tradeView } from '../views/trade.ts';
 
 const ACTIONS = ['cancel', 'amend', 'close', 'cancel_all', 'liquidate', ...ACTIONS_ON_EXISTING];
 
-const VoidBody = object({
+export const VoidBody = object({
   key,
   accountId: optional(text(64)),
   action: optional(choice(ACTIONS)),

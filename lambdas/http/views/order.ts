@@ -1,11 +1,11 @@
 import { isoTime } from '../../core/clock.ts';
+import type { FillsView, OrderView } from '../../openapi/schemas/order.ts';
 import { acceptedAtMs, accountIdOf, publicId, refOf } from '../../operations/id.ts';
 import { currentTerms, isSettled, type Operation, type Order, statusOf } from '../../operations/operation.ts';
-
 import { LEVELS, type Terms } from '../../orders/terms.ts';
 
 /** Null is what the venue has not said. */
-export function fillsView(operation: Operation): object {
+export function fillsView(operation: Operation): FillsView {
   const { id, progress, report } = operation;
   const provablyUnfilled = progress.state === 'queued' || (isSettled(operation) && progress.state !== 'applied');
   return {
@@ -31,9 +31,9 @@ const TERM_NAMES = [
 ] as const;
 
 /** DynamoDB keeps no order of members, and a replay should read just as the first answer did. */
-const inOrder = (terms: Terms): object => Object.fromEntries(TERM_NAMES.map((name) => [name, terms[name]]));
+const inOrder = (terms: Terms): Terms => Object.fromEntries(TERM_NAMES.map((name) => [name, terms[name]])) as Terms;
 
-export function orderView(order: Order): object {
+export function orderView(order: Order): OrderView {
   const { id, instruction, report, replacedBy } = order;
   return {
     id: publicId('ord', id),

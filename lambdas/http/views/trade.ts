@@ -2,6 +2,7 @@ import type { Attribution } from '../../audit/attribution.ts';
 import { type BatchState, batchExpiresAtMs, batchOutcome, isBatch, type Trade } from '../../batches/batch.ts';
 import { isoTime } from '../../core/clock.ts';
 import type { Context } from '../../core/context.ts';
+import type { BatchView, KeyView, OperationView } from '../../openapi/schemas/trade.ts';
 import { acceptedAtMs, accountIdOf, publicId } from '../../operations/id.ts';
 import { targetOrderId } from '../../operations/instruction.ts';
 import { isOrder, keyExpiresAtMs, type Operation, type Outcome, outcomeOf } from '../../operations/operation.ts';
@@ -27,17 +28,17 @@ export const loggedOf = (trade: Trade): Record<string, unknown> =>
 
 const timeOrNull = (ms: number | undefined): string | null => (ms === undefined ? null : isoTime(ms));
 
-const keyView = (by: Attribution, expiresAtMs: number | undefined): object => ({
+const keyView = (by: Attribution, expiresAtMs: number | undefined): KeyView => ({
   idempotencyKey: by.idempotencyKey ?? null,
   keyExpiresAt: timeOrNull(expiresAtMs),
   audit: { actor: by.actor, reason: by.reason ?? null, key_id: by.credentialId },
 });
 
 /** It reads the order that an operation acts on, so that a cancel which lost shows the fill. */
-export const tradeView = (context: Context, trade: Trade): Promise<object> =>
+export const tradeView = (context: Context, trade: Trade): Promise<OperationView | BatchView> =>
   isBatch(trade) ? batchView(context, trade) : operationView(context, trade);
 
-async function operationView(context: Context, operation: Operation): Promise<object> {
+async function operationView(context: Context, operation: Operation): Promise<OperationView> {
   const { id, instruction, progress, verdict, batchId } = operation;
   const targetId = targetOrderId(instruction);
   const target = targetId === undefined ? undefined : await readOperation(context, targetId);
@@ -66,7 +67,7 @@ async function operationView(context: Context, operation: Operation): Promise<ob
   };
 }
 
-async function batchView(context: Context, state: BatchState): Promise<object> {
+async function batchView(context: Context, state: BatchState): Promise<BatchView> {
   const { id, kind, by, shortfall } = state.batch;
   const outcome = batchOutcome(state);
   return {

@@ -1,0 +1,59 @@
+import { OperationsQuery, OrdersQuery } from '../../http/routes/lists.ts';
+import { ExecutionsQuery, PositionsQuery } from '../../http/routes/venue-reads.ts';
+import { ok, type Section } from '../description.ts';
+import { pageOf } from '../schemas/common.ts';
+import { AccountExecution, Balance, Position } from '../schemas/holdings.ts';
+import { Order } from '../schemas/order.ts';
+import { Batch, Trade } from '../schemas/trade.ts';
+
+export const READING: Section = {
+  name: 'Reading',
+  description: 'Orders, operations, and what an account holds.',
+  routes: {
+    'GET /v1/orders/{id}': {
+      operationId: 'getOrder',
+      summary: 'Read an order',
+      answers: ok(Order, 'The order, refreshed from the venue if it may have changed.'),
+    },
+    'GET /v1/operations/{id}': {
+      operationId: 'getOperation',
+      summary: 'Read an operation',
+      answers: ok(Trade, 'The operation, whatever its outcome; or the batch, for the id of one.'),
+    },
+    'GET /v1/batches/{id}': {
+      operationId: 'getBatch',
+      summary: 'Read a batch',
+      answers: ok(Batch, 'The batch, whatever its outcome. The venue is not asked.'),
+    },
+    'GET /v1/operations': {
+      operationId: 'listOperations',
+      summary: 'List operations, or find one by its key',
+      description: 'An empty list does not prove that a request will never arrive. To be sure, void its key.',
+      query: OperationsQuery,
+      answers: ok(pageOf(Trade), 'Newest first.'),
+    },
+    'GET /v1/accounts/{accountId}/orders': {
+      operationId: 'listOrders',
+      summary: "List an account's orders",
+      query: OrdersQuery,
+      answers: ok(pageOf(Order), 'Newest first.'),
+    },
+    'GET /v1/accounts/{accountId}/positions': {
+      operationId: 'listPositions',
+      summary: "List an account's positions",
+      query: PositionsQuery,
+      answers: ok(pageOf(Position), 'From the venue.'),
+    },
+    'GET /v1/accounts/{accountId}/executions': {
+      operationId: 'listExecutions',
+      summary: "List an account's fills",
+      query: ExecutionsQuery,
+      answers: ok(pageOf(AccountExecution), 'From the venue, oldest first. By default, those of the last day.'),
+    },
+    'GET /v1/accounts/{accountId}/balance': {
+      operationId: 'getBalance',
+      summary: "Read an account's balance",
+      answers: ok(Balance, 'From the venue.'),
+    },
+  },
+};

@@ -1,0 +1,88 @@
+import * as z from 'zod';
+import { OrderBody } from '../../http/order-body.ts';
+import { AllocationBody, BatchBody } from '../../http/routes/batches.ts';
+import { AmendBody, CancelBody, ReplaceBody } from '../../http/routes/orders.ts';
+import { CloseBody, FlattenBody } from '../../http/routes/positions.ts';
+import { VoidBody } from '../../http/routes/void-key.ts';
+import { BATCH_OUTCOMES, named, OPERATION_OUTCOMES, ok, placed, type Section } from '../description.ts';
+import { Batch, DryRun, Operation, Voiding } from '../schemas/trade.ts';
+
+const ACTING = { keyedBy: 'header_or_client_order_id', answers: OPERATION_OUTCOMES } as const;
+const PLACING = { ...ACTING, answers: { ...OPERATION_OUTCOMES, ...placed(Operation) } };
+const FLATTENING = { ...ACTING, body: named('FlattenRequest', FlattenBody), answers: BATCH_OUTCOMES };
+const BATCHING = {
+  keyedBy: 'header',
+  answers: { ...BATCH_OUTCOMES, ...placed(Batch), ...ok(z.union([DryRun, Batch]), 'A dry run, or `no_change`.') },
+} as const;
+
+export const TRADING: Section = {
+  name: 'Trading',
+  description: 'Each call reaches the venue at most once under its key, and answers with its operation.',
+  routes: {
+    'POST /v1/accounts/{accountId}/orders': {
+      operationId: 'placeOrder',
+      summary: 'Place an order',
+      body: named('OrderRequest', OrderBody, 'Give `quantity` or `notional`. `type` is `market` by default.'),
+      ...PLACING,
+    },
+    'POST /v1/orders/{id}/cancel': {
+      operationId: 'cancelOrder',
+      summary: 'Cancel an order',
+      description: 'If the order filled first, the cancel is `rejected`, and shows the fill.',
+      body: named('CancelRequest', CancelBody),
+      ...ACTING,
+    },
+    'PATCH /v1/orders/{id}': {
+      operationId: 'amendOrder',
+      summary: 'Amend an order in place',
+      body: named('AmendRequest', AmendBody, 'Give at least one level. "0" takes a stop-loss or take-profit off.'),
+      ...ACTING,
+    },
+    'POST /v1/orders/{id}/replace': {
+      operationId: 'replaceOrder',
+      summary: 'Cancel an order, and place another',
+      description: 'The new order is sent only once the cancel is proven, less what the old one filled.',
+      body: named('ReplaceRequest', ReplaceBody, 'The fields that change.'),
+      ...PLACING,
+    },
+    'POST /v1/accounts/{accountId}/positions/{positionId}/close': {
+      operationId: 'closePosition',
+      summary: 'Close a position',
+      body: named('CloseRequest', CloseBody, 'Without `quantity`, all of it is closed.'),
+      ...ACTING,
+    },
+    'POST /v1/accounts/{accountId}/cancel-all': {
+      operationId: 'cancelAll',
+      summary: 'Cancel all working orders',
+      description: 'They are fixed at acceptance, so a retry never touches a later one.',
+      ...FLATTENING,
+    },
+    'POST /v1/accounts/{accountId}/liquidate': {
+      operationId: 'liquidate',
+      summary: 'Cancel all working orders, and close all positions',
+      description: 'They are fixed at acceptance, so a retry never touches a later one.',
+      ...FLATTENING,
+    },
+    'POST /v1/batches': {
+      operationId: 'placeBatch',
+      summary: 'Place many orders under one key',
+      description: 'One bad leg refuses the whole batch. After that, each leg has its own outcome.',
+      body: named('BatchRequest', BatchBody),
+      ...BATCHING,
+    },
+    'POST /v1/allocations': {
+      operationId: 'placeAllocation',
+      summary: 'Split one order over accounts',
+      description: 'Shares are whole lots, and sum exactly to `quantity`.',
+      body: named('AllocationRequest', AllocationBody),
+      ...BATCHING,
+    },
+    'POST /v1/idempotency-keys/void': {
+      operationId: 'voidKey',
+      summary: 'Make sure of a key whose call went unanswered',
+      description: "Gives the key's operation if it has one, and otherwise burns the key.",
+      body: named('VoidRequest', VoidBody, 'Give `accountId` where the key was a `clientOrderId` or `clientId`.'),
+      answers: ok(Voiding, 'What has become of the key.'),
+    },
+  },
+};
