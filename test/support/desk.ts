@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { eventually, http } from './helpers.ts';
+import { asDocumented } from './openapi.ts';
 
 export const BUY = { symbol: 'EURUSD', side: 'buy', quantity: '0.5' };
 export const RESTING_BUY = { ...BUY, type: 'limit', limitPrice: '1.05' };
 export const newKey = () => randomUUID();
 
-/** A caller of the API, with one API key. */
+/** A caller of the API, with one API key. Every answer that it gets is held to the OpenAPI document. */
 export function client(url, apiKey) {
   const call = (method, path, { key = undefined, headers = {}, ...rest } = {}) =>
     http(method, url + path, {
@@ -16,7 +17,7 @@ export function client(url, apiKey) {
         'idempotency-key': key,
         ...headers,
       },
-    });
+    }).then((answer) => asDocumented(method, path, answer));
   const api = {
     url,
     apiKey,
@@ -58,7 +59,7 @@ export async function deskOf(api, id, controls) {
   async function control(method, path, body) {
     const answer = await http(method, url + path, { body, headers: { 'auth-token': token } });
     if (answer.status >= 300) throw new Error(answer.text);
-    return answer.body;
+    return asDocumented(method, new URL(url + path).pathname, answer).body;
   }
   const desk = {
     id,
