@@ -1,7 +1,7 @@
 import type { Context } from '../core/context.ts';
-import type { Hook } from '../guards/hooks.ts';
+import type { Hook } from '../hooks/hook.ts';
 import { type Change, changed } from '../idempotency/change.ts';
-import { layout } from '../store/layout.ts';
+import { layout, OPEN_INDEX, openShard } from '../store/layout.ts';
 import type { Write } from '../store/table.ts';
 import { type Switchable, switched } from './kill-switch.ts';
 
@@ -11,6 +11,7 @@ export interface Organisation extends Switchable {
   name: string;
   version: number;
   hooks?: Hook[];
+  webhooks?: Hook[];
 }
 
 export const readOrganisation = async ({ table }: Context, id: string): Promise<Organisation> =>
@@ -19,7 +20,12 @@ export const readOrganisation = async ({ table }: Context, id: string): Promise<
 export const organisationWrite = (next: Organisation): Write => ({
   action: 'put',
   key: layout.organisation(next.id),
-  item: { ...next, version: next.version + 1 },
+  // With a webhook, the sweep must look after it.
+  item: {
+    ...next,
+    version: next.version + 1,
+    [OPEN_INDEX.attribute]: next.webhooks?.length ? openShard(next.id.charCodeAt(4)) : undefined,
+  },
   if: { version: next.version },
 });
 

@@ -5,14 +5,14 @@ import type { Acceptance } from '../orders/trading-command.ts';
 import { type Batch, isUrgent, type Trade } from './batch.ts';
 import { batchWrites, type LegEntry, legOf } from './batch-store.ts';
 
-export interface NewLeg extends Omit<LegEntry, 'id' | 'leads'> {
+export interface NewLeg extends Omit<LegEntry, 'id' | 'leads' | 'announces'> {
   accountId: string;
   stage?: number;
 }
 
 export function acceptBatch(
   context: Context,
-  { call, keyHash }: Acceptance,
+  { call, keyHash, announces }: Acceptance,
   about: Pick<Batch, 'kind' | 'accountIds' | 'shortfall'>,
   newLegs: NewLeg[],
 ): Plan<Trade> {
@@ -21,6 +21,7 @@ export function acceptBatch(
   const entries = newLegs.map(({ accountId, stage: _, ...entry }, index) => ({
     ...entry,
     id: newId(accountId, keyHash, nowMs, index),
+    announces: announces(accountId),
     leads: newLegs.findIndex((leg) => leg.accountId === accountId) === index || undefined,
   }));
   const batch: Batch = {

@@ -2,6 +2,7 @@ import { concurrently } from '../core/concurrently.ts';
 import type { Context } from '../core/context.ts';
 import { type Id, publicId, spreadOf } from '../operations/id.ts';
 import { keyTtlWrite, tradingKeyTtl } from '../operations/key-lifetime.ts';
+import { linkWrites } from '../operations/links.ts';
 import type { Operation } from '../operations/operation.ts';
 import { operationWrite, readOperation, requireItem } from '../operations/operation-store.ts';
 import { transition } from '../operations/transition.ts';
@@ -15,7 +16,10 @@ const LEGS_PER_ITEM = 100;
 const CREATIONS_AT_ONCE = 16;
 
 /** What is particular to a leg. The rest comes from its batch. */
-export type LegEntry = Pick<Operation, 'id' | 'instruction' | 'clientOrderId' | 'comment' | 'sendByMs' | 'leads'>;
+export type LegEntry = Pick<
+  Operation,
+  'id' | 'instruction' | 'clientOrderId' | 'comment' | 'sendByMs' | 'leads' | 'announces'
+>;
 
 export const legOf = ({ id: batchId, orgId, retentionMs, by }: Batch, entry: LegEntry): Operation => ({
   ...entry,
@@ -83,7 +87,7 @@ export async function ensureLegs(context: Context, batch: Batch): Promise<BatchS
 
 async function create(context: Context, leg: Operation): Promise<Operation> {
   const guard = leg.progress.state === 'queued' ? clientOrderIdWrites(leg) : [];
-  const result = await context.table.write<Operation>(operationWrite(context, leg), ...guard);
+  const result = await context.table.write<Operation>(operationWrite(context, leg), ...guard, ...linkWrites(leg));
   if (result.written) return leg;
   if (result.index === 0) return result.current ?? leg;
 

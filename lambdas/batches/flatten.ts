@@ -1,5 +1,6 @@
 import { unlessDeleted } from '../accounts/account.ts';
 import { venueOf } from '../accounts/connection.ts';
+import { readOrganisation } from '../accounts/organisation.ts';
 import { auditWrites } from '../audit/audit-event.ts';
 import type { Context } from '../core/context.ts';
 import { notFound, refuse, refuseField, refuseFields } from '../core/refusal.ts';
@@ -42,7 +43,13 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
   return tradingCommand(context, call, {
     fields: { route: kind, accountId, symbol, clientOrderId, comment, native: native && JSON.stringify(native) },
     isSlow: () => true,
-    read: async () => ({ account: await readAccountFor(context, call.caller, accountId) }),
+    async read() {
+      const [account, organisation] = await Promise.all([
+        readAccountFor(context, call.caller, accountId),
+        readOrganisation(context, call.caller.orgId),
+      ]);
+      return { account, organisation };
+    },
 
     async plan({ account }, acceptance) {
       if (!account || !unlessDeleted(account)) return notFound('account');

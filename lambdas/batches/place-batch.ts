@@ -95,7 +95,10 @@ export function placeBatch(context: Context, call: TradingCall, orders: BatchOrd
   const accountIds = [...new Set(orders.map(({ accountId }) => accountId))];
   return tradingCommand(context, call, {
     fields: { route: 'batch', ...Object.fromEntries(legFields) },
-    read: async () => ({ scenes: await readScenes(context, call.caller, orders) }),
+    async read() {
+      const scenes = await readScenes(context, call.caller, orders);
+      return { scenes, organisation: (scenes[0] as Scene).organisation };
+    },
     isSlow: ({ scenes }) => scenes.some(hasHooks),
     async plan({ scenes }, acceptance) {
       const legs = await checkBatch(context, call, orders, scenes);

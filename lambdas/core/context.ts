@@ -4,6 +4,7 @@ import type { VenueAdapter } from '../venues/venue.ts';
 import type { Clock } from './clock.ts';
 import type { Random } from './ids.ts';
 import type { Keyring } from './keyring.ts';
+import type { Measure } from './metrics.ts';
 import type { Settings } from './settings.ts';
 import { WRAP_UP_MS } from './timing.ts';
 
@@ -17,6 +18,7 @@ export interface Context {
   keyring: Keyring;
   settings: Settings;
   log: Log;
+  measure: Measure;
   adapters: ReadonlyMap<string, VenueAdapter>;
   transport: Transport;
   /** Absent when the stack was deployed without the paper venue. */

@@ -22,6 +22,8 @@ export type RefusalCode =
   | 'duplicate_client_order_id'
   | 'unresolved_duplicate'
   | 'replace_in_progress'
+  | 'not_unknown'
+  | 'quiet_period'
   | 'body_too_large'
   | 'request_expired'
   | 'venue_login_failed'

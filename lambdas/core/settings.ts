@@ -20,4 +20,5 @@ export type Variable =
   | 'STATE_MACHINE_ARN'
   | 'PAPER_URL'
   | 'PAPER_SECRET_ARN'
-  | 'RECOVERY_ID';
+  | 'RECOVERY_ID'
+  | 'STACK_NAME';

@@ -33,6 +33,14 @@ export const MAX_SETTLE_AFTER_MS = HOUR_MS;
 /** Every order waits for its pre-trade hooks. */
 export const HOOK_TIMEOUT_MS = 3 * SECOND_MS;
 
+export const WEBHOOK_TIMEOUT_MS = 5 * SECOND_MS;
+/** Between the attempts at one event: quick at first, as a bot is waiting, and about a day in all. */
+export const WEBHOOK_PAUSES_MS = [1, 4, 10, 30, 120, 600, 1_800, 7_200, 21_600, 54_000].map(
+  (seconds) => seconds * SECOND_MS,
+);
+/** Each look for closes that a venue made goes this far back into the last, in case its clock is behind. */
+export const CLOSES_OVERLAP_MS = 5 * MINUTE_MS;
+
 /** A price that was right for an order is stale soon after. */
 export const DEFAULT_SEND_WITHIN_MS = 30 * SECOND_MS;
 export const MAX_SEND_WITHIN_MS = DAY_MS;

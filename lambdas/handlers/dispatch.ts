@@ -1,6 +1,6 @@
 import type { DynamoDBStreamHandler } from 'aws-lambda';
+import { dispatch } from '../background/dispatch.ts';
 import { systemClock as clock } from '../core/clock.ts';
-import { dispatch } from '../routing/dispatch.ts';
 import { stepFunctions } from '../store/step-functions.ts';
 import { log, variable } from './environment.ts';
 

@@ -1,5 +1,5 @@
 import type { Handler } from 'aws-lambda';
-import { type SweepReport, sweep } from '../routing/sweep.ts';
+import { type SweepReport, sweep } from '../background/sweep.ts';
 import { stepFunctions } from '../store/step-functions.ts';
 import { variable } from './environment.ts';
 import { contextFor } from './wiring.ts';

@@ -10,6 +10,7 @@ import { keyringFrom } from '../store/secrets.ts';
 import { ADAPTERS } from '../venues/adapters.ts';
 import { exchange } from '../venues/http-exchange.ts';
 import { log, optionalVariable, variable } from './environment.ts';
+import { measure } from './measure.ts';
 
 /** Where the real clock, table, secrets and network are plugged in, once per function instance. */
 
@@ -17,12 +18,15 @@ const paperUrl = optionalVariable('PAPER_URL');
 const loadKeyring = keyringFrom(variable('ROOT_SECRET_ARN'));
 
 const recoveryId = optionalVariable('RECOVERY_ID');
-const table = dynamoTable(new DynamoDBClient({ ...awsConfig }), variable('TABLE_NAME'), clock);
+const table = dynamoTable(new DynamoDBClient({ ...awsConfig }), variable('TABLE_NAME'), clock, () =>
+  measure('StorageErrors'),
+);
 const demandOpen = haltUntilRecovered(table, recoveryId);
 
 const services: Omit<Context, 'keyring' | 'deadlineMs'> = {
   clock,
   log,
+  measure,
   random: systemRandom,
   table,
   settings: { ...JSON.parse(variable('SETTINGS')), restored: Boolean(recoveryId) },

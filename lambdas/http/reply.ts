@@ -36,6 +36,8 @@ export const STATUS_OF: Record<RefusalCode, number> = {
   duplicate_client_order_id: 409,
   unresolved_duplicate: 409,
   replace_in_progress: 409,
+  not_unknown: 409,
+  quiet_period: 409,
   body_too_large: 413,
   request_expired: 422,
   venue_login_failed: 422,

@@ -4,7 +4,7 @@ import { compare, type Decimal, MAX_FRACTION_DIGITS, MAX_INTEGER_DIGITS, parseDe
 import { ID_CHARACTER } from '../core/ids.ts';
 import { type FieldError, refuseFields } from '../core/refusal.ts';
 import { characterCount, excerpt, isPrintable } from '../core/text.ts';
-import { keyFault } from '../idempotency/keyed-request.ts';
+import { keyFault, MAX_KEY_CHARACTERS } from '../idempotency/keyed-request.ts';
 import { Refused } from './refused.ts';
 
 /** The building blocks of request schemas. Each takes the spellings that people use, and gives one. */
@@ -70,7 +70,7 @@ export const text = (maxCharacters: number): z.ZodMiniType<string> =>
   });
 
 /** Taken exactly as given, as an `Idempotency-Key` is. */
-export const key = field({ type: 'string', minLength: 1, maxLength: 255 }, (value) => {
+export const key = field({ type: 'string', minLength: 1, maxLength: MAX_KEY_CHARACTERS }, (value) => {
   const fault = keyFault(value);
   return fault ? new Fault(fault) : value;
 });

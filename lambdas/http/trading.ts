@@ -1,7 +1,7 @@
 import type { Trade } from '../batches/batch.ts';
 import type { Context } from '../core/context.ts';
 import { newToken } from '../core/ids.ts';
-import { notFound, type Refusal, refuse } from '../core/refusal.ts';
+import { notFound, type Refusal, type RefusalCode, refuse } from '../core/refusal.ts';
 import { scopes } from '../idempotency/keyed-request.ts';
 import { type Look, look, runOnce } from '../idempotency/run-once.ts';
 import type { Loaded, TradingCall, TradingCommand } from '../orders/trading-command.ts';
@@ -27,6 +27,9 @@ export interface Dialect {
   sendsNowOrNever?: boolean;
   reply(context: Context, trade: Trade): Promise<Reply>;
 }
+
+/** The same trade is at the venue or on its way there, and this request would have followed it. */
+const STOPPED: RefusalCode[] = ['idempotency_in_flight', 'unresolved_duplicate'];
 
 const V1: Dialect = { reply: tradeReply };
 
@@ -73,6 +76,7 @@ export async function finishTrade(
 ): Promise<Reply | Refusal> {
   const { event, context } = request;
   const once = await runOnce(context, first);
+  if (once.kind === 'refused' && STOPPED.includes(once.code)) context.measure('DuplicateSendsStopped');
   if (once.kind === 'refused') return once;
   if (once.kind === 'replayed' && !(await maySee(request, once.value))) return notFound('account');
   const trade = await attend(context, once.value, {

@@ -40,7 +40,10 @@ export async function runOnce<State, T>(context: Context, first: Look<State, T>)
   for (let current = first; races < MAX_RACES; current = await look(context, first.command)) {
     const outcome = await decide(context, current);
     if (outcome.kind === 'raced') races++;
-    else if (outcome !== IN_FLIGHT || (await polls.next()).done) return outcome;
+    else if (outcome !== IN_FLIGHT || (await polls.next()).done) {
+      if (outcome.kind === 'replayed') context.measure('Replays');
+      return outcome;
+    }
   }
   throw new Error('The key kept changing under this request');
 }
@@ -99,6 +102,7 @@ async function conflict<State, T>(
   const fields = differingFields(record.digests, fieldDigests(request.fields));
   const details = { fields, storedFingerprint: record.fingerprint, fingerprint: store.fingerprint };
   context.log.warn('key conflict', { idempotencyKey: request.key, ...details });
+  context.measure('PayloadConflicts');
   await context.table.write(
     ...auditWrites(context, call.caller.orgId, call.attribution, { type: 'key.conflict', details, outcome: 'refused' }),
   );

@@ -18,6 +18,7 @@ export const GLOSSARY: Readonly<Record<string, string>> = {
   lotStep: 'Each size is a whole number of these.',
   weight: "The account's share is its weight over the sum of all weights.",
   action: 'What the key was used for, if it was the `clientOrderId` or `clientId` of a call on something existing.',
+  evidence: 'How you know, such as the number of a ticket with the broker.',
   target: 'The order id, ticket, position id or symbol that the call with `action` named.',
 
   is_effective: 'Whether anything changed at the venue. Null while that is not known.',

@@ -41,8 +41,12 @@ const FORMS = {
   Problem: { own: { [PROBLEM_JSON]: Problem }, shared: { [PROBLEM_JSON]: Problem, [JSON_TYPE]: GatewayError } },
   MetaApi: { own: { [JSON_TYPE]: MetaApiError }, shared: { [JSON_TYPE]: z.union([MetaApiError, GatewayError]) } },
 };
-const SHARED_WITH_GATEWAY = [413, 500, 502];
-const ERROR_HEADERS: Record<number, Header[]> = { 401: ['WWW-Authenticate'], 409: ['Retry-After'] };
+const SHARED_WITH_GATEWAY = [413, 500, 502, 503];
+const ERROR_HEADERS: Record<number, Header[]> = {
+  401: ['WWW-Authenticate'],
+  409: ['Retry-After'],
+  503: ['Retry-After'],
+};
 
 function codesOf(status: number): string {
   const codes = Object.keys(STATUS_OF_CODE).filter((code) => STATUS_OF_CODE[code] === status);

@@ -8,10 +8,11 @@ import { decodeTime, encodeTime, ID_CHARACTER, idCharacters, shortHash } from '.
 export type Id = string;
 
 /** An order and its place operation share one id. */
-export type Prefix = 'ord' | 'op' | 'bat';
+export type Prefix = 'ord' | 'op' | 'bat' | 'dlv';
 
 export const SERIAL = new RegExp(`^${ID_CHARACTER}{22}$`);
-const PUBLIC_ID = new RegExp(`^(ord|op|bat)_(${ID_CHARACTER}{34})$`);
+const PUBLIC_ID = new RegExp(`^(ord|op|bat|dlv)_(${ID_CHARACTER}{34})$`);
+const EMBEDDED_ID = new RegExp(`(ord|op|bat|cor)_(${ID_CHARACTER}{34})`, 'g');
 const REF = new RegExp(`^oo_(${ID_CHARACTER}{12})_(${ID_CHARACTER}{10})$`);
 
 const bare = (ownerId: string): string => ownerId.slice(-12);
@@ -39,6 +40,12 @@ export function parsePublicId(prefix: Prefix, text: string): Id | undefined {
 
 /** The id in a public id of any kind. */
 export const idIn = (text: string): Id | undefined => PUBLIC_ID.exec(text)?.[2];
+
+/** The ids in a text such as an execution's name or ARN, or a correction's id. */
+export const idsWithin = (text: string): { prefix: string; id: Id }[] =>
+  [...text.matchAll(EMBEDDED_ID)].map(([, prefix = '', id = '']) => ({ prefix, id }));
+
+export const correctionId = (id: Id, atMs: number): string => `cor_${id}_${encodeTime(atMs)}`;
 
 /** What the venue knows the operation by: 26 characters in three parts, as MetaTrader requires. */
 export const refOf = (id: Id): string => `oo_${hashOf(id)}_${id.slice(12, 22)}`;

@@ -33,8 +33,8 @@ export const keyTtlWrite = (keyHash: string, pointer: string, ttl: number | unde
 });
 
 /** Takes the TTL off the key when its operation turns out to stay open, and puts one on when it closes. */
-export async function keyTtlChange(context: Context, before: Operation, after: Operation): Promise<void> {
+export function keyTtlWrites(context: Context, before: Operation, after: Operation): Write[] {
   const ttl = keyTtl(context, after);
-  if (!after.keyHash || (keyTtl(context, before) === undefined) === (ttl === undefined)) return;
-  await context.table.write(keyTtlWrite(after.keyHash, publicId('op', after.id), ttl));
+  if (!after.keyHash || (keyTtl(context, before) === undefined) === (ttl === undefined)) return [];
+  return [keyTtlWrite(after.keyHash, publicId('op', after.id), ttl)];
 }

@@ -1,9 +1,12 @@
 import type { Context } from '../core/context.ts';
-import { DISPATCH, layout, OPEN_INDEX, openShard } from '../store/layout.ts';
+import { ANNOUNCE, DISPATCH, layout, OPEN_INDEX, openShard } from '../store/layout.ts';
 import type { Key, Write } from '../store/table.ts';
-import { accountIdOf, type Id, publicId, refOf, serialOf, spreadOf } from './id.ts';
-import { keyTtlChange } from './key-lifetime.ts';
-import { isOpen, isOrder, isWatched, needsWorkflow, type Operation, outcomeOf, statusOf } from './operation.ts';
+import { stepBetween, stepsAfter } from './history.ts';
+import { accountIdOf, type Id, publicId, serialOf, spreadOf } from './id.ts';
+import { keyTtlWrites } from './key-lifetime.ts';
+import { logFields } from './log-fields.ts';
+import { newsOf } from './news.ts';
+import { isOpen, isWatched, needsWorkflow, type Operation, statusOf } from './operation.ts';
 import { type OperationEvent, transition } from './transition.ts';
 import { noteUnresolved } from './unresolved.ts';
 
@@ -25,20 +28,31 @@ export async function requireItem<T>({ table, clock }: Context, key: Key): Promi
 
 export const requireOperation = (context: Context, id: Id): Promise<Operation> => requireItem(context, keyOf(id));
 
-export function operationWrite({ clock }: Context, operation: Operation): Write {
-  const { id, version } = operation;
+/** `before` is what it takes the place of. */
+export function operationWrite({ clock }: Context, operation: Operation, before?: Operation): Write {
+  const { id, version, announces } = operation;
+  const nowMs = clock.nowMs();
+  const news = (announces && newsOf(before, operation).join(' ')) || undefined;
   const item = {
     ...operation,
-    [OPEN_INDEX.attribute]:
-      isOpen(operation) || isWatched(operation, clock.nowMs()) ? openShard(spreadOf(id)) : undefined,
+    [OPEN_INDEX.attribute]: isOpen(operation) || isWatched(operation, nowMs) ? openShard(spreadOf(id)) : undefined,
     [DISPATCH.attribute]: needsWorkflow(operation) ? publicId('op', id) : undefined,
+    [ANNOUNCE.attribute]: news,
+    [ANNOUNCE.time]: news && nowMs,
   };
   return { action: 'put', key: keyOf(id), item, if: version === 1 ? 'absent' : { version: version - 1 } };
 }
 
+/** The next version, or the very same object if the events change nothing. */
+export function advanced(operation: Operation, events: OperationEvent[], nowMs: number): Operation {
+  const changed = events.reduce((state, event) => transition(state, event, nowMs), operation);
+  if (changed === operation) return operation;
+  return { ...changed, version: operation.version + 1, steps: stepsAfter(operation, changed, nowMs) };
+}
+
 /** Takes an operation whose watch is over out of the index. If it has changed meanwhile, that write has seen to it. */
 export async function unindex(context: Context, operation: Operation): Promise<void> {
-  await context.table.write(operationWrite(context, { ...operation, version: operation.version + 1 }));
+  await context.table.write(operationWrite(context, { ...operation, version: operation.version + 1 }, operation));
 }
 
 /**
@@ -48,20 +62,19 @@ export async function unindex(context: Context, operation: Operation): Promise<v
 export async function applyEvents(context: Context, known: Operation, ...events: OperationEvent[]): Promise<Operation> {
   let operation = known;
   for (let races = 0; races < MAX_RACES; races++) {
-    const nowMs = context.clock.nowMs();
-    const changed = events.reduce((state, event) => transition(state, event, nowMs), operation);
-    if (changed === operation) return operation;
+    const next = advanced(operation, events, context.clock.nowMs());
+    if (next === operation) return operation;
 
-    const next = { ...changed, version: operation.version + 1 };
+    const ttlWrites = keyTtlWrites(context, operation, next);
     // Before the write, so that no crash can leave an open operation whose key TTL would delete.
-    if (isOpen(next)) await keyTtlChange(context, operation, next);
+    if (isOpen(next)) for (const write of ttlWrites) await context.table.write(write);
     const [result] = await Promise.all([
-      context.table.write<Operation>(operationWrite(context, next)),
+      context.table.write<Operation>(operationWrite(context, next, operation)),
       noteUnresolved(context, operation, next),
     ]);
     if (result.written) {
-      if (!isOpen(next)) await keyTtlChange(context, operation, next);
-      logChange(context, operation, next);
+      report(context, operation, next);
+      if (!isOpen(next)) for (const write of ttlWrites) await context.table.write(write);
       return next;
     }
     if (!result.current) throw new Error(`Operation ${operation.id} has gone from the table`);
@@ -70,19 +83,14 @@ export async function applyEvents(context: Context, known: Operation, ...events:
   throw new Error(`Operation ${operation.id} kept changing`);
 }
 
-export const logFields = (operation: Operation): Record<string, unknown> => ({
-  idempotencyKey: operation.by.idempotencyKey,
-  operationId: publicId('op', operation.id),
-  ref: refOf(operation.id),
-  outcome: outcomeOf(operation),
-  ...(isOrder(operation) && { orderId: publicId('ord', operation.id), status: statusOf(operation) }),
-});
-
 /** The ordinary course of an operation is told by its request's own log line. */
-function logChange({ log }: Context, before: Operation, after: Operation): void {
-  if (after.breaks !== before.breaks) {
+function report({ log, measure }: Context, before: Operation, after: Operation): void {
+  const step = stepBetween(before, after);
+  if (step === 'corrected') {
     log.error('reconciliation break', { ...logFields(after), was: statusOf(before) });
-  } else if (after.progress.state === 'unknown' && before.progress.state !== 'unknown') {
+    measure('ReconciliationBreaks');
+  } else if (step === 'unknown') {
     log.warn('outcome unknown', { ...logFields(after), cause: after.verdict?.message });
-  }
+    measure('UnknownOutcomes');
+  } else if (step === 'reconciled') log.info('reconciled', logFields(after));
 }

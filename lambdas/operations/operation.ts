@@ -1,5 +1,5 @@
 import type { Attribution } from '../audit/attribution.ts';
-import { compare } from '../core/decimal.ts';
+import { compare, type Decimal } from '../core/decimal.ts';
 import { WATCH_MS } from '../core/timing.ts';
 import { levelsOf, type Terms, unlessZero } from '../orders/terms.ts';
 import { hasFills, isWorking, type Report } from '../venues/report.ts';
@@ -29,7 +29,8 @@ export type RejectionReason =
   | 'order_filled'
   | 'target_gone'
   | 'changed_since_approval'
-  | 'cancel_failed';
+  | 'cancel_failed'
+  | 'resolved';
 
 /** `by` is the cancel that withdrew the order. */
 export type Ending = { state: 'applied' | 'no_change' } | { state: 'rejected'; reason: RejectionReason; by?: Id };
@@ -66,6 +67,17 @@ export interface Break {
   became: OrderStatus;
 }
 
+/** Something that happened to an operation, and how it stood afterwards. Stored format. */
+export interface Step {
+  atMs: number;
+  type: 'sent' | 'requeued' | 'unknown' | 'settled' | 'reconciled' | 'resolved' | 'updated' | 'corrected';
+  outcome: Outcome;
+  status?: OrderStatus;
+  filledQuantity?: Decimal;
+  /** Why, in the venue's words or ours. */
+  note?: string;
+}
+
 /** One accepted instruction for the venue. A place operation is also its order, in the same item. Stored format. */
 export interface Operation<I extends Instruction = Instruction> {
   id: Id;
@@ -95,6 +107,12 @@ export interface Operation<I extends Instruction = Instruction> {
   /** When the operation had settled and its order had stopped working. */
   closedAtMs?: number;
   breaks?: Break[];
+  /** Read them through `stepsOf`. */
+  steps?: Step[];
+  /** The actor who settled it by hand. */
+  resolvedBy?: string;
+  /** Its account has a webhook. */
+  announces?: boolean;
 }
 
 export type Order = Operation<Instruction & Place>;
@@ -111,11 +129,12 @@ export const isSettled = ({ progress }: Operation): boolean =>
 
 export const isOpen = (operation: Operation): boolean => !isSettled(operation) || isWorking(operation.report);
 
+const AFTER_A_SEND: RejectionReason[] = ['venue_refused', 'not_found_at_venue', 'resolved'];
+
 /** It was sent and called rejected, but the venue's own record of it has never been seen, and may yet appear. */
 export function isWatched(operation: Operation, nowMs: number): boolean {
   const { progress, report, closedAtMs = 0 } = operation;
-  const sent =
-    progress.state === 'rejected' && (progress.reason === 'venue_refused' || progress.reason === 'not_found_at_venue');
+  const sent = progress.state === 'rejected' && AFTER_A_SEND.includes(progress.reason);
   return sent && carriesRef(operation) && !report && nowMs < closedAtMs + WATCH_MS;
 }
 

@@ -6,6 +6,7 @@ import type { Instruction } from './instruction.ts';
 import { newerReport } from './newer-report.ts';
 import {
   type Attempt,
+  carriesRef,
   type Ending,
   isOpen,
   isSettled,
@@ -20,6 +21,14 @@ export interface Conclusion {
   kind: 'concluded';
   ending: Ending;
   message: string;
+}
+
+/** What a person has established by other means. */
+export interface Resolution {
+  outcome: 'applied' | 'rejected';
+  evidence: string;
+  /** By which the order is followed from now on, if the venue has lost its ref. */
+  venueOrderId?: string;
 }
 
 export type Finding = Sighting | Conclusion;
@@ -39,6 +48,9 @@ export type OperationEvent =
   | { type: 'looked_up'; finding: Finding; basis: Operation; startedAtMs: number; settleAfterMs: number }
   | { type: 'replaced'; by: Id }
   | { type: 'superseded' }
+  | ({ type: 'resolved'; by: string } & Resolution)
+  /** Its account has gained a webhook. */
+  | { type: 'subscribed' }
   /** The table was restored, and has forgotten whatever was done with it since. */
   | { type: 'restored'; attempt: Attempt };
 
@@ -85,6 +97,10 @@ function changeFor(operation: Operation, event: OperationEvent, nowMs: number): 
       return afterLookup(operation, event, nowMs);
     case 'superseded':
       return progress.state === 'unknown' && !operation.superseded ? { superseded: true } : undefined;
+    case 'resolved':
+      return afterResolution(operation, event, nowMs);
+    case 'subscribed':
+      return operation.announces ? undefined : { announces: true };
     case 'restored':
       return isSettled(operation) ? undefined : afterRestore(operation, event.attempt);
     case 'replaced':
@@ -131,6 +147,18 @@ function afterTick(operation: Operation, nowMs: number): Change {
     return { progress: { state: 'unknown', attempt: progress.attempt }, verdict: { message } };
   }
   return undefined;
+}
+
+function afterResolution(operation: Operation, event: OperationEvent & { type: 'resolved' }, nowMs: number): Change {
+  const { progress } = operation;
+  const { outcome, evidence, venueOrderId, by: resolvedBy } = event;
+  if (progress.state !== 'unknown' || (outcome === 'rejected' && nowMs < progress.attempt.quietUntilMs))
+    return undefined;
+  const verdict = { message: `Resolved by ${resolvedBy}: ${evidence}` };
+  if (outcome === 'rejected') return { ...rejected('resolved', verdict), resolvedBy };
+  // Its fills are still the venue's to report.
+  const report: Report | undefined = carriesRef(operation) ? { status: 'acknowledged', venueOrderId } : undefined;
+  return { progress: { state: 'applied' }, verdict, report, resolvedBy };
 }
 
 function afterRestore({ instruction }: Operation, attempt: Attempt): Change {

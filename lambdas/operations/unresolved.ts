@@ -1,9 +1,10 @@
 import type { Context } from '../core/context.ts';
 import { digestOf } from '../core/digest.ts';
 import { layout } from '../store/layout.ts';
-import type { Key } from '../store/table.ts';
-import { accountIdOf, type Id, refOf } from './id.ts';
+import type { Key, Write } from '../store/table.ts';
+import { accountIdOf, type Id } from './id.ts';
 import type { Instruction } from './instruction.ts';
+import { logFields } from './log-fields.ts';
 import type { Operation } from './operation.ts';
 
 /**
@@ -24,11 +25,15 @@ export async function readUnresolved({ table }: Context, accountId: string, inst
   return Object.keys((key && (await table.get<object>(key))) ?? {});
 }
 
-export async function noteUnresolved({ table, log }: Context, before: Operation, after: Operation): Promise<void> {
+export function unresolvedWrites(before: Operation, after: Operation): Write[] {
   const unknown = after.progress.state === 'unknown';
   const key = unknown !== (before.progress.state === 'unknown') && keyOf(accountIdOf(after.id), after.instruction);
-  if (!key) return;
-  await table
-    .write({ action: 'update', key, ...(unknown ? { set: { [after.id]: true } } : { remove: [after.id] }) })
-    .catch((error: unknown) => log.warn('duplicate guard not updated', { ref: refOf(after.id), error }));
+  return key ? [{ action: 'update', key, ...(unknown ? { set: { [after.id]: true } } : { remove: [after.id] }) }] : [];
+}
+
+export async function noteUnresolved({ table, log }: Context, before: Operation, after: Operation): Promise<void> {
+  for (const write of unresolvedWrites(before, after))
+    await table
+      .write(write)
+      .catch((error: unknown) => log.warn('duplicate guard not updated', { ...logFields(after), error }));
 }

@@ -4,6 +4,7 @@ import { DEFAULT_SEND_WITHIN_MS } from '../core/timing.ts';
 import type { Plan } from '../idempotency/command.ts';
 import { newId, publicId } from '../operations/id.ts';
 import { keyTtl } from '../operations/key-lifetime.ts';
+import { linkWrites } from '../operations/links.ts';
 import type { Operation } from '../operations/operation.ts';
 import { operationWrite } from '../operations/operation-store.ts';
 import type { Write } from '../store/table.ts';
@@ -11,7 +12,12 @@ import type { Intent } from './admission.ts';
 import { clientOrderIdWrites } from './client-order-id.ts';
 import type { Acceptance } from './trading-command.ts';
 
-export function newOperation(context: Context, { call, keyHash }: Acceptance, intent: Intent, ordinal = 0): Operation {
+export function newOperation(
+  context: Context,
+  { call, keyHash, announces }: Acceptance,
+  intent: Intent,
+  ordinal = 0,
+): Operation {
   const { accountId, instruction, clientOrderId, comment } = intent;
   const nowMs = context.clock.nowMs();
   return {
@@ -26,6 +32,7 @@ export function newOperation(context: Context, { call, keyHash }: Acceptance, in
     keyHash: ordinal === 0 ? keyHash : undefined,
     retentionMs: context.settings.keyRetentionMs,
     by: call.attribution,
+    announces: announces(accountId),
     progress: { state: 'queued', heldUntilMs: call.inline ? context.deadlineMs : undefined },
   };
 }
@@ -36,6 +43,6 @@ export function planOperation(context: Context, operation: Operation, ...more: W
     value: operation,
     pointer: publicId('op', operation.id),
     ttl: keyTtl(context, operation),
-    writes: [operationWrite(context, operation), ...clientOrderIdWrites(operation), ...more],
+    writes: [operationWrite(context, operation), ...clientOrderIdWrites(operation), ...linkWrites(operation), ...more],
   };
 }

@@ -1,6 +1,7 @@
 import type { Context } from '../core/context.ts';
 import { type FieldError, notFound, type Refusal, refuse, refuseFields } from '../core/refusal.ts';
 import { accountIdOf, type Id } from '../operations/id.ts';
+import { linkWrites } from '../operations/links.ts';
 import { currentTerms, isOrder, isSettled, type Order } from '../operations/operation.ts';
 import { operationWrite, readOperation, requireOperation } from '../operations/operation-store.ts';
 import { newOperation, planOperation } from './accept.ts';
@@ -65,7 +66,7 @@ export function replaceOrder(
       const place = newOperation(context, acceptance, admitted.intent);
       // It shares the deadline, so that the old order is not canceled when it is too late to replace it.
       const cancelWrite = operationWrite(context, { ...cancel, sendByMs: place.sendByMs });
-      return planOperation(context, place, cancelWrite, last.succeed(place.id));
+      return planOperation(context, place, cancelWrite, ...linkWrites(cancel), last.succeed(place.id));
     },
   });
 }

@@ -1,8 +1,10 @@
 import type { Account } from '../accounts/account.ts';
+import type { Organisation } from '../accounts/organisation.ts';
 import { batchExpiresAtMs, isBatch, type Trade } from '../batches/batch.ts';
 import { readLegs, requireBatch } from '../batches/batch-store.ts';
 import type { Context } from '../core/context.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
+import { hooksFor } from '../hooks/hook.ts';
 import type { Call, Command, Plan } from '../idempotency/command.ts';
 import type { Fields, ScopedKey } from '../idempotency/keyed-request.ts';
 import type { Recollection } from '../idempotency/standing.ts';
@@ -25,9 +27,12 @@ export interface TradingCall extends Call {
 export interface Acceptance {
   call: TradingCall;
   keyHash: string;
+  /** Whether an operation on this account is to be announced to webhooks. */
+  announces(accountId: string): true | undefined;
 }
 
 export interface Loaded {
+  organisation: Organisation;
   /** Where the call has just one. It saves reading it again. */
   account?: Account;
   namesake?: Id;
@@ -63,7 +68,9 @@ export function tradingCommand<State extends object>(
         const detail = `This very request was made under this key before, and the key has since expired. ${OVERRIDE}`;
         return refuse('idempotency_key_expired', detail, namingTrade(repeats));
       }
-      const plan = await steps.plan(state, { call, keyHash: hash });
+      const announces = (accountId: string): true | undefined =>
+        hooksFor(state.organisation.webhooks, accountId).length > 0 || undefined;
+      const plan = await steps.plan(state, { call, keyHash: hash, announces });
       if (plan.kind === 'planned' && call.namedOn)
         plan.writes.push(otherUseWrite(call.namedOn, call.key.key, plan.pointer));
       return plan;

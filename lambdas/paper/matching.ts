@@ -1,6 +1,7 @@
 import Big from 'big.js';
 import { averagePrice, compare, type Decimal, subtract, sum } from '../core/decimal.ts';
 import {
+  type CloseReason,
   type Fill,
   heldVolume,
   isResting,
@@ -51,7 +52,7 @@ export function profitOf(opening: PaperOrder, volume: Decimal, price: Decimal): 
 }
 
 export type Closing = Pick<PaperOrder, 'ticket' | 'clientId' | 'comment' | 'magic' | 'visibleAtMs'> &
-  Fill & { reason: 'EXPERT' | 'SL' | 'TP' };
+  Fill & { reason: CloseReason };
 
 /** The opening order with less of a position, and the order that closed it. */
 export function closeOut(

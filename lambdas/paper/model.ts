@@ -6,6 +6,9 @@ export interface Fill {
   atMs: number;
 }
 
+/** A request, a stop-loss, a take-profit or a stop-out. */
+export type CloseReason = 'EXPERT' | 'SL' | 'TP' | 'SO';
+
 /**
  * An order with its fills. The deals and the position that the protocol shows are views of it: each opening order has a
  * position of its own, with the same ticket, as on a hedging account.
@@ -31,7 +34,7 @@ export interface PaperOrder {
   /** How much of its position has been closed. */
   closedVolume?: Decimal;
   /** Set on an order that closes another's position. */
-  closes?: { positionId: string; profit: Decimal; reason: 'EXPERT' | 'SL' | 'TP' };
+  closes?: { positionId: string; profit: Decimal; reason: CloseReason };
   placedAtMs: number;
   expiresAtMs?: number;
   doneAtMs?: number;

@@ -7,7 +7,7 @@ import { asRefusal } from '../http/refused.ts';
 import type { Reply } from '../http/reply.ts';
 import type { Table } from '../store/table.ts';
 import { Book } from './book.ts';
-import { armFault, clearFaults, ledger, listFaults, movePrice } from './controls.ts';
+import { armFault, clearFaults, ledger, listFaults, movePrice, stopOut } from './controls.ts';
 import { LOOKUPS } from './lookups.ts';
 import { type PaperHandler, paperError } from './paper-request.ts';
 import { trade } from './trade.ts';
@@ -23,6 +23,7 @@ export const PAPER_ROUTES: ReadonlyMap<string, PaperHandler> = new Map([
   ...Object.entries(LOOKUPS).map(([path, handler]): [string, PaperHandler] => [`GET ${BROKER}${path}`, handler]),
   [`GET ${CONTROL}/ledger`, ledger],
   [`POST ${CONTROL}/prices`, movePrice],
+  [`POST ${CONTROL}/stop-out`, stopOut],
   [`GET ${CONTROL}/faults`, listFaults],
   [`POST ${CONTROL}/faults`, armFault],
   [`DELETE ${CONTROL}/faults`, clearFaults],

@@ -5,6 +5,7 @@ import { pollUntil } from '../core/clock.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
 import { DEFAULT_VENUE_TIMEOUT_MS, WORKFLOW_START_MS } from '../core/timing.ts';
 import { accountIdOf } from '../operations/id.ts';
+import { interrupted } from '../operations/log-fields.ts';
 import { isSettled, type Operation } from '../operations/operation.ts';
 import { applyEvents, requireOperation } from '../operations/operation-store.ts';
 import { advanceBatch } from './advance-batch.ts';
@@ -41,7 +42,7 @@ export async function attend(context: Context, trade: Trade, attendance: Attenda
         },
         trade,
         attendance,
-      );
+      ).catch(interrupted(context, trade));
 
   // Waiting for the workflow's first attempt gives callers the same answers in both routing modes.
   const queuesByDesign = isBatch(current) && !isUrgent(current.batch);

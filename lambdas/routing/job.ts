@@ -1,7 +1,7 @@
 import type { Account } from '../accounts/account.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
+import { logFields } from '../operations/log-fields.ts';
 import type { Operation } from '../operations/operation.ts';
-import { logFields } from '../operations/operation-store.ts';
 import type { Finding, OperationEvent } from '../operations/transition.ts';
 
 /** Routing at work on one account. */

@@ -45,6 +45,7 @@ export async function route(job: Job, known: Operation): Promise<Operation> {
   const { command, instruction = queued.instruction } = readiness;
   const operation = await applyEvents(context, queued, { type: 'attempt', attempt, instruction }, TICK);
   const won = operation.progress.state === 'sending' && operation.progress.attempt.token === attempt.token;
+  if (!won && operation.attemptedAtMs !== queued.attemptedAtMs) context.measure('DuplicateSendsStopped');
   return won ? send(job, operation, command, attempt.token) : operation;
 }
 

@@ -17,7 +17,12 @@ const nameOf = ({ pk, sk }: Key): string => `${pk}\n${sk}`;
 const endOfTurn = (): Promise<void> => new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
 
 /** Joins the gets of one turn of the event loop into one consistent `BatchGetItem`. */
-export function batchedGet(client: DynamoDBClient, tableName: string, clock: Clock): Table['get'] {
+export function batchedGet(
+  client: DynamoDBClient,
+  tableName: string,
+  clock: Clock,
+  fail: (error: unknown) => never,
+): Table['get'] {
   let filling: Batch | undefined;
 
   async function fetch(keys: Key[]): Promise<Map<string, Attributes>> {
@@ -40,7 +45,7 @@ export function batchedGet(client: DynamoDBClient, tableName: string, clock: Clo
     const keys = new Map<string, Key>();
     const items = endOfTurn().then(() => {
       if (filling?.keys === keys) filling = undefined;
-      return fetch([...keys.values()]);
+      return fetch([...keys.values()]).catch(fail);
     });
     return { keys, items };
   }

@@ -4,21 +4,35 @@ import { type Attributes, fromAttributes, keyOf } from './dynamo-items.ts';
 import { batchedGet } from './dynamo-reads.ts';
 import { conditionalWrite } from './dynamo-writes.ts';
 import { OPEN_INDEX } from './layout.ts';
-import type { Range, Table } from './table.ts';
+import type { Range, Table, Write } from './table.ts';
 
-export function dynamoTable(client: DynamoDBClient, tableName: string, clock: Clock): Table {
+/** `onFailure` hears of each call that fails for good, after every retry. */
+export function dynamoTable(
+  client: DynamoDBClient,
+  tableName: string,
+  clock: Clock,
+  onFailure = (): void => {},
+): Table {
+  const fail = (error: unknown): never => {
+    onFailure();
+    throw error;
+  };
+  const write = conditionalWrite(client, tableName, clock);
+
   async function* items(query: Omit<QueryCommandInput, 'TableName'>): AsyncGenerator<Attributes> {
     let ExclusiveStartKey: Attributes | undefined;
     do {
-      const page = await client.send(new QueryCommand({ ...query, TableName: tableName, ExclusiveStartKey }));
+      const page = await client
+        .send(new QueryCommand({ ...query, TableName: tableName, ExclusiveStartKey }))
+        .catch(fail);
       yield* page.Items ?? [];
       ExclusiveStartKey = page.LastEvaluatedKey;
     } while (ExclusiveStartKey);
   }
 
   return {
-    get: batchedGet(client, tableName, clock),
-    write: conditionalWrite(client, tableName, clock),
+    get: batchedGet(client, tableName, clock, fail),
+    write: <T>(...writes: Write[]) => write<T>(...writes).catch(fail),
 
     async *query<T>({ pk, from, to, descending, pageSize }: Range) {
       // DynamoDB calls an empty range an error.

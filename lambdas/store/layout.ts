@@ -25,6 +25,12 @@ export const layout = {
   }),
   unresolved: (accountId: string, termsHash: string): Key => ({ pk: `A#${accountId}`, sk: `U#${termsHash}` }),
   lastChange: (accountId: string, target: string): Key => ({ pk: `A#${accountId}`, sk: `L#${target}` }),
+  link: (accountId: string, target: string, serial: string): Key => ({
+    pk: `A#${accountId}`,
+    sk: `T#${target}#${serial}`,
+  }),
+  closesWatch: (accountId: string): Key => ({ pk: `A#${accountId}`, sk: 'CLOSES' }),
+  delivery: (hookId: string, serial: string): Key => ({ pk: `W#${hookId}`, sk: `D#${serial}` }),
   batch: (id: string): Key => ({ pk: `B#${id}`, sk: 'BATCH' }),
   manifest: (batchId: string, page: number): Key => ({ pk: `B#${batchId}`, sk: `LEGS#${page}` }),
 };
@@ -40,6 +46,13 @@ export const OPEN_INDEX = {
 } as const;
 
 export const openShard = (spread: number): string => String(spread % OPEN_INDEX.shards.length);
+
+/** Apart from the rest, so that a webhook which is down cannot slow the sweep of orders. */
+export const deliveryShard = (spread: number): string => `w${openShard(spread)}`;
+export const DELIVERY_SHARDS = OPEN_INDEX.shards.map((_, index) => deliveryShard(index));
+
+/** A write that webhooks must hear of says here what it makes known, and when. The stream is filtered on it. */
+export const ANNOUNCE = { attribute: 'announce', time: 'announceAtMs' } as const;
 
 /** An item that needs a workflow holds its own public id here. The stream is filtered on it. */
 export const DISPATCH = { attribute: 'dispatch' } as const;

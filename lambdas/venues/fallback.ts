@@ -1,6 +1,8 @@
 import type { Clock } from '../core/clock.ts';
 import type { Reading, Venue } from './venue.ts';
 
+type Read<About, T> = (about: About, untilMs: number) => Promise<Reading<T>>;
+
 /** Asks the second address for whatever the first could not say. The first gets half of the time. */
 export function withFallback(first: Venue, second: Venue, clock: Clock): Omit<Venue, 'send'> {
   const halfway = (untilMs: number): number => (clock.nowMs() + untilMs) / 2;
@@ -13,6 +15,11 @@ export function withFallback(first: Venue, second: Venue, clock: Clock): Omit<Ve
     return reading.kind === 'read' ? reading : read(second, untilMs);
   }
 
+  /** For a read that an adapter may lack. Both addresses have the same adapter. */
+  const optional = <A, T>(of: (venue: Venue) => Read<A, T> | undefined): Read<A, T> | undefined =>
+    of(first) &&
+    ((about, untilMs) => either(untilMs, (venue, byMs) => (of(venue) as Read<A, T>).call(venue, about, byMs)));
+
   return {
     renumbersOrders: first.renumbersOrders,
     unsupported: (instruction) => first.unsupported(instruction),
@@ -21,12 +28,10 @@ export function withFallback(first: Venue, second: Venue, clock: Clock): Omit<Ve
     positions: (untilMs) => either(untilMs, (venue, byMs) => venue.positions(byMs)),
     balance: (untilMs) => either(untilMs, (venue, byMs) => venue.balance(byMs)),
     executions: (page, untilMs) => either(untilMs, (venue, byMs) => venue.executions(page, byMs)),
-    pastOrders:
-      first.pastOrders &&
-      ((fromMs, untilMs) => either(untilMs, (venue, byMs) => (venue as Required<Venue>).pastOrders(fromMs, byMs))),
-    readMetaTrader:
-      first.readMetaTrader &&
-      ((path, untilMs) => either(untilMs, (venue, byMs) => (venue as Required<Venue>).readMetaTrader(path, byMs))),
+    pastOrders: optional((venue) => venue.pastOrders),
+    refsOf: optional((venue) => venue.refsOf),
+    forcedCloses: optional((venue) => venue.forcedCloses),
+    readMetaTrader: optional((venue) => venue.readMetaTrader),
 
     // Each sighting comes whole from one address: half a search at each would prove nothing.
     async lookUp(wanted, untilMs) {

@@ -46,6 +46,10 @@ export interface Venue {
   executions(page: ExecutionPage, untilMs: number): Promise<Reading<{ items: AccountExecution[]; next?: string }>>;
   /** Every order with a ref that is open, or was at any time from `fromMs` on. A recovery needs it. */
   pastOrders?(fromMs: number, untilMs: number): Promise<Reading<PastOrder[]>>;
+  /** The refs on whatever the venue knows by this id, as an order, an execution or a position. For a trace. */
+  refsOf?(id: string, untilMs: number): Promise<Reading<string[]>>;
+  /** The fills from `fromMs` on with which the venue closed positions by itself. For webhooks. */
+  forcedCloses?(fromMs: number, untilMs: number): Promise<Reading<ForcedClose[]>>;
   /** A GET under the account's MetaTrader address, for a venue that has one. */
   readMetaTrader?(path: string, untilMs: number): Promise<Reading<unknown>>;
 }
@@ -154,6 +158,10 @@ export interface AccountExecution extends Execution {
   ref?: string;
   venueOrderId?: string;
   positionId?: string;
+}
+
+export interface ForcedClose extends AccountExecution {
+  cause: 'stop_loss' | 'take_profit' | 'stop_out';
 }
 
 export const mapReading = <T, U>(reading: Reading<T>, map: (value: T) => U): Reading<U> =>

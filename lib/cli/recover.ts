@@ -80,6 +80,7 @@ async function contextFor(deployment: Deployment, tableName: string, venues: str
     keyring,
     settings: JSON.parse(environment.SETTINGS ?? ''),
     log: { info: quiet, warn: quiet, error: (message, fields) => console.error(message, fields) },
+    measure: quiet,
     adapters,
     transport: exchange,
     paper: environment.PAPER_URL

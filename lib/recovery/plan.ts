@@ -74,7 +74,7 @@ function withoutStrangers(recent: Recent[]): Recent[] {
 function pointerIn(kind: string, item: unknown): string | undefined {
   if (kind === 'KEY') return completedIn(item as KeyRecord)?.pointer;
   if (kind === 'C') return (item as { pointer: string }).pointer;
-  return kind === 'L' ? `op_${(item as { id: Id }).id}` : undefined;
+  return kind === 'L' || kind === 'T' ? `op_${(item as { id: Id }).id}` : undefined;
 }
 
 function predates(record: KeyRecord, call: Call): boolean {

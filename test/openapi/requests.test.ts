@@ -3,7 +3,6 @@ import { ROUTES } from '../../lambdas/http/routes/index.ts';
 import { openApiDocument } from '../../lambdas/openapi/document.ts';
 import { requestFor, samples } from '../provisioning/samples.ts';
 import { BUY, newKey } from '../support/desk.ts';
-import { http } from '../support/helpers.ts';
 import { judgeBy } from '../support/openapi.ts';
 import { useWorld } from '../support/world.ts';
 
@@ -75,12 +74,5 @@ describe.concurrent('requests', () => {
       // The client holds the answer to the document.
       await world.get(path);
     }
-  });
-
-  test("the paper venue's price control takes the body that is described", async () => {
-    const { url, token } = (await world.desk()).access;
-    const refusal = await http('POST', `${url}/prices`, { body: { noSuchField: 1 }, headers: { 'auth-token': token } });
-    const { properties } = describedFor('POST /paper/control/{accountId}/prices').body;
-    expect(fieldsListedIn(refusal)).toBe(Object.keys(properties).join(', '));
   });
 });

@@ -67,6 +67,7 @@ export async function newContext(make = newTable) {
       allowedHosts: ['127.0.0.1'],
     },
     log: { info() {}, warn() {}, error() {} },
+    measure() {},
     deadlineMs: clock.nowMs() + 28_000,
   };
 }

@@ -1,14 +1,14 @@
 import type { DynamoDBStreamEvent } from 'aws-lambda';
+import { dispatch } from '../../lambdas/background/dispatch.ts';
+import { sweep } from '../../lambdas/background/sweep.ts';
+import { runTask, type Task } from '../../lambdas/background/workflow-task.ts';
+import type { Run, Workflows } from '../../lambdas/background/workflows.ts';
 import type { Context, Log } from '../../lambdas/core/context.ts';
 import { createKeyring } from '../../lambdas/core/keyring.ts';
 import type { Settings } from '../../lambdas/core/settings.ts';
 import { SECOND_MS, SWEEP_EVERY_MS } from '../../lambdas/core/timing.ts';
 import { handleRequest } from '../../lambdas/http/api.ts';
 import { ROUTES } from '../../lambdas/http/routes/index.ts';
-import { dispatch } from '../../lambdas/routing/dispatch.ts';
-import { sweep } from '../../lambdas/routing/sweep.ts';
-import { runTask, type Task } from '../../lambdas/routing/workflow-task.ts';
-import type { Run, Workflows } from '../../lambdas/routing/workflows.ts';
 import type { Attributes } from '../../lambdas/store/dynamo-items.ts';
 import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
 import { DISPATCH } from '../../lambdas/store/layout.ts';
@@ -59,6 +59,7 @@ export class Cloud {
       keyring,
       settings,
       log,
+      measure: () => {},
     };
     return Promise.race([handler(context), clock.death]).catch((error) => void log.warn('function ended', { error }));
   }

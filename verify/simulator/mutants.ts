@@ -56,8 +56,8 @@ export const MUTANTS: Mutant[] = [
   {
     rule: 5,
     flaw: 'the sweep leaves unsettled operations alone',
-    file: 'routing/sweep.ts',
-    from: 'unsettled.map((operation) => () => rescue(context, workflows, operation))',
+    file: 'background/sweep.ts',
+    from: 'each(unsettled, (operation) => rescue(context, workflows, operation))',
     to: '[]',
   },
   {

@@ -9,10 +9,8 @@ import { readQuery } from '../body.ts';
 import { ACCOUNT_PATH, accountIdIn } from '../metatrader/dialect.ts';
 import { json, type Reply } from '../reply.ts';
 import { plainRoute } from '../route.ts';
-import { object, validate } from '../schema.ts';
-import { PAGE, pagingIn } from './lists.ts';
-
-export const AuditQuery = object(PAGE);
+import { validate } from '../schema.ts';
+import { PageQuery, pagingIn } from './lists.ts';
 
 const entryView = ({ serial, type, by, outcome, details }: AuditEntry): AuditEntryView => ({
   ...details,
@@ -30,12 +28,12 @@ const pageReply = ({ items, nextCursor }: Page<AuditEntry>): Reply =>
   json(200, { items: items.map(entryView), nextCursor });
 
 export const organisationAuditRoute = plainRoute('GET /v1/audit', async ({ event, caller, context }) =>
-  pageReply(await organisationLog(context, caller.orgId, pagingIn(validate(AuditQuery, readQuery(event))))),
+  pageReply(await organisationLog(context, caller.orgId, pagingIn(validate(PageQuery, readQuery(event))))),
 );
 
 export const accountAuditRoute = plainRoute(`GET ${ACCOUNT_PATH}/audit`, async (request) => {
   const { event, caller, context } = request;
-  const paging = pagingIn(validate(AuditQuery, readQuery(event)));
+  const paging = pagingIn(validate(PageQuery, readQuery(event)));
   const account = await readAccountFor(context, caller, await accountIdIn(request));
   return account ? pageReply(await accountLog(context, account.id, paging)) : notFound('account');
 });

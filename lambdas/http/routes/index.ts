@@ -3,6 +3,7 @@ import { METATRADER_READS } from '../metatrader/reads.ts';
 import { METATRADER_TRADES } from '../metatrader/trade.ts';
 import { ACCOUNT_CHANGES, ACCOUNT_CREATION, ACCOUNT_READS, paperAccessRoute } from '../provisioning/accounts.ts';
 import { CREDENTIAL_ROUTES, NARROWING_ROUTES } from '../provisioning/credentials.ts';
+import { HOOK_ROUTES } from '../provisioning/hooks.ts';
 import { ORGANISATION_ROUTES, readOrganisationRoute } from '../provisioning/organisation.ts';
 import { PROFILE_ROUTES } from '../provisioning/profiles.ts';
 import type { Route } from '../route.ts';
@@ -12,6 +13,8 @@ import { listOperationsRoute, listOrdersRoute } from './lists.ts';
 import { amendOrderRoute, cancelOrderRoute, placeOrderRoute, replaceOrderRoute } from './orders.ts';
 import { cancelAllRoute, closePositionRoute, liquidateRoute } from './positions.ts';
 import { readBatchRoute, readOperationRoute, readOrderRoute } from './reads.ts';
+import { resolveRoute } from './resolve.ts';
+import { traceRoute } from './trace.ts';
 import { balanceRoute, executionsRoute, positionsRoute } from './venue-reads.ts';
 import { voidKeyRoute } from './void-key.ts';
 
@@ -21,6 +24,7 @@ const BY_ACCESS: Record<Access, Route[]> = {
     readOrderRoute,
     readOperationRoute,
     readBatchRoute,
+    traceRoute,
     listOperationsRoute,
     listOrdersRoute,
     positionsRoute,
@@ -46,8 +50,15 @@ const BY_ACCESS: Record<Access, Route[]> = {
     paperAccessRoute,
     ...METATRADER_TRADES,
   ],
-  manage: ACCOUNT_CHANGES,
-  own: [...ACCOUNT_CREATION, ...PROFILE_ROUTES, ...CREDENTIAL_ROUTES, ...ORGANISATION_ROUTES, organisationAuditRoute],
+  manage: [...ACCOUNT_CHANGES, resolveRoute],
+  own: [
+    ...ACCOUNT_CREATION,
+    ...PROFILE_ROUTES,
+    ...CREDENTIAL_ROUTES,
+    ...ORGANISATION_ROUTES,
+    ...HOOK_ROUTES,
+    organisationAuditRoute,
+  ],
 };
 
 export const ROUTES: readonly (Route & { needs: Access })[] = Object.entries(BY_ACCESS).flatMap(([needs, routes]) =>

@@ -14,7 +14,9 @@ import { choice, cursor, instant, key, object, optional, pageLimit, text, valida
 import { orderView } from '../views/order.ts';
 import { outcomeOfTrade, tradeView } from '../views/trade.ts';
 
-export const PAGE = { from: optional(instant), to: optional(instant), limit: pageLimit, cursor: cursor(SERIAL) };
+const PAGE = { from: optional(instant), to: optional(instant), limit: pageLimit, cursor: cursor(SERIAL) };
+
+export const PageQuery = object(PAGE);
 
 export const pagingIn = ({
   from,

@@ -39,6 +39,7 @@ export function orderView(order: Order): OrderView {
     id: publicId('ord', id),
     accountId: accountIdOf(id),
     operationId: publicId('op', id),
+    version: order.version,
     status: statusOf(order),
     ...inOrder(currentTerms(order)),
     clientOrderId: order.clientOrderId,

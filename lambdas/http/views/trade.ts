@@ -5,8 +5,9 @@ import type { Context } from '../../core/context.ts';
 import type { BatchView, KeyView, OperationView } from '../../openapi/schemas/trade.ts';
 import { acceptedAtMs, accountIdOf, publicId } from '../../operations/id.ts';
 import { targetOrderId } from '../../operations/instruction.ts';
+import { logFields } from '../../operations/log-fields.ts';
 import { isOrder, keyExpiresAtMs, type Operation, type Outcome, outcomeOf } from '../../operations/operation.ts';
-import { logFields, readOperation } from '../../operations/operation-store.ts';
+import { readOperation } from '../../operations/operation-store.ts';
 import { pointerTo } from '../../orders/trading-command.ts';
 import { json, problem, RETRY_SOON, type Reply, withHeaders } from '../reply.ts';
 import { fillsView, orderView } from './order.ts';
@@ -38,7 +39,7 @@ const keyView = (by: Attribution, expiresAtMs: number | undefined): KeyView => (
 export const tradeView = (context: Context, trade: Trade): Promise<OperationView | BatchView> =>
   isBatch(trade) ? batchView(context, trade) : operationView(context, trade);
 
-async function operationView(context: Context, operation: Operation): Promise<OperationView> {
+export async function operationView(context: Context, operation: Operation): Promise<OperationView> {
   const { id, instruction, progress, verdict, batchId } = operation;
   const targetId = targetOrderId(instruction);
   const target = targetId === undefined ? undefined : await readOperation(context, targetId);

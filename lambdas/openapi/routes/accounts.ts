@@ -6,7 +6,7 @@ import {
   ReliabilityBody,
   RiskManagementBody,
 } from '../../http/provisioning/account-body.ts';
-import { AuditQuery } from '../../http/routes/audit.ts';
+import { PageQuery } from '../../http/routes/lists.ts';
 import { ShortListQuery } from '../../http/short-list.ts';
 import { ADAPTERS } from '../../venues/adapters.ts';
 import { created, DONE, named, ok, type Section } from '../description.ts';
@@ -128,7 +128,7 @@ export const ACCOUNTS: Section = {
     [`GET ${ACCOUNT_PATH}/audit`]: {
       operationId: 'listAccountAudit',
       summary: "List an account's trades and changes",
-      query: AuditQuery,
+      query: PageQuery,
       answers: ok(pageOf(AuditEntry), 'Newest first.'),
     },
   },

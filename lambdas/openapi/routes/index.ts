@@ -1,6 +1,7 @@
 import type { Section } from '../description.ts';
 import { ACCOUNTS } from './accounts.ts';
 import { CREDENTIALS } from './credentials.ts';
+import { HOOKS } from './hooks.ts';
 import { METATRADER } from './metatrader.ts';
 import { ORGANISATION } from './organisation.ts';
 import { PAPER } from './paper.ts';
@@ -16,6 +17,7 @@ export const SECTIONS: readonly Section[] = [
   PROVISIONING_PROFILES,
   CREDENTIALS,
   ORGANISATION,
+  HOOKS,
   METATRADER,
   PAPER,
 ];

@@ -1,11 +1,10 @@
-import { object, positiveDecimal, text } from '../../http/schema.ts';
+import { PriceBody, StopOutBody } from '../../paper/controls.ts';
 import { FaultBody } from '../../paper/faults.ts';
 import { PAPER_PATH } from '../../paper/paper-api.ts';
 import { created, named, ok, type Section } from '../description.ts';
 import { Faults, Ledger, PaperAccess, Price } from '../schemas/paper.ts';
 
 const CONTROL = `${PAPER_PATH}/control/{accountId}`;
-const PriceBody = object({ symbol: text(64), price: positiveDecimal });
 
 export const PAPER: Section = {
   name: 'Paper venue',
@@ -27,6 +26,12 @@ export const PAPER: Section = {
       description: 'This fills resting orders, and triggers stop-losses and take-profits. It lists a new symbol too.',
       body: PriceBody,
       answers: ok(Price, 'The price as it now is.'),
+    },
+    [`POST ${CONTROL}/stop-out`]: {
+      operationId: 'stopOutPaperPosition',
+      summary: 'Close a position, as a broker does when margin runs out',
+      body: StopOutBody,
+      answers: ok(Price, 'The price at which it was closed.'),
     },
     [`POST ${CONTROL}/faults`]: {
       operationId: 'armPaperFault',

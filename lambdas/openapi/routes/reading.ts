@@ -1,9 +1,11 @@
 import { OperationsQuery, OrdersQuery } from '../../http/routes/lists.ts';
+import { TraceQuery } from '../../http/routes/trace.ts';
 import { ExecutionsQuery, PositionsQuery } from '../../http/routes/venue-reads.ts';
 import { ok, type Section } from '../description.ts';
 import { pageOf } from '../schemas/common.ts';
 import { AccountExecution, Balance, Position } from '../schemas/holdings.ts';
 import { Order } from '../schemas/order.ts';
+import { Traces } from '../schemas/trace.ts';
 import { Batch, Trade } from '../schemas/trade.ts';
 
 export const READING: Section = {
@@ -31,6 +33,14 @@ export const READING: Section = {
       description: 'An empty list does not prove that a request will never arrive. To be sure, void its key.',
       query: OperationsQuery,
       answers: ok(pageOf(Trade), 'Newest first.'),
+    },
+    'GET /v1/trace': {
+      operationId: 'trace',
+      summary: 'Tell the whole story of an order, from any of its ids',
+      description:
+        "`id` is a key, a `clientOrderId`, a ref, or the id of an order, operation, batch, workflow execution or correction. With `accountId`, it may be the venue's id for an order, an execution or a position.",
+      query: TraceQuery,
+      answers: ok(Traces, 'One for each thing that goes by this id.'),
     },
     'GET /v1/accounts/{accountId}/orders': {
       operationId: 'listOrders',

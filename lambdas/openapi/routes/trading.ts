@@ -3,6 +3,7 @@ import { OrderBody } from '../../http/order-body.ts';
 import { AllocationBody, BatchBody } from '../../http/routes/batches.ts';
 import { AmendBody, CancelBody, ReplaceBody } from '../../http/routes/orders.ts';
 import { CloseBody, FlattenBody } from '../../http/routes/positions.ts';
+import { ResolveBody } from '../../http/routes/resolve.ts';
 import { VoidBody } from '../../http/routes/void-key.ts';
 import { BATCH_OUTCOMES, named, OPERATION_OUTCOMES, ok, placed, type Section } from '../description.ts';
 import { Batch, DryRun, Operation, Voiding } from '../schemas/trade.ts';
@@ -76,6 +77,14 @@ export const TRADING: Section = {
       description: 'Shares are whole lots, and sum exactly to `quantity`.',
       body: named('AllocationRequest', AllocationBody),
       ...BATCHING,
+    },
+    'POST /v1/operations/{id}/resolve': {
+      operationId: 'resolveOperation',
+      summary: 'Settle an unknown by hand',
+      description:
+        'It is audited, and sends nothing. The venue is asked first, and `rejected` is refused during the quiet period.',
+      body: named('ResolveRequest', ResolveBody),
+      answers: ok(Operation, 'As it now stands.'),
     },
     'POST /v1/idempotency-keys/void': {
       operationId: 'voidKey',

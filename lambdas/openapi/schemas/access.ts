@@ -14,7 +14,7 @@ export const Credential = component('Credential', 'An API key or token, without 
 });
 export type CredentialView = z.infer<typeof Credential>;
 
-export const Hook = component('Hook', 'A service of yours that allows or refuses each order before it is committed.', {
+export const Hook = component('Hook', 'A service of yours that Orderonce calls: a pre-trade hook, or a webhook.', {
   id: id('hook'),
   name: z.string().nullable(),
   url: z.string(),

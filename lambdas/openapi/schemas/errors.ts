@@ -3,7 +3,7 @@ import { STATUS_OF } from '../../http/reply.ts';
 import { component, id } from './common.ts';
 import { Batch, Operation } from './trade.ts';
 
-export const STATUS_OF_CODE: Record<string, number> = { ...STATUS_OF, internal_error: 500 };
+export const STATUS_OF_CODE: Record<string, number> = { ...STATUS_OF, internal_error: 500, recovering: 503 };
 
 const code = z.enum(Object.keys(STATUS_OF_CODE)).meta({ id: 'ErrorCode', description: 'Stable: switch on this.' });
 
@@ -16,7 +16,7 @@ const FACTS = z
     orderId: id('ord').describe('The earlier order that stands in the way.'),
     accountId: id('acc').describe('The account that stands in the way.'),
     hookId: id('hook').describe('The pre-trade hook that refused or failed.'),
-    outcome: z.literal('unknown').describe('On a 500: it may have taken effect. Retry with the same key.'),
+    outcome: z.literal('unknown').describe('On a 5xx: it may have taken effect. Retry with the same key.'),
     created_id: z.string().describe('On a 500: what may now exist.'),
   })
   .partial().shape;

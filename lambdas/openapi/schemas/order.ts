@@ -54,6 +54,7 @@ export const Order = component('Order', 'An order as it now stands. Null is what
   id: id('ord'),
   accountId: id('acc'),
   operationId: id('op').describe('The operation that placed it.'),
+  version: z.number().describe('Goes up with each change. Of two views of an order, keep the higher.'),
   status: OrderStatus,
   ...TERMS,
   clientOrderId: z.string().optional(),

@@ -26,6 +26,7 @@ export const RejectionReason = explained<operation.RejectionReason>(
     target_gone: 'What it was to cancel, amend or replace was not there.',
     changed_since_approval: 'The order changed after a hook or a limit had allowed this change to it.',
     cancel_failed: "A replacement's old order was not canceled by it.",
+    resolved: 'An admin said so, with evidence, after the quiet period.',
   },
   'How a rejection is known.',
 ).meta({ id: 'RejectionReason' });

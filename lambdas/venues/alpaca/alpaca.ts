@@ -5,6 +5,7 @@ import { MAX_PAST_PAGES, mapReading, type VenueAdapter } from '../venue.ts';
 import { type Ask, asker, readingOf } from './client.ts';
 import { unsupported } from './limits.ts';
 import { FILL_PAGE_SIZE, listFills, listOrders, lookUp } from './lookup.ts';
+import { refsOf } from './refs.ts';
 import { executionOf, positionIdOf, termsOf } from './reports.ts';
 import { send } from './send.ts';
 
@@ -48,6 +49,8 @@ export const alpaca: VenueAdapter = {
                 positionId: positionIdOf(order),
               })),
         ),
+
+      refsOf: (id, untilMs) => refsOf(until(untilMs), id),
 
       positions: async (untilMs) =>
         mapReading(

@@ -3,9 +3,9 @@ import { caller, describeFailure, failedLogin } from '../caller.ts';
 import { integer, isRow, type Row, readJson, signed, text, ticket } from '../fields.ts';
 import type { Exchange } from '../http-exchange.ts';
 import { mapReading, type Reading, type VenueAdapter } from '../venue.ts';
-import { lookUp } from './lookup.ts';
-import { pastOrders } from './past-orders.ts';
-import { executionIn, isBusted, positionIn, refIn, sideIn } from './rows.ts';
+import { forcedCloses, pastOrders, refsOf } from './history.ts';
+import { lookUp, type ReadList } from './lookup.ts';
+import { accountExecutionsIn, positionIn, refIn } from './rows.ts';
 import { readTradeReply } from './trade-reply.ts';
 import { tradeRequest, unsupported } from './trade-request.ts';
 
@@ -43,6 +43,11 @@ export const metatrader: VenueAdapter = {
       return isExpected(value) ? { kind: 'read', value } : { kind: 'failed', message: describeFailure(path, answer) };
     }
 
+    const lists =
+      (untilMs: number): ReadList =>
+      (path) =>
+        read(path, untilMs, isList);
+
     /** A list with a row left out would pass for the whole, so one unreadable row fails it. */
     async function readAll<T>(
       path: string,
@@ -66,9 +71,11 @@ export const metatrader: VenueAdapter = {
         return readTradeReply(await call({ method: 'POST', url: `${root}/trade`, headers, body }, untilMs), command);
       },
 
-      lookUp: (wanted, untilMs) => lookUp((path) => read(path, untilMs, isList), wanted, clock.nowMs()),
+      lookUp: (wanted, untilMs) => lookUp(lists(untilMs), wanted, clock.nowMs()),
 
-      pastOrders: (fromMs, untilMs) => pastOrders((path) => read(path, untilMs, isList), fromMs, clock.nowMs()),
+      pastOrders: (fromMs, untilMs) => pastOrders(lists(untilMs), fromMs, clock.nowMs()),
+      forcedCloses: (fromMs, untilMs) => forcedCloses(lists(untilMs), fromMs, clock.nowMs()),
+      refsOf: (id, untilMs) => refsOf(lists(untilMs), id),
 
       openOrders: (untilMs) =>
         readAll('/orders', untilMs, (row) => {
@@ -90,14 +97,7 @@ export const metatrader: VenueAdapter = {
         const offset = integer(after) ?? 0;
         const path = `/history-deals/time/${isoTime(fromMs)}/${isoTime(toMs)}?offset=${offset}&limit=${limit}`;
         return mapReading(await read(path, untilMs, isList), (deals) => ({
-          // History also holds deposits and fees, which have no side.
-          items: deals.flatMap((deal) => {
-            const [execution, side] = [executionIn(deal), sideIn(deal)];
-            const ids = { ref: refIn(deal), venueOrderId: ticket(deal.orderId), positionId: ticket(deal.positionId) };
-            return execution && side && !isBusted(deal)
-              ? [{ ...execution, symbol: text(deal.symbol), side, ...ids }]
-              : [];
-          }),
+          items: deals.flatMap(accountExecutionsIn),
           next: deals.length < limit ? undefined : String(offset + limit),
         }));
       },

@@ -1,7 +1,7 @@
 import { ORDER_TYPES, type Side, type Terms } from '../../orders/terms.ts';
 import { amount, type Row, signed, text, ticket } from '../fields.ts';
 import type { Execution } from '../report.ts';
-import type { Position } from '../venue.ts';
+import type { AccountExecution, Position } from '../venue.ts';
 import { ACTION_SUFFIX } from './trade-request.ts';
 
 /** Readers for the rows of MetaApi's lists. */
@@ -21,6 +21,13 @@ export const isExit = (deal: Row): boolean => /^DEAL_ENTRY_(OUT|INOUT)/.test(tex
 export function executionIn(deal: Row): Execution | undefined {
   const [id, quantity, price] = [ticket(deal.id), amount(deal.volume), amount(deal.price)];
   return id && quantity && quantity !== '0' && price ? { id, quantity, price, time: text(deal.time) } : undefined;
+}
+
+/** History also holds deposits and fees, which have no side. */
+export function accountExecutionsIn(deal: Row): AccountExecution[] {
+  const [execution, side] = [executionIn(deal), sideIn(deal)];
+  const ids = { ref: refIn(deal), venueOrderId: ticket(deal.orderId), positionId: ticket(deal.positionId) };
+  return execution && side && !isBusted(deal) ? [{ ...execution, symbol: text(deal.symbol), side, ...ids }] : [];
 }
 
 /** Pages can overlap while history grows, so a deal may have been read twice. */

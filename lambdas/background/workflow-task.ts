@@ -1,13 +1,15 @@
 import { type Account, requireAccount } from '../accounts/account.ts';
 import { requireBatch } from '../batches/batch-store.ts';
 import type { Context } from '../core/context.ts';
-import { MAX_CHECK_INTERVAL_MS, SECOND_MS } from '../core/timing.ts';
-import { acceptedAtMs, accountIdOf, type Id, parsePublicId } from '../operations/id.ts';
+import { GENERATION_MS, MAX_CHECK_INTERVAL_MS, SECOND_MS } from '../core/timing.ts';
+import { acceptedAtMs, accountIdOf, type Id, idIn } from '../operations/id.ts';
+import { interrupted, logFields } from '../operations/log-fields.ts';
 import { isSettled, type Operation } from '../operations/operation.ts';
-import { logFields, requireOperation } from '../operations/operation-store.ts';
-import { advanceBatch } from './advance-batch.ts';
-import { reconcile } from './reconcile.ts';
-import { route } from './send.ts';
+import { requireOperation } from '../operations/operation-store.ts';
+import { advanceBatch } from '../routing/advance-batch.ts';
+import { reconcile } from '../routing/reconcile.ts';
+import { route } from '../routing/send.ts';
+import { redeliver } from '../webhooks/deliver.ts';
 import { isOver, type Run } from './workflows.ts';
 
 export interface Task extends Run {
@@ -25,9 +27,7 @@ type FollowUp = { task: Task['task']; atMs: number } | undefined;
 
 /** Safe to run twice, late, or beside any other writer: the stored state decides what happens. */
 export async function runTask(context: Context, { task, ...run }: Task): Promise<Progression> {
-  const [id, batchId] = [parsePublicId('op', run.operationId), parsePublicId('bat', run.operationId)];
-  if (!id && !batchId) throw new Error(`"${run.operationId}" names no operation and no batch`);
-  const followUp = id ? await operationTask(context, id, task) : await batchTask(context, batchId as Id);
+  const followUp = await work(context, run.operationId, task);
   if (!followUp) return { ...run, next: 'settled', waitSeconds: 0 };
 
   const nowMs = context.clock.nowMs();
@@ -39,11 +39,20 @@ export async function runTask(context: Context, { task, ...run }: Task): Promise
   };
 }
 
+function work(context: Context, subject: string, task: Task['task']): Promise<FollowUp> {
+  const id = idIn(subject);
+  if (!id) throw new Error(`"${subject}" names nothing that has a workflow`);
+  if (subject.startsWith('dlv')) return deliveryTask(context, id);
+  return subject.startsWith('bat') ? batchTask(context, id) : operationTask(context, id, task);
+}
+
 async function operationTask(context: Context, id: Id, task: Task['task']): Promise<FollowUp> {
   const known = await requireOperation(context, id);
   if (isSettled(known)) return undefined;
   const account = await requireAccount(context, known.orgId, accountIdOf(id));
-  const operation = await (task === 'route' ? route : reconcile)({ context, account }, known);
+  const operation = await (task === 'route' ? route : reconcile)({ context, account }, known).catch(
+    interrupted(context, known),
+  );
   context.log.info(task, logFields(operation));
   return followUpFor(operation, account, context.clock.nowMs());
 }
@@ -81,4 +90,10 @@ async function batchTask(context: Context, id: Id): Promise<FollowUp> {
   if (legs.every(isSettled)) return undefined;
   const nowMs = context.clock.nowMs();
   return { task: 'route', atMs: Math.max(notBeforeMs, nowMs + (nowMs - acceptedAtMs(id)) / 10) };
+}
+
+/** It does not sit out a long pause. The sweep starts another execution when the delivery is due. */
+async function deliveryTask(context: Context, id: Id): Promise<FollowUp> {
+  const atMs = await redeliver(context, id);
+  return atMs === undefined || atMs > context.clock.nowMs() + GENERATION_MS ? undefined : { task: 'route', atMs };
 }

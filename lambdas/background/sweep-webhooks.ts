@@ -1,0 +1,41 @@
+import { listAccounts, unlessDeleted } from '../accounts/account.ts';
+import type { Organisation } from '../accounts/organisation.ts';
+import type { Context } from '../core/context.ts';
+import { SWEEP_EVERY_MS } from '../core/timing.ts';
+import { hooksFor } from '../hooks/hook.ts';
+import { publicId } from '../operations/id.ts';
+import { DELIVERY_SHARDS } from '../store/layout.ts';
+import type { Delivery } from '../webhooks/delivery.ts';
+import { announceForcedCloses } from '../webhooks/forced-closes.ts';
+import { type Chore, indexedItems, runAll } from './chores.ts';
+import { ensureWorkflow, type Workflows } from './workflows.ts';
+
+/** Looks for closes that the venues made, and wakes the deliveries that are due. Counts what it did not get to. */
+export async function sweepWebhooks(
+  context: Context,
+  workflows: Workflows,
+  listening: Organisation[],
+): Promise<number> {
+  if (listening.length === 0) return 0;
+  const { clock } = context;
+  const watches = await Promise.all(listening.map((organisation) => watchChores(context, organisation)));
+  const unwatched = await runAll(context, [watches.flat()]);
+
+  const { items, unread } = await indexedItems<Delivery>(context, DELIVERY_SHARDS);
+  const wakes = items
+    .filter(({ nextAttemptAtMs = Infinity }) => nextAttemptAtMs < clock.nowMs() + SWEEP_EVERY_MS)
+    .map(({ id, hookId }) => ({
+      about: { hookId },
+      run: () => ensureWorkflow(workflows, publicId('dlv', id), clock.nowMs()),
+    }));
+  return unwatched + unread + (await runAll(context, [wakes]));
+}
+
+async function watchChores(context: Context, { id, webhooks }: Organisation): Promise<Chore[]> {
+  return (await listAccounts(context, id)).filter(unlessDeleted).flatMap((account) => {
+    const hooks = hooksFor(webhooks, account.id);
+    return hooks.length > 0
+      ? [{ about: { accountId: account.id }, run: () => announceForcedCloses(context, account, hooks) }]
+      : [];
+  });
+}

@@ -1,0 +1,105 @@
+import { type Account, requireAccount } from '../accounts/account.ts';
+import type { Organisation } from '../accounts/organisation.ts';
+import type { Batch } from '../batches/batch.ts';
+import { readLegs, retire } from '../batches/batch-store.ts';
+import type { Context } from '../core/context.ts';
+import { CLOSE_WATCH_MS, SECOND_MS, SWEEP_EVERY_MS } from '../core/timing.ts';
+import { hooksFor } from '../hooks/hook.ts';
+import { acceptedAtMs, accountIdOf, publicId } from '../operations/id.ts';
+import { logFields } from '../operations/log-fields.ts';
+import { isOpen, isSettled, isWatched, needsWorkflow, type Operation } from '../operations/operation.ts';
+import { applyEvents, unindex } from '../operations/operation-store.ts';
+import { purgeSecrets } from '../provisioning/change-account.ts';
+import { byAccount } from '../routing/by-account.ts';
+import { refreshAll } from '../routing/refresh.ts';
+import { OPEN_INDEX } from '../store/layout.ts';
+import { type Chore, indexedItems, runAll } from './chores.ts';
+import { sweepWebhooks } from './sweep-webhooks.ts';
+import { ensureWorkflow, type Workflows } from './workflows.ts';
+
+export interface SweepReport {
+  unsettled: number;
+  oldestUnsettledMs: number;
+  working: number;
+  watched: number;
+  /** Pieces of work that failed, or that there was no time for. The next sweep meets them again. */
+  missed: number;
+}
+
+/** Finds what the stream cannot see: a sender that crashed, an execution that died, a fill, an order that came late. */
+export async function sweep(context: Context, workflows: Workflows): Promise<SweepReport> {
+  const { items, unread } = await indexedItems<Operation | Batch | Account | Organisation>(context, OPEN_INDEX.shards);
+  const nowMs = context.clock.nowMs();
+  const listening = items.filter((item): item is Organisation => 'webhooks' in item);
+  const operations = items.filter((item) => 'progress' in item);
+  const unsettled = operations.filter((operation) => !isSettled(operation));
+  const working = operations.filter((operation) => isSettled(operation) && isOpen(operation));
+  const watched = operations.filter((operation) => isWatched(operation, nowMs));
+  const finished = operations.filter(
+    (operation) => OPEN_INDEX.attribute in operation && !isOpen(operation) && !isWatched(operation, nowMs),
+  );
+  const oldestUnsettledMs = unsettled.reduce((oldest, { id }) => Math.max(oldest, nowMs - acceptedAtMs(id)), 0);
+
+  const each = (some: Operation[], run: (operation: Operation) => Promise<unknown>): Chore[] =>
+    some.map((operation) => ({ about: logFields(operation), run: () => run(operation) }));
+  const unheard = [...unsettled, ...working, ...watched].filter((operation) => isNewlyHeard(operation, listening));
+  const passes = byAccount([...working, ...watched.filter((operation) => isDue(operation, nowMs))]);
+  const undone = [
+    await runAll(context, [each(unheard, (operation) => applyEvents(context, operation, { type: 'subscribed' }))]),
+    await runAll(context, [
+      each(unsettled, (operation) => rescue(context, workflows, operation)),
+      items
+        .filter((item) => 'plan' in item)
+        .map((batch) => ({
+          about: { operationId: publicId('bat', batch.id) },
+          run: () => rescueBatch(context, workflows, batch),
+        })),
+      [...passes].map(([accountId, orders]) => ({
+        about: { accountId },
+        run: () => refresh(context, accountId, orders),
+      })),
+      each(finished, (operation) => unindex(context, operation)),
+      items
+        .filter((item) => 'venue' in item)
+        .map((deleted) => ({ about: { accountId: deleted.id }, run: () => purgeSecrets(context, deleted) })),
+    ]),
+    await sweepWebhooks(context, workflows, listening),
+  ];
+
+  const missed = undone.reduce((total, count) => total + count, unread);
+  const report = {
+    unsettled: unsettled.length,
+    oldestUnsettledMs,
+    working: working.length,
+    watched: watched.length,
+    missed,
+  };
+  context.log.info('sweep', report);
+  context.measure('OldestPendingAge', oldestUnsettledMs / SECOND_MS);
+  if (missed > 0) context.measure('SweepMisses', missed);
+  return report;
+}
+
+/** It was accepted before its account had a webhook. */
+const isNewlyHeard = ({ id, orgId, announces }: Operation, listening: Organisation[]): boolean =>
+  !announces && hooksFor(listening.find((one) => one.id === orgId)?.webhooks, accountIdOf(id)).length > 0;
+
+/** Looking for a late order reads history back to its acceptance, so after a while it is done less often. */
+const isDue = ({ closedAtMs = 0 }: Operation, nowMs: number): boolean =>
+  nowMs < closedAtMs + CLOSE_WATCH_MS || nowMs % CLOSE_WATCH_MS < SWEEP_EVERY_MS;
+
+async function rescue(context: Context, workflows: Workflows, known: Operation): Promise<void> {
+  const operation = await applyEvents(context, known, { type: 'tick' });
+  if (needsWorkflow(operation)) await ensureWorkflow(workflows, publicId('op', operation.id), context.clock.nowMs());
+}
+
+async function rescueBatch(context: Context, workflows: Workflows, batch: Batch): Promise<void> {
+  const state = await readLegs(context, batch);
+  if (state.legs.every(isSettled)) await retire(context, state);
+  else await ensureWorkflow(workflows, publicId('bat', batch.id), context.clock.nowMs());
+}
+
+async function refresh(context: Context, accountId: string, orders: Operation[]): Promise<void> {
+  const account = await requireAccount(context, orders[0]?.orgId ?? '', accountId);
+  await refreshAll({ context, account }, orders);
+}

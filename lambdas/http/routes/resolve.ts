@@ -1,0 +1,35 @@
+import { notFound } from '../../core/refusal.ts';
+import { parsePublicId } from '../../operations/id.ts';
+import { resolve } from '../../orders/resolve.ts';
+import { readBody } from '../body.ts';
+import { changeRoute, type Wish } from '../change-route.ts';
+import { Refused } from '../refused.ts';
+import { json, type Reply } from '../reply.ts';
+import { callOf } from '../route.ts';
+import { choice, object, optional, text, validate, venueId } from '../schema.ts';
+import { loggedOf, operationView } from '../views/trade.ts';
+
+export const ResolveBody = object({
+  outcome: choice(['applied', 'rejected']),
+  evidence: text(1_000),
+  venueOrderId: optional(venueId),
+});
+
+export const resolveRoute = changeRoute('POST /v1/operations/{id}/resolve', (request): Wish<Reply> => {
+  const { event, context } = request;
+  const asks = validate(ResolveBody, readBody(event));
+  const id = parsePublicId('op', event.pathParameters?.id ?? '');
+  if (!id) throw new Refused(notFound('operation'));
+  return {
+    asks,
+    async change() {
+      const change = await resolve(context, callOf(request), id, asks);
+      if (change.kind === 'refused') return change;
+      return {
+        ...change,
+        value: { ...json(200, await operationView(context, change.value)), logged: loggedOf(change.value) },
+      };
+    },
+    answer: (reply) => reply,
+  };
+});

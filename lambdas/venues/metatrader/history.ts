@@ -1,0 +1,70 @@
+import { isoTime } from '../../core/clock.ts';
+import { DAY_MS } from '../../core/timing.ts';
+import { type Row, ticket } from '../fields.ts';
+import { type ForcedClose, MAX_PAST_PAGES, mapReading, type PastOrder, type Reading } from '../venue.ts';
+import { PAGE_SIZE, type ReadList } from './lookup.ts';
+import { accountExecutionsIn, refIn, termsIn } from './rows.ts';
+
+/** Searches of an account's history, other than the lookup of an order. */
+
+const since = (fromMs: number, nowMs: number): string => `${isoTime(fromMs)}/${isoTime(nowMs + DAY_MS)}`;
+
+/** Reads the lists in the direction that an order moves. The first row with a ref speaks for it. */
+export async function pastOrders(read: ReadList, fromMs: number, nowMs: number): Promise<Reading<PastOrder[]>> {
+  const times = since(fromMs, nowMs);
+  const readings = [
+    await read('/orders'),
+    await everyPage(read, `/history-orders/time/${times}`),
+    await everyPage(read, `/history-deals/time/${times}`),
+  ];
+  const orders = new Map<string, PastOrder>();
+  for (const reading of readings) {
+    if (reading.kind === 'failed') return reading;
+    for (const row of reading.value) {
+      const ref = refIn(row);
+      if (ref && !orders.has(ref)) orders.set(ref, { ref, terms: termsIn(row), positionId: ticket(row.positionId) });
+    }
+  }
+  return { kind: 'read', value: [...orders.values()] };
+}
+
+const CAUSE_OF = new Map<unknown, ForcedClose['cause']>([
+  ['DEAL_REASON_SL', 'stop_loss'],
+  ['DEAL_REASON_TP', 'take_profit'],
+  ['DEAL_REASON_SO', 'stop_out'],
+]);
+
+export const forcedCloses = async (read: ReadList, fromMs: number, nowMs: number): Promise<Reading<ForcedClose[]>> =>
+  mapReading(await everyPage(read, `/history-deals/time/${since(fromMs, nowMs)}`), (deals) =>
+    deals.flatMap((deal) => {
+      const cause = CAUSE_OF.get(deal.reason);
+      return cause ? accountExecutionsIn(deal).map((execution) => ({ ...execution, cause })) : [];
+    }),
+  );
+
+export async function refsOf(read: ReadList, id: string): Promise<Reading<string[]>> {
+  // Tickets are numbers, and MetaApi may take anything else for an error.
+  const paths = /^\d+$/.test(id)
+    ? ['/orders', `/history-orders/ticket/${id}`, `/history-deals/ticket/${id}`, `/history-deals/position/${id}`]
+    : [];
+  for (const path of paths) {
+    const reading = await read(path);
+    if (reading.kind === 'failed') return reading;
+    const refs = reading.value.flatMap(
+      (row) => ([row.id, row.positionId].map(ticket).includes(id) && refIn(row)) || [],
+    );
+    if (refs.length > 0) return { kind: 'read', value: refs };
+  }
+  return { kind: 'read', value: [] };
+}
+
+async function everyPage(read: ReadList, path: string): Promise<Reading<Row[]>> {
+  const rows: Row[] = [];
+  for (let page = 0; page < MAX_PAST_PAGES; page++) {
+    const reading = await read(`${path}?offset=${page * PAGE_SIZE}&limit=${PAGE_SIZE}`);
+    if (reading.kind === 'failed') return reading;
+    rows.push(...reading.value);
+    if (reading.value.length < PAGE_SIZE) return { kind: 'read', value: rows };
+  }
+  return { kind: 'failed', message: `History is longer than ${MAX_PAST_PAGES} pages.` };
+}
