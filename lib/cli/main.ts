@@ -1,41 +1,60 @@
-import { Remedy } from '../remedy.ts';
+import { EXIT, failureOf } from './exit.ts';
+import { HELP } from './help.ts';
+import { note, printJson, type Terminal } from './terminal.ts';
+
+/** Resolves with its exit code, or with nothing if all went well. */
+type Run = (args: string[], terminal: Terminal) => Promise<number> | Promise<void>;
+
+interface Command {
+  help: string;
+  load(): Promise<Run>;
+}
+
+/** Each is loaded only when it is run: `dev` brings the whole CDK with it. */
+const COMMANDS = new Map<string, Command>([
+  ['dev', { help: HELP.dev, load: async () => (await import('./dev.ts')).dev }],
+  ['init', { help: HELP.init, load: async () => (await import('./init.ts')).init }],
+  ['order', { help: HELP.order, load: async () => (await import('./order.ts')).order }],
+  ['cancel', { help: HELP.cancel, load: async () => (await import('./cancel.ts')).cancel }],
+  ['submit', { help: HELP.submit, load: async () => (await import('./submit.ts')).submit }],
+  ['trace', { help: HELP.trace, load: async () => (await import('./trace.ts')).trace }],
+  ['accounts', { help: HELP.accounts, load: async () => (await import('./accounts.ts')).accounts }],
+  ['keys', { help: HELP.keys, load: async () => (await import('./keys.ts')).keys }],
+]);
 
 const USAGE = `Usage: orderonce <command> [options]
 
-  dev    Run the whole stack on this machine.
-           --port N                  Where to listen; 0 for any free port (default 4400)
-           --data DIR                Where to keep data (default .orderonce)
-           --dynamodb-endpoint URL   Use a DynamoDB Local or LocalStack that is already running
-           -c, --context NAME=VALUE  A stack setting, as for "cdk deploy"
-           --json                    When ready, print one line of JSON
+${[...COMMANDS].map(([name, { help }]) => `  ${name.padEnd(10)}${help.split('\n')[0]}`).join('\n')}
 
-  init   Make an admin key on a deployed stack, and its organisation if that is new.
-           --stack NAME              The CloudFormation stack (default Orderonce)
-           --organisation NAME       (default "default")
-           --region NAME, --profile NAME
-           --json                    Print one line of JSON`;
+"orderonce <command> --help" gives a command's options.`;
 
-/** Each is loaded only when it is run: `dev` brings the whole CDK with it. */
-const COMMANDS = new Map<string, () => Promise<(args: string[]) => Promise<void>>>([
-  ['dev', async () => (await import('./dev.ts')).dev],
-  ['init', async () => (await import('./init.ts')).init],
-]);
+/** Returns the exit code, once the output has been taken: `process.exit` would cut a long one short. */
+export async function main(argv: string[], terminal: Terminal = process): Promise<number> {
+  const streams = [terminal.stdout, terminal.stderr];
+  // A reader that has left, as `head` does, must not change the exit code of an order.
+  for (const stream of streams) stream.on('error', () => {});
+  const exitCode = await run(argv, terminal);
+  await Promise.all(streams.map((stream) => new Promise((resolve) => stream.write('', resolve))));
+  return exitCode;
+}
 
-/** Returns the exit code: 1 for a failure, 2 for a command line that makes no sense. */
-export async function main([name = '', ...args]: string[]): Promise<number> {
+async function run([name = '', ...args]: string[], terminal: Terminal): Promise<number> {
   const wantsHelp = [name, ...args].some((arg) => arg === '--help' || arg === '-h');
-  const load = COMMANDS.get(name);
-  if (wantsHelp || !load) {
-    console[wantsHelp ? 'log' : 'error'](USAGE);
-    return wantsHelp ? 0 : 2;
+  const command = COMMANDS.get(name);
+  if (wantsHelp || !command) {
+    terminal[wantsHelp ? 'stdout' : 'stderr'].write(`${command?.help ?? USAGE}\n`);
+    return wantsHelp ? EXIT.done : EXIT.misused;
   }
   try {
-    await (await load())(args);
-    return 0;
+    return (await (await command.load())(args, terminal)) ?? EXIT.done;
   } catch (error) {
-    const misused = (error as NodeJS.ErrnoException).code?.startsWith('ERR_PARSE_ARGS');
-    if (!misused && !(error instanceof Remedy)) throw error;
-    console.error(`orderonce: ${(error as Error).message}${misused ? '. See "orderonce --help".' : ''}`);
-    return misused ? 2 : 1;
+    const failure = failureOf(error, name);
+    if (!failure) throw error;
+    const { exitCode, ...facts } = failure;
+    note(terminal, `orderonce: ${facts.message}`, ...(facts.details ?? []).map((detail) => `  ${detail}`));
+    // A script needs the key of an unknown and the code of a refusal. Other failures are for a person to mend.
+    if (args.includes('--json') && (exitCode === EXIT.refused || exitCode === EXIT.unknown))
+      printJson(terminal, { error: facts });
+    return exitCode;
   }
 }

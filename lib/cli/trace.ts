@@ -1,0 +1,45 @@
+import { parseArgs } from 'node:util';
+import type { Operation, Trace } from '../client/index.ts';
+import { Remedy } from '../remedy.ts';
+import { OPERATION_COLUMNS, operationsOf } from './outcome.ts';
+import { accountFlag, CONNECTION, connect, operands } from './session.ts';
+import { type Terminal, table } from './terminal.ts';
+
+export async function trace(args: string[], terminal: Terminal): Promise<void> {
+  const { values, positionals } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: { ...CONNECTION, account: { type: 'string' } },
+  });
+  const [id] = operands(positionals, 'ID');
+  const accountId = accountFlag(values.account, terminal);
+  const { client, show } = connect(values, terminal);
+
+  // The default account must not hide what another account did under this id.
+  let items = await client.trace({ id, accountId });
+  if (items.length === 0 && accountId && !values.account) items = await client.trace({ id });
+  if (items.length === 0) {
+    const hint = accountId ? '' : " A clientOrderId, or an id of the venue's, needs --account.";
+    throw new Remedy(`Nothing goes by "${id}" so far. A request that is still on its way would not show.${hint}`);
+  }
+  show({ items }, items.flatMap(storyOf).slice(0, -1));
+}
+
+function storyOf({ operation, related, timeline }: Trace): string[] {
+  const operations = [...operationsOf(operation), ...related];
+  const { operationId, idempotencyKey, audit } = operation;
+  return [
+    `${operationId}, by ${audit.actor}${idempotencyKey ? `, under the key ${idempotencyKey}` : ''}`,
+    '',
+    ...table<Operation>(operations, { kind: ({ kind }) => kind, ...OPERATION_COLUMNS }),
+    '',
+    ...table(timeline, {
+      time: ({ time }) => time,
+      event: ({ type }) => type,
+      operation: (event) => (operations.length > 1 ? event.operationId : undefined),
+      message: ({ message }) => message,
+      id: ({ id }) => id,
+    }),
+    '',
+  ];
+}
