@@ -1,0 +1,11 @@
+import { describe } from 'vitest';
+import { clientCalls } from '../client/calls.ts';
+import { useWorld } from '../support/world.ts';
+import { baskets } from './baskets.ts';
+import { commands } from './commands.ts';
+
+const world = useWorld();
+
+describe.concurrent('the client', () => clientCalls(world));
+describe.concurrent('the command line', () => commands(world));
+describe.concurrent('baskets', () => baskets(world));

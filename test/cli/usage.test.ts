@@ -1,0 +1,97 @@
+import { build } from 'esbuild';
+import { expect, test } from 'vitest';
+import { hangUp, scripted } from '../client/network.ts';
+import { envOf, run, saved } from './run.ts';
+
+const COMMANDS = ['order', 'cancel', 'submit', 'trace', 'accounts', 'keys'];
+
+async function against(...steps) {
+  const { url, seen } = await scripted(...steps);
+  return { seen, cli: (line) => run(line, envOf({ url, apiKey: 'secret' }, 'acc_1')) };
+}
+
+test('each command has help of its own, and is in the list', async () => {
+  const { code, stderr } = await run('nonsense');
+  expect(code).toBe(2);
+  for (const name of [...COMMANDS, 'dev', 'init']) {
+    expect(stderr).toContain(`\n  ${name} `);
+    expect(await run(`${name} --help`)).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining(`Usage: orderonce ${name}`),
+    });
+  }
+});
+
+test('the commands that call the API load no library but the CSV parser', async () => {
+  const entryPoints = COMMANDS.map((name) => `lib/cli/${name}.ts`);
+  const options = { bundle: true, platform: 'node', packages: 'external', outdir: 'unused', write: false };
+  const { metafile } = await build({ ...options, entryPoints, metafile: true });
+  const imported = Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => path));
+  expect(imported.filter((path) => !path.startsWith('node:'))).toEqual(['csv-parse/sync']);
+});
+
+test.each([
+  ['order buy 1 EURUSD', '--key'],
+  ['order buy 1 000 EURUSD --key k', 'Expected SIDE QUANTITY SYMBOL'],
+  ['order buy 1 EURUSD --key k --limt 1', '--limt'],
+  ['order buy 1 EURUSD --key é', 'ASCII'],
+  [`order buy 1 EURUSD --key ook_live_${'a'.repeat(24)}_${'a'.repeat(40)}`, '--api-key'],
+  ['order buy 1 EURUSD --key k --account=', 'acc_'],
+  ['order buy 1 EURUSD --key k --wait soon', 'seconds'],
+  ['order buy 1 EURUSD --key k --url=', 'ORDERONCE_URL'],
+  ['order buy 1 EURUSD --key k --url nowhere', 'The URL must'],
+  ['cancel ..', 'Expected ORDER_ID'],
+  ['submit examples/basket.csv --yes', '--id'],
+  ['submit examples/basket.csv --id a --yes --decimal dot', 'point or comma'],
+  ['submit examples/basket.csv --id a --yes --encoding klingon', '--encoding'],
+  ['submit examples/basket.csv --id a --yes --sells-first', 'no stage column'],
+  ['accounts undeploy', 'Expected ACCOUNT_ID'],
+  ['keys create toString', 'not one of admin'],
+  ['keys rotate agent key_1 --max-quantity 1', 'only to "keys create"'],
+])('"%s" is a misuse, in one line, and sends nothing', async (line, hint) => {
+  const { cli, seen } = await against(hangUp);
+  const { code, stdout, stderr } = await cli(line);
+  expect({ code, stdout, seen, lines: stderr.split('\n') }).toEqual({
+    code: 2,
+    stdout: '',
+    seen: [],
+    lines: [expect.stringContaining(hint), ''],
+  });
+});
+
+test('--account is not silently overruled by the file', async () => {
+  const { cli } = await against(hangUp);
+  const file = saved('account,symbol,side,qty\nacc_2,AAPL,buy,1');
+  expect((await cli(`submit ${file} --id a --yes --account acc_1`)).code).toBe(2);
+});
+
+test('a file or an API that cannot be read is 1', async () => {
+  const { cli } = await against(hangUp);
+  expect(await cli('submit nowhere.csv --id a --yes')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('ENOENT'),
+  });
+  expect((await cli('accounts --timeout 0.05')).code).toBe(1);
+});
+
+test("trace tells the story, looks beyond the default account, and shows other people's text as text", async () => {
+  const message = 'Filled\u001b[2J\u009b31m\u202e\nFAKE ROW';
+  const operation = {
+    operationId: 'op_1',
+    kind: 'close',
+    outcome: 'applied',
+    idempotencyKey: 'k',
+    audit: { actor: message },
+  };
+  const items = [
+    { operation, related: [], timeline: [{ time: 'noon', type: 'applied', operationId: 'op_1', message }] },
+  ];
+  const { cli, seen } = await against([200, { items: [] }], [200, { items: [] }], [200, { items }]);
+
+  expect((await cli('trace a+b')).code).toBe(1);
+  expect(seen.map(({ url }) => url)).toEqual(['/v1/trace?id=a%2Bb&accountId=acc_1', '/v1/trace?id=a%2Bb']);
+  const [shown, scriptable] = [await cli('trace k'), await cli('trace k --json')];
+  expect(shown.stdout).toMatch(/close +applied +op_1\n.*noon +applied +Filled\[2J31m FAKE ROW\n$/s);
+  expect(shown.stdout + scriptable.stdout).toMatch(/^[ -~\n]+$/);
+  expect(scriptable.json).toEqual({ items });
+});
