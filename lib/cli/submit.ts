@@ -31,7 +31,7 @@ export async function submit(args: string[], terminal: Terminal): Promise<number
   });
   const [path] = operands(positionals, 'FILE');
   const { decimal, yes, 'dry-run': dryRun } = values;
-  const id = values.id?.trim().normalize();
+  const id = values.id?.trim();
   // A file's name or today's date would double a basket that was renamed or rerun at midnight, and its contents would
   // drop tomorrow's identical one.
   if (!id)

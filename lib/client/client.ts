@@ -111,7 +111,7 @@ export class OrderonceClient {
     // With no key in its query, the route lists everything.
     if (!key) throw new TypeError('findByKey needs a key.');
     const query = { idempotencyKey: key, accountId };
-    return (await this.#transport.read<Api.Page<Api.Trade>>('/v1/operations', query, options)).items;
+    return (await this.#transport.page<Api.Trade>('/v1/operations', query, options)).items;
   }
 
   /** Ends the doubt about a key: gives its trade, or makes sure that it never has one. */
@@ -126,7 +126,7 @@ export class OrderonceClient {
 
   /** The whole story, from any id. One of the venue's needs `accountId`. */
   async trace(query: { id: string; accountId?: string }, options?: CallOptions): Promise<Api.Trace[]> {
-    return (await this.#transport.read<Api.Page<Api.Trace>>('/v1/trace', query, options)).items;
+    return (await this.#transport.page<Api.Trace>('/v1/trace', query, options)).items;
   }
 
   async getOrder(id: string, options?: CallOptions): Promise<Api.Order> {

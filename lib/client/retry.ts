@@ -38,12 +38,14 @@ export async function untilAnswered(exchange: Exchange, key: string | undefined,
         ? new UnavailableError(`Orderonce is not answering: ${last}.`, { cause })
         : new OutcomeUnknownError(key, last, { cause });
     }
-    if (!signal?.aborted) onRetry?.({ attempt: count, why, pauseMs });
-    await pause(pauseMs, signal);
-    // An abort stops the asking. It cannot call back what has been sent.
-    if (signal?.aborted)
-      throw key === undefined
-        ? signal.reason
-        : new OutcomeUnknownError(key, 'it was aborted', { cause: signal.reason });
+    try {
+      signal?.throwIfAborted();
+      onRetry?.({ attempt: count, why, pauseMs });
+      await pause(pauseMs, signal);
+      signal?.throwIfAborted();
+    } catch (stop) {
+      // An abort, or a callback that throws, stops the asking. It cannot call back what has been sent.
+      throw key === undefined ? stop : new OutcomeUnknownError(key, `it was stopped (${stop})`, { cause: stop });
+    }
   }
 }

@@ -31,10 +31,10 @@ export async function untilSettled<T extends Trade>(
       const path = `/v1/operations/${segment(trade.operationId)}`;
       const fresh = await transport.read<T>(path, {}, { ...options, deadlineMs: leftMs() });
       trade = 'replayed' in accepted ? { ...fresh, replayed: accepted.replayed } : fresh;
+      options.onProgress?.(trade);
     } catch (cause) {
-      throw stillOpen(`it could no longer be read (${cause})`, cause);
+      throw stillOpen(`the wait was cut short (${cause})`, cause);
     }
-    options.onProgress?.(trade);
   }
   return trade;
 }

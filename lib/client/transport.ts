@@ -32,11 +32,16 @@ export class Transport {
     return (await this.#send<T>('GET', path, { ...options, query, key: undefined })).body;
   }
 
+  async page<T>(path: string, query: object, options?: CallOptions): Promise<Page<T>> {
+    const call = { ...options, query, key: undefined };
+    return (await this.#send<Page<T>>('GET', path, call, ({ items }) => Array.isArray(items))).body;
+  }
+
   /** A filtered page can be empty and still have a cursor. */
   async *list<T>(path: string, filter?: object, options?: ListOptions): AsyncGenerator<T, void> {
     let cursor: Page<T>['nextCursor'];
     do {
-      const page: Page<T> = await this.read(path, { ...filter, limit: options?.pageSize, cursor }, options);
+      const page: Page<T> = await this.page(path, { ...filter, limit: options?.pageSize, cursor }, options);
       yield* page.items;
       cursor = page.nextCursor;
     } while (cursor);

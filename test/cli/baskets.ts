@@ -71,6 +71,15 @@ export function baskets(world) {
     expect(await sends()).toBe(10);
   });
 
+  test('where its key is not found, as after retention, its rows still cannot go again', async ({ expect }) => {
+    const { submit, sends } = await atDesk();
+    await submit(SAMPLE);
+    // A sandbox key has idempotency keys of its own, so to it the basket's is unused.
+    const { key } = (await world.post('/v1/sandbox/keys', {})).body;
+    const again = await submit(SAMPLE, `--yes --api-key ${key}`);
+    expect([again.code, again.stderr, await sends()]).toEqual([3, expect.stringContaining('used before'), 5]);
+  });
+
   test('killed with -9 halfway and run again, it sends nothing twice, and sells first', async ({ expect }) => {
     const desk = await world.alpacaDesk();
     const rows = Array.from({ length: 12 }, (_, index) => `AAPL,${index % 2 ? 'sell' : 'buy'},${index + 1}`);

@@ -34,7 +34,7 @@ test('the sample is read as it is written, and its keys are stored format', asyn
     [1, 'buy', '0.5', 'EURUSD', 'market', undefined],
     [1, 'buy', '2', 'XAUUSD', 'limit', '1950.5'],
   ]);
-  const { key, lines } = await identify('monday 1', read(SAMPLE).slice(2, 4));
+  const { key, lines } = await identify('Monday 1', read(SAMPLE).slice(2, 4));
   expect([key, ...lines.map(({ clientOrderId }) => clientOrderId)]).toMatchInlineSnapshot(`
     [
       "basket:monday%201",

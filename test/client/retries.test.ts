@@ -63,6 +63,11 @@ describe('the outcome is unknown, and the key is given back,', () => {
     expect(seen).toHaveLength(1);
   });
 
+  test('when a callback throws, so that its TypeError is not taken to mean that nothing was sent', async () => {
+    const { place } = await against(hangUp);
+    await expect(place({ onRetry: () => undefined.log() })).rejects.toMatchObject(unknownUnder('k'));
+  });
+
   test('on a redirect, which is not followed', async () => {
     const { place, seen } = await against([307, '', { location: '/elsewhere' }]);
     await expect(place()).rejects.toMatchObject(unknownUnder('k', { message: expect.stringContaining('redirect') }));
@@ -118,13 +123,17 @@ test('pauses double, with jitter', async () => {
   expect(new Set(shares.filter((share) => share >= 0.5 && share <= 1)).size).toBe(5);
 });
 
-test('a list goes on past an empty page', async () => {
+test('a list goes on past an empty page, and asks again for what is not a page', async () => {
   const page = (items, nextCursor) => [200, { items, nextCursor }];
-  const { client, seen } = await against(page([1], 'a+b'), page([], 'c'), page([2], null));
+  const { client, seen } = await against(page([1], 'a+b'), [200, {}], page([], 'c'), page([2], null));
   const items = [];
   for await (const item of client.listOrders('acc_1', { side: 'buy', symbol: undefined })) items.push(item);
   expect(items).toEqual([1, 2]);
-  expect(seen.map(({ url }) => url.split('?')[1])).toEqual(['side=buy', 'side=buy&cursor=a%2Bb', 'side=buy&cursor=c']);
+  expect([...new Set(seen.map(({ url }) => url.split('?')[1]))]).toEqual([
+    'side=buy',
+    'side=buy&cursor=a%2Bb',
+    'side=buy&cursor=c',
+  ]);
 });
 
 test('what would be misunderstood is never sent', async () => {

@@ -17,7 +17,7 @@ const ALIASES = {
   expiresAt: [],
   extendedHours: [],
   stage: [],
-  comment: ['comments', 'note', 'notes'],
+  comment: ['comments', 'note', 'notes', 'remarks'],
 } satisfies Record<string, string[]>;
 
 export type Field = keyof typeof ALIASES;

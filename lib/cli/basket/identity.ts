@@ -21,6 +21,8 @@ export interface Basket {
 }
 
 export async function identify(id: string, rows: Row[]): Promise<Basket> {
+  // Typed again with a capital, it is still the same basket.
+  const name = id.normalize().toLowerCase();
   // A symbol's case, a comment and a stage do not make another order.
   const identified = rows.map((row) => {
     const identity = digestOf({ ...row.terms, symbol: row.terms.symbol.toUpperCase(), accountId: row.accountId });
@@ -34,9 +36,9 @@ export async function identify(id: string, rows: Row[]): Promise<Basket> {
   for (const { row, identity } of identified) {
     const count = (counts.get(identity) ?? 0) + 1;
     counts.set(identity, count);
-    lines.push({ ...row, clientOrderId: await deriveKey('basket', id, identity, count) });
+    lines.push({ ...row, clientOrderId: await deriveKey('basket', name, identity, count) });
   }
-  return { id, key: await deriveKey('basket', id), lines };
+  return { id, key: await deriveKey('basket', name), lines };
 }
 
 /** By code unit, since a locale's order would differ between machines. */

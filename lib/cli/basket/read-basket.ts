@@ -52,7 +52,7 @@ export function readBasket(bytes: Uint8Array, options: BasketOptions): Row[] {
 export function faultAt({ number, cells }: SheetRow, field: string | undefined, fault: string): string {
   const cell = cells[field as Field];
   const subject = [field, cell?.text && `"${cell.text}"`].filter(Boolean).join(' ');
-  return `${cell?.name ?? `Row ${number}`}: ${subject && `${subject} `}${fault.replace(/\.?$/, '.')}`;
+  return `${cell?.name ?? `Row ${number}`}: ${subject && `${subject} `}${fault.replace(/(?<![.)])$/, '.')}`;
 }
 
 function readRow(row: SheetRow, style: Style & BasketOptions): Row | { faults: string[] } {

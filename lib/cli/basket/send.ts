@@ -8,7 +8,7 @@ import {
 import { BasketRefused } from '../exit.ts';
 import type { Session } from '../session.ts';
 import { confirm, counted, note } from '../terminal.ts';
-import type { Basket } from './identity.ts';
+import { type Basket, inFileOrder } from './identity.ts';
 import { faultAt } from './read-basket.ts';
 import { planOf, preview, type Sent } from './show.ts';
 
@@ -43,15 +43,16 @@ export async function send(
 }
 
 /** The API names a leg by its place in the batch, which is not its place in the file. */
-function inTermsOfRows({ lines }: Basket, error: RefusedError): Error {
-  const { errors, field = '', detail, code } = error.problem;
-  const named = errors ?? [{ field: String(field), message: `${detail.replace(`${field}: `, '')} (${code})` }];
-  if (!named.some(({ field }) => field.startsWith('orders.'))) return error;
-  const faults = named.map(({ field, message }) => {
-    const [, index, name] = field.split('.');
-    const line = lines[Number(index)];
-    return line ? faultAt(line, name, message) : `${field}: ${message}`;
-  });
+function inTermsOfRows(basket: Basket, error: RefusedError): Error {
+  const { errors, field, code } = error.problem;
+  const named = errors ?? [{ field: String(field), message: error.message.replace(`${field}: `, '') }];
+  const faults = inFileOrder(basket).flatMap((line) =>
+    named.flatMap(({ field, message }) => {
+      const [list, index, name] = field.split('.');
+      return list === 'orders' && basket.lines[Number(index)] === line ? [faultAt(line, name, message)] : [];
+    }),
+  );
+  if (faults.length === 0) return error;
   const isRepeat = code === 'duplicate_client_order_id';
   return new BasketRefused(`Nothing was sent now.${isRepeat ? ' This --id has been used before.' : ''}`, faults);
 }
