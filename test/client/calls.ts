@@ -20,7 +20,14 @@ export function clientCalls(world) {
     expect,
     onTestFinished,
   }) => {
-    const desk = await world.alpacaDesk();
+    // This broker fills from memory, and never deduplicates. The paper venue would be far slower.
+    const desk = await world.wiredDesk();
+    const ledger = [];
+    desk.link.intercept = ({ write, body, response }) => {
+      const ticket = write && String(ledger.push(JSON.parse(body).volume));
+      const done = { numericCode: 10009, stringCode: 'TRADE_RETCODE_DONE', orderId: ticket, positionId: ticket };
+      return write && response.end(JSON.stringify(done));
+    };
     // Each key has its own run of luck, so the order in which requests arrive changes nothing.
     const luck = Array.from({ length: 1_000 }, (_, seed) => fc.sample(fc.noBias(fc.nat(99)), { seed, numRuns: 80 }));
     const fates = { drop_request: 0, drop_reply: 0, pass: 0 };
@@ -38,7 +45,7 @@ export function clientCalls(world) {
       client.placeOrder(desk.id, { ...BUY, quantity }, { key: `lossy-${quantity - 1}` }),
     );
 
-    expect(desk.link.writes.map(({ body }) => Number(body.qty)).sort((a, b) => a - b)).toEqual(quantities);
+    expect(ledger.sort((a, b) => a - b)).toEqual(quantities);
     expect(placed.map(({ outcome, order }) => [outcome, Number(order.quantity)])).toEqual(
       quantities.map((quantity) => ['applied', quantity]),
     );
