@@ -98,7 +98,7 @@ export class OrderonceClient {
     return this.#transport.dryRun('/v1/allocations', allocation, options);
   }
 
-  /** Waits, five minutes by default, until it is neither `pending` nor `unknown`. A limit order need not have filled. */
+  /** Waits, five minutes by default, until it is neither `pending` nor `unknown`. It need not have filled. */
   settled<T extends Api.Trade>(trade: T, options?: WaitOptions<T>): Promise<Api.Settled<T>> {
     return untilSettled(this.#transport, trade, options);
   }

@@ -2,7 +2,7 @@
 
 /** Outlasts a function that dies at its 28 s limit, and the retry that then finds out what it did. */
 export const DEFAULT_DEADLINE_MS = 60_000;
-/** Well over the 8 s that a venue is given by default. Cutting an attempt short is safe, as its retry has the same key. */
+/** Well over the 8 s that a venue is given by default. Cutting an attempt short is safe: its retry has its key. */
 export const DEFAULT_ATTEMPT_TIMEOUT_MS = 15_000;
 export const DEFAULT_BACKOFF_MS = 200;
 /** Twice what it takes, by default, to prove that a lost order never arrived. */

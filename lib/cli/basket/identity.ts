@@ -5,8 +5,8 @@ import { describeTerms } from '../outcome.ts';
 import type { Row } from './read-basket.ts';
 
 /**
- * A basket is one batch under a key made from its id, so an edited file cannot go out under that id. Each row also has a
- * `clientOrderId`, which outlasts the key. Both are stored format: a change would send a rerun again.
+ * A basket is one batch under a key made from its id, so an edited file cannot go out under that id. Each row also
+ * has a `clientOrderId`, which outlasts the key. Both are stored format: a change would send a rerun again.
  */
 
 export interface Line extends Row {

@@ -19,8 +19,8 @@ function under(mark: DecimalMark, text: string): string | undefined {
 }
 
 /**
- * Whether these numbers show that a point is the decimal mark, so that a price of 1.085 needs no option. Nothing is ever
- * taken to show what 1,000 is: people type that by hand into any sheet.
+ * Whether these numbers show that a point is the decimal mark, so that a price of 1.085 needs no option. Nothing is
+ * ever taken to show what 1,000 is: people type that by hand into any sheet.
  */
 export function provesPoint(texts: string[]): boolean {
   const needs = (mark: DecimalMark, other: DecimalMark): boolean =>
