@@ -1,6 +1,8 @@
 import { defineConfig } from 'vitest/config';
 
 const LAST = 'test/iam/*.test.ts';
+/** These need Chromium, or the npm registry, so `npm test` leaves them to `npm run test:release`. */
+const RELEASE = ['test/console/*.test.ts', 'test/package/*.test.ts'];
 
 export default defineConfig({
   test: {
@@ -16,8 +18,9 @@ export default defineConfig({
       CDK_DISABLE_CLI_TELEMETRY: 'true',
     },
     projects: [
-      { extends: true, test: { name: 'suite', include: ['test/**/*.test.ts'], exclude: [LAST] } },
+      { extends: true, test: { name: 'suite', include: ['test/**/*.test.ts'], exclude: [LAST, ...RELEASE] } },
       { extends: true, test: { name: 'last', include: [LAST], sequence: { groupOrder: 1 } } },
+      { extends: true, test: { name: 'release', include: RELEASE } },
     ],
   },
 });

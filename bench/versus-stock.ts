@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { bundle } from '../build/bundle.ts';
 import type { LocalStack } from '../lib/local/local-stack.ts';
-import { bundle } from '../lib/stack/bundle.ts';
 import { type Figures, figuresOf, type Sample, startContender } from './contender.ts';
 import type { InstantVenue } from './instant-venue.ts';
 import { apiEvent, functionOf, newAccount } from './rig.ts';

@@ -1,4 +1,4 @@
-#!/usr/bin/env -S node --import tsx
+#!/usr/bin/env node
 import { main } from '../lib/cli/main.ts';
 
 process.exit(await main(process.argv.slice(2)));

@@ -1,6 +1,7 @@
 import { parseArgs } from 'node:util';
 import { type LocalStack, startLocalStack } from '../local/local-stack.ts';
 import { Remedy } from '../remedy.ts';
+import { exportLine } from './export-line.ts';
 import { interruption } from './interruption.ts';
 
 export async function dev(args: string[]): Promise<void> {
@@ -44,8 +45,9 @@ const asJson = ({ url, apiKey, accountId, dynamodbUrl }: LocalStack): string =>
 
 const greeting = ({ url, apiKey, accountId, logFile }: LocalStack): string => `
 Orderonce is ready at ${url}. Ctrl-C stops it. Its log is ${logFile}.
+The console is at ${url}/dashboard.
 
-  export URL=${url} API_KEY=${apiKey}${accountId ? ` ACCOUNT=${accountId}` : ''}
+  ${exportLine(url, apiKey, accountId)}
 ${accountId ? `\nPlace a paper order. Run the line again, and it still fills only once:\n\n  ${firstOrderCurl(url, apiKey, accountId)}\n` : ''}`;
 
 const firstOrderCurl = (url: string, apiKey: string, accountId: string): string =>

@@ -4,6 +4,7 @@ import type { InitRequest, InitResult } from '../../lambdas/credentials/init-org
 import { Remedy } from '../remedy.ts';
 import { OUTPUTS } from '../stack/outputs.ts';
 import { describeStack, explain, initFunctionOf, outputOf, STACK_FLAGS } from './deployed-stack.ts';
+import { exportLine } from './export-line.ts';
 
 /** Makes an admin key on a deployed stack, and its organisation if that is new. IAM decides who may. */
 export async function init(args: string[]): Promise<void> {
@@ -31,6 +32,6 @@ export async function init(args: string[]): Promise<void> {
   console.log(
     values.json
       ? JSON.stringify(result)
-      : `Made an admin key for the organisation "${organisation}". It is shown only this once.\n\n  export URL=${url} API_KEY=${result.apiKey}\n`,
+      : `Made an admin key for the organisation "${organisation}". It is shown only this once.\n\n  ${exportLine(url ?? '', result.apiKey)}\n`,
   );
 }

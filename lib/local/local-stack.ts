@@ -65,7 +65,15 @@ export async function startLocalStack(options: LocalOptions): Promise<LocalStack
     await database?.ready();
 
     const logFile = join(data.path, 'functions.log');
-    const services = await startServices({ template, server, dynamodbUrl, seed, logFile, defer });
+    const services = await startServices({
+      template,
+      server,
+      dynamodbUrl,
+      seed,
+      logFile,
+      checkpoints: data.folder('streams'),
+      defer,
+    });
     const access = await firstAccount(data, template, services.invoke);
     const databaseEnded = database?.ended ?? new Promise(() => {});
     return { ...services, ...access, url, dynamodbUrl, logFile, template, databaseEnded, stop };

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import { devNull } from 'node:os';
+import { join } from 'node:path';
 import { awsEndpoint } from './aws-endpoint.ts';
 import { gateway, routesOf } from './gateway.ts';
 import { LOCAL_REGION } from './local-aws-config.ts';
@@ -20,6 +21,8 @@ export interface ServicesOptions {
   dynamodbUrl: string;
   seed: string;
   logFile: string;
+  /** A folder. */
+  checkpoints: string;
   /** Registers something to undo. The last is undone first. */
   defer(undo: () => unknown): void;
 }
@@ -40,6 +43,7 @@ export async function startServices({
   dynamodbUrl,
   seed,
   logFile,
+  checkpoints,
   defer,
 }: ServicesOptions): Promise<Services> {
   const streams = await createTables(template, dynamodbUrl);
@@ -76,6 +80,7 @@ export async function startServices({
       mapping,
       invoke,
       signal: polling.signal,
+      checkpointFile: join(checkpoints, mapping.FunctionName),
     });
   }
 

@@ -1,3 +1,4 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import {
   type _Record,
@@ -26,6 +27,8 @@ export interface PollerOptions {
   mapping: MappingProperties;
   invoke: Invoke;
   signal: AbortSignal;
+  /** Holds the last record that was delivered, so that a restart does not send the day's webhooks again. */
+  checkpointFile: string;
 }
 
 /** Lambda polls each shard four times a second. */
@@ -56,19 +59,28 @@ export async function pollStream({
   mapping,
   invoke,
   signal,
+  checkpointFile,
 }: PollerOptions): Promise<void> {
   const client = new DynamoDBStreamsClient(localAwsConfig(dynamodbUrl));
   const patterns = mapping.FilterCriteria.Filters.map(({ Pattern }) => JSON.parse(Pattern));
   const shards = new Map<string, Shard>();
+  const pause = (ms: number): Promise<void> => setTimeout(ms, undefined, { signal }).catch(() => {});
+
+  const [checkedArn, delivered = '-1'] = existsSync(checkpointFile)
+    ? readFileSync(checkpointFile, 'utf8').split(' ')
+    : [];
 
   const isWanted = (record: _Record): boolean =>
+    (checkedArn !== StreamArn || BigInt(record.dynamodb?.SequenceNumber ?? 0) > BigInt(delivered)) &&
     Date.now() - Number(record.dynamodb?.ApproximateCreationDateTime) < mapping.MaximumRecordAgeInSeconds * SECOND_MS &&
     patterns.some((pattern) => matchesPattern(pattern, record));
 
   async function deliver(Records: _Record[]): Promise<void> {
     for (let retries = 0; retries <= mapping.MaximumRetryAttempts && !signal.aborted; retries++) {
       const answer = await invoke(mapping.FunctionName, { Records }).catch(() => undefined);
-      if ((answer as DynamoDBBatchResponse | undefined)?.batchItemFailures.length === 0) return;
+      if ((answer as DynamoDBBatchResponse | undefined)?.batchItemFailures.length === 0)
+        return writeFileSync(checkpointFile, `${StreamArn} ${Records.at(-1)?.dynamodb?.SequenceNumber}`);
+      await pause(POLL_EVERY_MS * 2 ** Math.min(retries, 6));
     }
   }
 
@@ -107,7 +119,7 @@ export async function pollStream({
 
   while (!signal.aborted) {
     const behind = await poll().catch(() => false);
-    if (!behind) await setTimeout(POLL_EVERY_MS, undefined, { signal }).catch(() => {});
+    if (!behind) await pause(POLL_EVERY_MS);
   }
   client.destroy();
 }

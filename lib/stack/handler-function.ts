@@ -4,8 +4,9 @@ import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Architecture, Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
+import { writeFunctionCode } from '#function-code';
 import type { Variable } from '../../lambdas/core/settings.ts';
-import { bundle, entryOf, type HandlerName } from './bundle.ts';
+import { addVenues, type HandlerName } from './bundling.ts';
 
 export interface HandlerFunctionProps {
   handler: HandlerName;
@@ -35,7 +36,8 @@ export function handlerFunction(parent: Construct, id: string, props: HandlerFun
   });
 
   const outdir = join(Stage.of(scope)?.outdir ?? 'cdk.out', 'bundles', props.handler);
-  bundle(entryOf(props.handler), outdir, props.venues);
+  writeFunctionCode(props.handler, outdir);
+  addVenues(outdir, props.venues ?? {});
 
   return new LambdaFunction(scope, 'Function', {
     description: props.description,

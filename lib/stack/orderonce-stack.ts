@@ -1,12 +1,12 @@
-import { CfnOutput, Duration, Stack } from 'aws-cdk-lib';
+import { Duration, Stack } from 'aws-cdk-lib';
+import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import type { Routing } from '../../lambdas/core/settings.ts';
 import { Orderonce } from './orderonce.ts';
-import { OUTPUTS } from './outputs.ts';
 import { demand, type OrderonceProps } from './props.ts';
 
 /** How each `-c name=value` becomes a prop of the construct. */
-export const CONTEXT_SETTINGS: Record<string, (value: string, name: string) => OrderonceProps> = {
+export const CONTEXT_SETTINGS: Record<string, (value: string, name: string, scope: Construct) => OrderonceProps> = {
   routing: (value) => ({ routing: value as Routing }),
   keyRetentionSeconds: (value, name) => ({ keyRetention: Duration.seconds(whole(value, name)) }),
   expiredKeyGuardSeconds: (value, name) => ({ expiredKeyGuard: Duration.seconds(whole(value, name)) }),
@@ -14,6 +14,13 @@ export const CONTEXT_SETTINGS: Record<string, (value: string, name: string) => O
   requestsPerSecond: (value, name) => ({ requestsPerSecond: whole(value, name) }),
   allowedHosts: (value) => ({ allowedHosts: value.split(/[\s,]+/).filter(Boolean) }),
   venues: (value) => ({ venues: Object.fromEntries(value.split(',').map((entry) => entry.split(/=(.*)/))) }),
+  alarmTopicArn(value, name, scope) {
+    demand(
+      /^arn:[\w-]+:sns:[\w-]+:\d{12}:[\w-]+$/.test(value),
+      `${name} must be the ARN of an SNS topic, not "${value}"`,
+    );
+    return { alarmTopic: Topic.fromTopicArn(scope, 'AlarmTopic', value) };
+  },
   paperVenue(value, name) {
     demand(value === 'true' || value === 'false', `${name} must be true or false, not "${value}"`);
     return { paperVenue: value === 'true' };
@@ -33,11 +40,8 @@ export class OrderonceStack extends Stack {
     const props: OrderonceProps = {};
     for (const [name, read] of Object.entries(CONTEXT_SETTINGS)) {
       const value = this.node.tryGetContext(name);
-      if (value !== undefined) Object.assign(props, read(String(value), name));
+      if (value !== undefined) Object.assign(props, read(String(value), name, this));
     }
-    const orderonce = new Orderonce(this, 'Orderonce', props);
-
-    new CfnOutput(this, OUTPUTS.url, { value: orderonce.url });
-    new CfnOutput(this, OUTPUTS.initFunction, { value: orderonce.initFunction.functionName });
+    new Orderonce(this, 'Orderonce', props);
   }
 }

@@ -1,5 +1,9 @@
-/** The stack outputs that the command line looks for. */
-export const OUTPUTS = { url: 'OrderonceUrl', initFunction: 'OrderonceInitFunction' } as const;
+/** The logical ids of the stack's outputs. The command line looks for them. */
+export const OUTPUTS = {
+  url: 'OrderonceUrl',
+  initFunction: 'OrderonceInitFunction',
+  alarmTopic: 'OrderonceAlarmTopic',
+} as const;
 
 /** The stack parameters that a recovery sets. Each one's logical id ends with its name and a hash. */
 export const PARAMETERS = ['RestoredTable', 'RestoredStream', 'RecoveryId'] as const;

@@ -28,7 +28,7 @@ export class PaperVenue extends Construct {
       memoryMb: 512,
       environment: { TABLE_NAME: table.tableName, PAPER_SECRET_ARN: this.secret.secretArn },
     });
-    allowTable(venue, table.tableArn, 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem');
+    allowTable(venue, table, 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem');
     allowSecret(venue, this.secret);
     addRoutes(api, venue, PAPER_ROUTES.keys());
   }

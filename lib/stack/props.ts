@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Duration } from 'aws-cdk-lib';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Routing, Settings } from '../../lambdas/core/settings.ts';
 import { DAY_MS, MAX_FUNCTION_TIMEOUT_MS, MIN_FUNCTION_TIMEOUT_MS, SECOND_MS } from '../../lambdas/core/timing.ts';
 
@@ -47,6 +48,11 @@ export interface OrderonceProps {
    * @default 500
    */
   requestsPerSecond?: number;
+  /**
+   * Where alarms go.
+   * @default a new topic, with no subscribers
+   */
+  alarmTopic?: ITopic;
 }
 
 export interface Options {

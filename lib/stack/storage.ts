@@ -2,6 +2,7 @@ import { RemovalPolicy, Validations } from 'aws-cdk-lib';
 import {
   AttributeType,
   BillingMode,
+  type ITable,
   ProjectionType,
   StreamViewType,
   Table,
@@ -55,8 +56,16 @@ export function keySecret(scope: Construct, id: string, description: string): Se
 type TableAction = 'BatchGetItem' | 'Query' | 'PutItem' | 'UpdateItem' | 'DeleteItem' | 'ConditionCheckItem';
 
 /** IAM judges a transaction by the actions inside it, so transactions need no action of their own. */
-export function allowTable(grantee: IGrantable, arn: string, ...actions: TableAction[]): void {
-  Grant.addToPrincipal({ grantee, resourceArns: [arn], actions: actions.map((action) => `dynamodb:${action}`) });
+export function allowTable(grantee: IGrantable, { tableArn }: ITable, ...actions: TableAction[]): void {
+  Grant.addToPrincipal({ grantee, resourceArns: [tableArn], actions: actions.map((action) => `dynamodb:${action}`) });
+}
+
+export function allowOpenIndex(grantee: IGrantable, { tableArn }: ITable): void {
+  Grant.addToPrincipal({
+    grantee,
+    resourceArns: [`${tableArn}/index/${OPEN_INDEX.name}`],
+    actions: ['dynamodb:Query'],
+  });
 }
 
 export function allowSecret(grantee: IGrantable, secret: Secret): void {

@@ -1,14 +1,18 @@
 import { Duration, Validations } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { FilterCriteria, FilterRule, type IFunction, StartingPosition } from 'aws-cdk-lib/aws-lambda';
-import { DynamoEventSource, SqsDlq } from 'aws-cdk-lib/aws-lambda-event-sources';
+import { DynamoEventSource, type DynamoEventSourceProps, SqsDlq } from 'aws-cdk-lib/aws-lambda-event-sources';
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { GENERATION_MS } from '../../lambdas/core/timing.ts';
-import { DISPATCH } from '../../lambdas/store/layout.ts';
+import { ANNOUNCE, DISPATCH } from '../../lambdas/store/layout.ts';
 
-/** Feeds the dispatcher. A record that it gives up on loses nothing, as the sweep starts the workflow instead. */
-export function mapStream(scope: Construct, table: ITable, dispatcher: IFunction): void {
+/** Feeds the stream's two readers, which is as many as it can have. Returns the queue of what they gave up on. */
+export function mapStream(
+  scope: Construct,
+  table: ITable,
+  readers: Record<'dispatcher' | 'notifier', IFunction>,
+): Queue {
   const failures = new Queue(scope, 'StreamFailures', {
     encryption: QueueEncryption.SQS_MANAGED,
     enforceSSL: true,
@@ -16,24 +20,37 @@ export function mapStream(scope: Construct, table: ITable, dispatcher: IFunction
   });
   Validations.of(failures).acknowledge({ id: 'AwsSolutions-SQS3', reason: 'This is itself the dead-letter queue.' });
 
-  dispatcher.addEventSource(
-    new DynamoEventSource(table, {
-      startingPosition: StartingPosition.TRIM_HORIZON,
-      batchSize: 25,
-      // Left at their defaults, these two let one bad record block its shard for a day.
-      retryAttempts: 3,
-      maxRecordAge: Duration.millis(GENERATION_MS),
-      reportBatchItemFailures: true,
-      onFailure: new SqsDlq(failures),
-      filters: [
-        FilterCriteria.filter({ dynamodb: { NewImage: { [DISPATCH.attribute]: { S: FilterRule.exists() } } } }),
-      ],
-    }),
-  );
-  if (dispatcher.role) {
-    Validations.of(dispatcher.role).acknowledge({
+  /** Left at their defaults, `retryAttempts` and `maxRecordAge` let one bad record block its shard for a day. */
+  function feed(reader: IFunction, attribute: string, limits: Partial<DynamoEventSourceProps>): void {
+    reader.addEventSource(
+      new DynamoEventSource(table, {
+        startingPosition: StartingPosition.TRIM_HORIZON,
+        reportBatchItemFailures: true,
+        onFailure: new SqsDlq(failures),
+        // Lambda charges nothing for a record that this leaves out.
+        filters: [FilterCriteria.filter({ dynamodb: { NewImage: { [attribute]: { S: FilterRule.exists() } } } })],
+        ...limits,
+      }),
+    );
+    if (!reader.role) return;
+    Validations.of(reader.role).acknowledge({
       id: 'AwsSolutions-IAM5[Resource::*]',
       reason: 'dynamodb:ListStreams takes no resource ARN.',
     });
   }
+
+  // A record that it gives up on loses nothing, as the sweep starts the workflow instead.
+  feed(readers.dispatcher, DISPATCH.attribute, {
+    batchSize: 25,
+    retryAttempts: 3,
+    maxRecordAge: Duration.millis(GENERATION_MS),
+  });
+  // Here nothing else would announce it. A webhook that is down fails no record; only the table being down does.
+  feed(readers.notifier, ANNOUNCE.attribute, {
+    batchSize: 50,
+    parallelizationFactor: 10,
+    retryAttempts: 100,
+    maxRecordAge: Duration.hours(23),
+  });
+  return failures;
 }

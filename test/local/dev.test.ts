@@ -28,7 +28,7 @@ test("the printed curl line and the README's each fill once, and Ctrl-C leaves n
     expect(shell(line)).toContain('"status":"filled"');
     expect(shell(line)).toContain('idempotent-replayed: true');
   }
-  const [, url, apiKey, accountId] = /URL=(\S+) API_KEY=(\S+) ACCOUNT=(\S+)/.exec(exports);
+  const [, url, apiKey, accountId] = /URL=(\S+) ORDERONCE_API_KEY=(\S+) ORDERONCE_ACCOUNT=(\S+)/.exec(exports);
   expect(await (await deskOf(client(url, apiKey), accountId)).tally()).toEqual({ sends: 1, orders: 1 });
 
   expect(await dev(data).ended).toMatchObject({

@@ -13,7 +13,7 @@ test('init makes a key that trades, and a second run adds a key to the same orga
   const key = newKey();
   expect((await desk.place(BUY, { key })).status).toBe(201);
 
-  const [, url, apiKey] = /URL=(\S+) API_KEY=(\S+)/.exec((await init('--organisation', 'Acme')).stdout);
+  const [, url, apiKey] = /URL=(\S+) ORDERONCE_API_KEY=(\S+)/.exec((await init('--organisation', 'Acme')).stdout);
   expect(apiKey).not.toBe(first.apiKey);
   const retry = await client(url, apiKey).post(`/v1/accounts/${desk.id}/orders`, BUY, { key });
   expect(retry.headers['idempotent-replayed']).toBe('true');

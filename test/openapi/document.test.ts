@@ -1,12 +1,12 @@
 import { createConfig, lintFromString } from '@redocly/openapi-core';
 import { buildSync } from 'esbuild';
 import { expect, test } from 'vitest';
+import { entryOf } from '../../build/bundle.ts';
 import { ROUTES } from '../../lambdas/http/routes/index.ts';
 import { keyFault } from '../../lambdas/idempotency/keyed-request.ts';
 import { openApiDocument } from '../../lambdas/openapi/document.ts';
 import { SECTIONS } from '../../lambdas/openapi/routes/index.ts';
 import { PAPER_ROUTES } from '../../lambdas/paper/paper-api.ts';
-import { entryOf } from '../../lib/stack/bundle.ts';
 import { judgeBy } from '../support/openapi.ts';
 
 const document = openApiDocument();

@@ -28,7 +28,7 @@ const MAX_RUN_MS = HOUR_MS;
 
 /**
  * Two instances of the stack share one DynamoDB Local. The bots call the first, and both run the stream, the workflows
- * and the sweep, so every record is delivered twice, and again after each restart.
+ * and the sweep, so every record is delivered twice.
  */
 export async function runChaos({ orders, seed, directory, defer, say }: ChaosOptions): Promise<Tally> {
   const chance = new Chance(seed);
