@@ -157,6 +157,8 @@ export interface OrderLeg {
 
 export interface Order extends Terms, Fills {
   id: string;
+  /** Goes up with each change. Of two views of an order, keep the higher. */
+  version: number;
   accountId: string;
   operationId: string;
   status: OrderStatus;

@@ -70,8 +70,9 @@ export function everyRoute(world) {
   );
 
   const BEYOND_TRADING =
-    /pretrade-hooks|provisioning-profiles|-keys(?!\/void)|\/keys|\/tokens|\/v1\/audit|organisation\/|^POST \S+\/accounts$/;
-  const MANAGING = /^(PUT|DELETE) \/users\/current\/accounts|^PATCH \/v1\/accounts|deploy$|reliability$|enable-/;
+    /hooks|provisioning-profiles|-keys(?!\/void)|\/keys|\/tokens|\/v1\/audit|organisation\/|^POST \S+\/accounts$/;
+  const MANAGING =
+    /^(PUT|DELETE) \/users\/current\/accounts|^PATCH \/v1\/accounts|deploy$|reliability$|enable-|resolve$/;
   const needs = (key) =>
     BEYOND_TRADING.test(key) ? 3 : MANAGING.test(key) ? 2 : /^GET(?!.*paper$)|narrow-down/.test(key) ? 0 : 1;
 

@@ -1,3 +1,4 @@
+import { goUnknown } from '../operating/scenes.ts';
 import { newKey } from '../support/desk.ts';
 
 export const MARKET = { symbol: 'EURUSD', side: 'buy', quantity: '10' };
@@ -37,6 +38,11 @@ export function samples(world, api, { hookUrl, secrets }) {
   };
   const named = async () => [{}, { name: 'one' }, { name: 'two' }];
   const hook = { url: hookUrl };
+  const hookRoutes = (path) => ({
+    [`POST ${path}`]: async () => [{}, hook, { ...hook, name: 'two' }],
+    [`POST ${path}/{id}/rotate-secret`]: onMade(path, hook),
+    [`DELETE ${path}/{id}`]: onMade(path, hook),
+  });
   const credentialRoutes = (path, rotates = true) => ({
     [`POST ${path}`]: named,
     [`DELETE ${path}/{id}`]: onMade(path, {}),
@@ -61,6 +67,10 @@ export function samples(world, api, { hookUrl, secrets }) {
     async 'POST /v1/allocations'() {
       const order = { ...MARKET, lotStep: 1, accounts: [{ accountId: (await desk()).id, weight: 1 }] };
       return [{}, order, { ...order, quantity: 3 }];
+    },
+    async 'POST /v1/operations/{id}/resolve'() {
+      const { operationId } = await goUnknown(await desk());
+      return [{ id: operationId }, { outcome: 'applied', evidence: 'one' }, { outcome: 'applied', evidence: 'two' }];
     },
     'POST /v1/idempotency-keys/void': async () => [{}, { key: newKey() }, { key: newKey() }],
     ...Object.fromEntries(
@@ -110,9 +120,8 @@ export function samples(world, api, { hookUrl, secrets }) {
       ].map((path) => credentialRoutes(path)),
     ),
     ...credentialRoutes('/users/current/narrow-down-auth-token', false),
-    'POST /v1/pretrade-hooks': async () => [{}, hook, { ...hook, name: 'two' }],
-    'POST /v1/pretrade-hooks/{id}/rotate-secret': onMade('/v1/pretrade-hooks', hook),
-    'DELETE /v1/pretrade-hooks/{id}': onMade('/v1/pretrade-hooks', hook),
+    ...hookRoutes('/v1/pretrade-hooks'),
+    ...hookRoutes('/v1/webhooks'),
     'POST /v1/organisation/deploy': async () => [{}],
     'POST /v1/organisation/undeploy': async () => [{}],
   };

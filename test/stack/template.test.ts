@@ -77,6 +77,14 @@ test('one bad stream record cannot block its shard', () => {
   });
 });
 
+test('alarms go to the topic that is named', () => {
+  const alarmTopicArn = 'arn:aws:sns:us-east-1:000000000000:on-call';
+  const named = synth({ alarmTopicArn });
+  named.allResourcesProperties('AWS::CloudWatch::Alarm', { AlarmActions: [alarmTopicArn] });
+  named.resourceCountIs('AWS::SNS::Topic', 0);
+  named.resourceCountIs('AWS::CloudWatch::Dashboard', 1);
+});
+
 test('the paper venue can be left out', () => {
   const without = synth({ paperVenue: 'false' });
   expect(JSON.stringify(without.toJSON())).not.toMatch(/paper\/|PAPER_|OrderoncePaper/);
@@ -91,6 +99,7 @@ test.for([
   [{ keyRetentionSeconds: '24h' }, /whole number, not "24h"/],
   [{ keyRetentionSeconds: '0' }, /at least a second/],
   [{ allowedHosts: 'https://broker.example' }, /no scheme or port/],
+  [{ alarmTopicArn: 'on-call' }, /ARN of an SNS topic/],
   [{ paperVenue: 'no' }, /true or false/],
 ])('the setting %j is refused with its cause', ([context, message]) => {
   expect(() => synth(context)).toThrow(message);

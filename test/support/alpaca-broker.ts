@@ -67,7 +67,7 @@ export function alpacaBroker({ nowMs = Date.now, requestsPerMinute = Infinity } 
     });
     const { id: order_id, side, symbol } = order;
     fills.push({
-      id: `${fills.length + 1}::${randomUUID()}`,
+      id: `${new Date(nowMs() - 5 * 3_600_000).toISOString().replace(/\D/g, '')}::${randomUUID()}`,
       activity_type: 'FILL',
       order_id,
       side,
@@ -192,6 +192,7 @@ export function alpacaBroker({ nowMs = Date.now, requestsPerMinute = Infinity } 
   return {
     login,
     orders,
+    fills,
     state,
     confirm,
     headers: () => ({ 'apca-api-key-id': login.keyId, 'apca-api-secret-key': login.secretKey }),

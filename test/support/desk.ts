@@ -71,6 +71,7 @@ export async function deskOf(api, id, controls) {
     },
     clearFaults: () => control('DELETE', '/faults'),
     movePrice: (price, symbol = 'EURUSD') => control('POST', '/prices', { symbol, price }),
+    stopOut: (positionId) => control('POST', '/stop-out', { positionId }),
     ledger: () => control('GET', '/ledger'),
     /** What the venue itself has counted. */
     async tally() {
