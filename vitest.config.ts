@@ -1,26 +1,30 @@
 import { defineConfig } from 'vitest/config';
 
+/** It judges what all the others did. */
 const LAST = 'test/iam/*.test.ts';
-/** These need Chromium, or the npm registry, so `npm test` leaves them to `npm run test:release`. */
-const RELEASE = ['test/console/*.test.ts', 'test/package/*.test.ts'];
+/** These take minutes, or need Chromium or the npm registry. `npm run test:slow` runs them. */
+const SLOW = ['test/{console,package,recovery}/*.test.ts', 'test/store/many-keys.test.ts'];
+
+const common = {
+  // Tests wait out real deadlines and quiet periods, so they overlap well even on two cores.
+  maxWorkers: 3,
+  maxConcurrency: 16,
+  testTimeout: 90_000,
+  hookTimeout: 90_000,
+  env: {
+    AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
+    CDK_DISABLE_CLI_TELEMETRY: 'true',
+  },
+};
 
 export default defineConfig({
   test: {
     globalSetup: 'test/support/dynamodb.ts',
-    // Tests wait out real deadlines and quiet periods, so they overlap well even on two cores.
-    maxWorkers: 3,
-    maxConcurrency: 16,
-    testTimeout: 90_000,
-    hookTimeout: 90_000,
-    env: {
-      AWS_EC2_METADATA_DISABLED: 'true',
-      AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
-      CDK_DISABLE_CLI_TELEMETRY: 'true',
-    },
     projects: [
-      { extends: true, test: { name: 'suite', include: ['test/**/*.test.ts'], exclude: [LAST, ...RELEASE] } },
-      { extends: true, test: { name: 'last', include: [LAST], sequence: { groupOrder: 1 } } },
-      { extends: true, test: { name: 'release', include: RELEASE } },
+      { test: { ...common, name: 'suite', include: ['test/**/*.test.ts'], exclude: [LAST, ...SLOW] } },
+      { test: { ...common, name: 'last', include: [LAST], sequence: { groupOrder: 1 } } },
+      { test: { ...common, name: 'slow', include: SLOW, maxWorkers: 1, sequence: { groupOrder: 2 } } },
     ],
   },
 });

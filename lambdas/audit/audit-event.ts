@@ -13,7 +13,7 @@ export interface Happening {
 }
 
 /** Stored format. */
-export interface AuditEvent extends Happening {
+export interface AuditEvent extends Required<Happening> {
   serial: string;
   by: Attribution;
 }

@@ -4,7 +4,7 @@ import { concurrently } from '../core/concurrently.ts';
 import type { Context } from '../core/context.ts';
 import { publicId, serialOf } from '../operations/id.ts';
 import { operationsOf } from '../operations/list-operations.ts';
-import { type Operation, outcomeOf } from '../operations/operation.ts';
+import { type Operation, type Outcome, outcomeOf } from '../operations/operation.ts';
 import { layout } from '../store/layout.ts';
 import { newestFirst, type Page, type Paging, pageOf } from '../store/paging.ts';
 import type { Attribution } from './attribution.ts';
@@ -14,7 +14,7 @@ export interface AuditEntry {
   serial: string;
   type: string;
   by: Attribution;
-  outcome?: string;
+  outcome: Outcome | 'refused';
   details: Record<string, unknown>;
 }
 

@@ -15,13 +15,16 @@ export interface RecoveredKey {
   guesses: [Guess, ...Guess[]];
 }
 
+/** The owner of a record that is not in the table. */
+export const RECOVERED = 'recovery';
+
 /** Bound to this request if nothing that is known of the lost one contradicts it. */
 export function asRecord({ guesses }: RecoveredKey, asked: Fields, fingerprint: string): CompletedKey {
   const fit = guesses.find(({ fields }) => Object.entries(fields).every(([name, value]) => asked[name] === value));
   const { fields, pointer } = fit ?? guesses.find(({ fields }) => fields.route === asked.route) ?? guesses[0];
   return {
     state: 'completed',
-    owner: 'recovery',
+    owner: RECOVERED,
     pointer,
     fingerprint: fit ? fingerprint : 'lost in a restore',
     digests: fieldDigests({ ...asked, ...fields }),

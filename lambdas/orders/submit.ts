@@ -23,6 +23,8 @@ export function submit(context: Context, call: TradingCall, intent: Intent): Tra
   return tradingCommand(context, call, {
     fields: { route: instruction.kind, accountId, ...fieldsOf(instruction), clientOrderId, comment },
 
+    closes: instruction.kind === 'close' ? instruction : undefined,
+
     isSlow: (scene) => consultsHooks(scene),
 
     async read() {

@@ -7,8 +7,10 @@ import { type Refusal, refuse } from '../core/refusal.ts';
 import { hooksFor } from '../hooks/hook.ts';
 import type { Call, Command, Plan } from '../idempotency/command.ts';
 import type { Fields, ScopedKey } from '../idempotency/keyed-request.ts';
+import { RECOVERED } from '../idempotency/recovered-key.ts';
 import type { Recollection } from '../idempotency/standing.ts';
 import { accountIdOf, type Id, parsePublicId, publicId } from '../operations/id.ts';
+import type { Close } from '../operations/instruction.ts';
 import { isInFlight, isOrder, keyExpiresAtMs } from '../operations/operation.ts';
 import { requireOperation } from '../operations/operation-store.ts';
 import { otherUseWrite } from './client-order-id.ts';
@@ -42,6 +44,7 @@ export type TradingCommand = Command<Loaded, Trade>;
 
 interface Steps<State> {
   fields: Fields;
+  closes?: Close;
   isSlow(state: State): boolean;
   read(): Promise<State>;
   plan(state: State, acceptance: Acceptance): Promise<Plan<Trade> | Refusal>;
@@ -60,7 +63,14 @@ export function tradingCommand<State extends object>(
     request: { ...call.key, fields: { ...steps.fields, route: [call.dialect, steps.fields.route].join(' ').trim() } },
     isSlow: steps.isSlow,
     read: steps.read,
-    recall: ({ pointer }) => recallTrade(context, pointer),
+
+    async recall({ pointer, owner }) {
+      const recalled = await recallTrade(context, pointer);
+      // A recovery rebuilds a close as the order that it was at the venue. Only the retry can say what was meant.
+      return owner === RECOVERED && steps.closes
+        ? { ...recalled, value: { ...recalled.value, instruction: steps.closes } }
+        : recalled;
+    },
 
     async plan(state, { hash, repeats }) {
       // A clientOrderId that is taken has a refusal of its own, which `allowDuplicate` does not lift.

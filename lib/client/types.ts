@@ -180,7 +180,7 @@ export interface TradeRecord {
   idempotencyKey: string | null;
   /** Null while it is unsettled or its order is working. */
   keyExpiresAt: Time | null;
-  audit: { actor: string; reason: string | null; key_id: string };
+  audit: { actor: string; reason: string | null; key_id?: string };
 }
 
 /** One instruction, and what became of it. */

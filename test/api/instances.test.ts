@@ -34,8 +34,7 @@ test('a request whose sendBy passes while its twin commits is given the order, n
   const key = newKey();
   const late = { ...BUY, sendBy: '2020-01-01T00:00:00Z' };
   const path = `/v1/accounts/${desk.id}/orders`;
-  one.dynamo.spoil({ operation: 'BatchGetItem', having: [desk.id, 'K#'], fault: async () => {} });
-  const reread = one.dynamo.hold({ operation: 'BatchGetItem', having: ['K#'] });
+  const reread = one.dynamo.hold({ operation: 'TransactWriteItems', having: ['ConditionCheck"', 'K#'] });
   const refusable = one.post(path, late, { key });
   await reread.reached;
   const twin = await two.post(path, BUY, { key });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { DataDirectory } from '../../lib/local/data-directory.ts';
 import { awsAccount } from '../support/aws-account.ts';
 import { BUY, client, newKey } from '../support/desk.ts';
 import { useWorld } from '../support/world.ts';
@@ -17,6 +18,15 @@ test('init makes a key that trades, and a second run adds a key to the same orga
   expect(apiKey).not.toBe(first.apiKey);
   const retry = await client(url, apiKey).post(`/v1/accounts/${desk.id}/orders`, BUY, { key });
   expect(retry.headers['idempotent-replayed']).toBe('true');
+});
+
+test('a stack that is pointed at an unfinished recovery makes no key, and takes no order', async () => {
+  const desk = await world.desk();
+  const data = new DataDirectory(world.dataDirectory);
+  await world.restart(() => data.save({ ...data.load(), parameters: { RecoveryId: 'under way' } }));
+  await expect(world.invoke('Init', { organisation: 'x' })).rejects.toThrow('being recovered');
+  expect(await desk.place()).toMatchObject({ status: 503, body: { code: 'recovering', outcome: 'unknown' } });
+  expect(await desk.tally()).toEqual({ sends: 0, orders: 0 });
 });
 
 test('init names a stack that it cannot read', async () => {

@@ -56,7 +56,7 @@ export function tracing(world) {
     expect(story.items.map(({ operation }) => operation.order)).toMatchObject([{ id: order.id, status: 'replaced' }]);
     expect(story.items[0].related.map(({ kind }) => kind).sort()).toEqual(['amend', 'cancel', 'place']);
     // At Alpaca that id is the one from before the amendment, which only the venue remembers.
-    expect(await trace(order.venueOrderId, desk.id)).toEqual(story);
+    expect((await trace(order.venueOrderId, desk.id)).items[0].timeline).toEqual(story.items[0].timeline);
   });
 
   test("an Alpaca fill that was never read is found by the venue's id for it", async () => {

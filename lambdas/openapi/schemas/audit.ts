@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { OUTCOMES } from '../../operations/operation.ts';
 import { Limits, Tuning } from './account.ts';
 import { component, id, time } from './common.ts';
 
@@ -33,7 +34,9 @@ export const AuditEntry = component('AuditEntry', 'One call that changed somethi
   route: z.string(),
   idempotencyKey: z.string().nullable(),
   key_id: id('key').nullable(),
-  outcome: z.string().optional().describe("A trade's current outcome; otherwise `applied`, `no_change` or `refused`."),
+  outcome: z
+    .enum([...OUTCOMES, 'refused'])
+    .describe("A trade's current outcome; otherwise `applied`, `no_change` or `refused`."),
   ...Details.partial().shape,
 });
 export type AuditEntryView = z.infer<typeof AuditEntry>;
