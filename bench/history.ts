@@ -4,8 +4,8 @@ import { BatchWriteItemCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb'
 import { systemClock } from '../lambdas/core/clock.ts';
 import { concurrently } from '../lambdas/core/concurrently.ts';
 import { DAY_MS, HOUR_MS, INDEX_LAG_MS } from '../lambdas/core/timing.ts';
-import { newId, serialOf } from '../lambdas/operations/id.ts';
-import type { Operation } from '../lambdas/operations/operation.ts';
+import { newId, serialOf } from '../lambdas/model/id.ts';
+import type { Operation } from '../lambdas/model/operation.ts';
 import { toAttributes } from '../lambdas/store/dynamo-items.ts';
 import { dynamoTable } from '../lambdas/store/dynamo-table.ts';
 import { layout } from '../lambdas/store/layout.ts';

@@ -15,7 +15,7 @@ import { OrderBody, orderIntent } from '../lambdas/http/order-body.ts';
 import { json, toGateway } from '../lambdas/http/reply.ts';
 import { callOf } from '../lambdas/http/route.ts';
 import { validate } from '../lambdas/http/schema.ts';
-import type { Terms } from '../lambdas/orders/terms.ts';
+import type { Terms } from '../lambdas/model/terms.ts';
 import { awsConfig } from '../lambdas/store/aws-config.ts';
 
 /**

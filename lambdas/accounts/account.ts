@@ -1,9 +1,9 @@
 import type { Context } from '../core/context.ts';
 import { ID_CHARACTER } from '../core/ids.ts';
-import type { Limits } from '../guards/limits.ts';
 import { layout, OPEN_INDEX, openShard } from '../store/layout.ts';
 import { collect, type Write, withPrefix } from '../store/table.ts';
 import type { Switchable } from './kill-switch.ts';
+import type { Limits } from './limits.ts';
 
 export interface Tuning {
   timeoutMs: number;

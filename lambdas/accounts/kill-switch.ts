@@ -1,6 +1,6 @@
 import type { Context } from '../core/context.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
-import type { Instruction } from '../operations/instruction.ts';
+import type { Instruction } from '../model/instruction.ts';
 
 /** An account or an organisation. While it is undeployed it takes on no new exposure. */
 export interface Switchable {

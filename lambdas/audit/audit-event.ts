@@ -1,8 +1,8 @@
 import type { Context } from '../core/context.ts';
 import { encodeTime } from '../core/ids.ts';
+import type { Attribution } from '../model/attribution.ts';
 import { layout } from '../store/layout.ts';
 import type { Write } from '../store/table.ts';
-import type { Attribution } from './attribution.ts';
 
 export interface Happening {
   /** As in `account.created`. */

@@ -1,7 +1,7 @@
 import type { DynamoDBBatchResponse, DynamoDBStreamEvent } from 'aws-lambda';
 import type { Context } from '../core/context.ts';
-import type { News } from '../operations/news.ts';
-import type { Operation } from '../operations/operation.ts';
+import type { News } from '../model/news.ts';
+import type { Operation } from '../model/operation.ts';
 import { ANNOUNCE } from '../store/layout.ts';
 import { announce } from '../webhooks/announce.ts';
 import { eachItem } from './stream.ts';

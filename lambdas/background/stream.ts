@@ -1,7 +1,7 @@
 import type { DynamoDBBatchResponse, DynamoDBStreamEvent } from 'aws-lambda';
 import type { Log } from '../core/context.ts';
+import type { Operation } from '../model/operation.ts';
 import { logFields } from '../operations/log-fields.ts';
-import type { Operation } from '../operations/operation.ts';
 import { type Attributes, fromAttributes } from '../store/dynamo-items.ts';
 
 /** Does `work` for the item of each record, all at once, and names those that Lambda must deliver again. */

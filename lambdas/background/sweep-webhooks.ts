@@ -3,12 +3,12 @@ import type { Organisation } from '../accounts/organisation.ts';
 import type { Context } from '../core/context.ts';
 import { SWEEP_EVERY_MS } from '../core/timing.ts';
 import { hooksFor } from '../hooks/hook.ts';
-import { publicId } from '../operations/id.ts';
+import { publicId } from '../model/id.ts';
+import { ensureWorkflow, type Workflows } from '../routing/workflows.ts';
 import { DELIVERY_SHARDS } from '../store/layout.ts';
 import type { Delivery } from '../webhooks/delivery.ts';
 import { announceForcedCloses } from '../webhooks/forced-closes.ts';
 import { type Chore, indexedItems, runAll } from './chores.ts';
-import { ensureWorkflow, type Workflows } from './workflows.ts';
 
 /** Looks for closes that the venues made, and wakes the deliveries that are due. Counts what it did not get to. */
 export async function sweepWebhooks(

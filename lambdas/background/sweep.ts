@@ -1,21 +1,21 @@
 import { type Account, requireAccount } from '../accounts/account.ts';
 import type { Organisation } from '../accounts/organisation.ts';
-import type { Batch } from '../batches/batch.ts';
-import { readLegs, retire } from '../batches/batch-store.ts';
 import type { Context } from '../core/context.ts';
 import { CLOSE_WATCH_MS, SECOND_MS, SWEEP_EVERY_MS } from '../core/timing.ts';
 import { hooksFor } from '../hooks/hook.ts';
-import { acceptedAtMs, accountIdOf, publicId } from '../operations/id.ts';
+import type { Batch } from '../model/batch.ts';
+import { acceptedAtMs, accountIdOf, publicId } from '../model/id.ts';
+import { isOpen, isSettled, isWatched, needsWorkflow, type Operation } from '../model/operation.ts';
+import { readLegs, retire } from '../operations/batch-store.ts';
 import { logFields } from '../operations/log-fields.ts';
-import { isOpen, isSettled, isWatched, needsWorkflow, type Operation } from '../operations/operation.ts';
 import { applyEvents, unindex } from '../operations/operation-store.ts';
 import { purgeSecrets } from '../provisioning/change-account.ts';
 import { byAccount } from '../routing/by-account.ts';
 import { refreshAll } from '../routing/refresh.ts';
+import { ensureWorkflow, type Workflows } from '../routing/workflows.ts';
 import { OPEN_INDEX } from '../store/layout.ts';
 import { type Chore, indexedItems, runAll } from './chores.ts';
 import { sweepWebhooks } from './sweep-webhooks.ts';
-import { ensureWorkflow, type Workflows } from './workflows.ts';
 
 export interface SweepReport {
   unsettled: number;

@@ -1,16 +1,16 @@
 import { type Account, requireAccount } from '../accounts/account.ts';
-import { requireBatch } from '../batches/batch-store.ts';
 import type { Context } from '../core/context.ts';
 import { GENERATION_MS, MAX_CHECK_INTERVAL_MS, SECOND_MS } from '../core/timing.ts';
-import { acceptedAtMs, accountIdOf, type Id, idIn } from '../operations/id.ts';
+import { acceptedAtMs, accountIdOf, type Id, requirePublicId } from '../model/id.ts';
+import { isSettled, type Operation } from '../model/operation.ts';
+import { requireBatch } from '../operations/batch-store.ts';
 import { interrupted, logFields } from '../operations/log-fields.ts';
-import { isSettled, type Operation } from '../operations/operation.ts';
 import { requireOperation } from '../operations/operation-store.ts';
 import { advanceBatch } from '../routing/advance-batch.ts';
 import { reconcile } from '../routing/reconcile.ts';
 import { route } from '../routing/send.ts';
+import { isOver, type Run } from '../routing/workflows.ts';
 import { redeliver } from '../webhooks/deliver.ts';
-import { isOver, type Run } from './workflows.ts';
 
 export interface Task extends Run {
   task: 'route' | 'reconcile';
@@ -40,10 +40,9 @@ export async function runTask(context: Context, { task, ...run }: Task): Promise
 }
 
 function work(context: Context, subject: string, task: Task['task']): Promise<FollowUp> {
-  const id = idIn(subject);
-  if (!id) throw new Error(`"${subject}" names nothing that has a workflow`);
-  if (subject.startsWith('dlv')) return deliveryTask(context, id);
-  return subject.startsWith('bat') ? batchTask(context, id) : operationTask(context, id, task);
+  const { prefix, id } = requirePublicId(subject);
+  if (prefix === 'dlv') return deliveryTask(context, id);
+  return prefix === 'bat' ? batchTask(context, id) : operationTask(context, id, task);
 }
 
 async function operationTask(context: Context, id: Id, task: Task['task']): Promise<FollowUp> {

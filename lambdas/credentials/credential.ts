@@ -1,5 +1,5 @@
+import type { Limits } from '../accounts/limits.ts';
 import type { Context } from '../core/context.ts';
-import type { Limits } from '../guards/limits.ts';
 import { layout } from '../store/layout.ts';
 import type { Caller, Environment } from './api-key.ts';
 

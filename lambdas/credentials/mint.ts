@@ -1,6 +1,6 @@
+import type { Limits } from '../accounts/limits.ts';
 import type { Context } from '../core/context.ts';
 import { notFound, type Refusal, refuse, refuseField } from '../core/refusal.ts';
-import type { Limits } from '../guards/limits.ts';
 import { type Change, changed } from '../idempotency/change.ts';
 import { layout } from '../store/layout.ts';
 import { collect, type Write, withPrefix } from '../store/table.ts';

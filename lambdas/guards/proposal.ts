@@ -1,13 +1,13 @@
 import { notFound, type Refusal, refuse } from '../core/refusal.ts';
 import type { Call } from '../idempotency/command.ts';
-import { publicId } from '../operations/id.ts';
-import { type Amend, type Place, targetOrderId } from '../operations/instruction.ts';
-import { currentTerms, isOrder } from '../operations/operation.ts';
+import { publicId } from '../model/id.ts';
+import { type Amend, type Place, targetOrderId } from '../model/instruction.ts';
+import { currentTerms, isOrder } from '../model/operation.ts';
+import { namedLevels, type Terms } from '../model/terms.ts';
 import { readOperation } from '../operations/operation-store.ts';
-import type { Intent } from '../orders/admission.ts';
-import { namedLevels, type Terms } from '../orders/terms.ts';
 import { sightAtVenue } from '../routing/conduct/target.ts';
 import type { Job } from '../routing/job.ts';
+import type { Intent } from '../trading/admission.ts';
 
 /** The order as it would stand. For an amendment by ticket, the venue is asked what that order is. */
 export async function proposedTerms(job: Job, instruction: Place | Amend): Promise<Partial<Terms> | Refusal> {

@@ -1,13 +1,13 @@
 import type { Account } from '../accounts/account.ts';
 import { addsExposure, isStopped } from '../accounts/kill-switch.ts';
+import { breach, type Limits } from '../accounts/limits.ts';
 import type { Organisation } from '../accounts/organisation.ts';
 import type { Context } from '../core/context.ts';
 import { type Refusal, refuse, refuseField } from '../core/refusal.ts';
 import { hooksFor } from '../hooks/hook.ts';
 import type { Call } from '../idempotency/command.ts';
-import type { Intent } from '../orders/admission.ts';
-import { type Levels, levelsOf } from '../orders/terms.ts';
-import { breach, type Limits } from './limits.ts';
+import { type Levels, levelsOf } from '../model/terms.ts';
+import type { Intent } from '../trading/admission.ts';
 import { consult } from './pretrade-hook.ts';
 import { proposalView, proposedTerms } from './proposal.ts';
 import { namesOf, readSymbolRule, sizeFault } from './symbol-rules.ts';

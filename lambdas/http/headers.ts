@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import type { Attribution } from '../audit/attribution.ts';
 import { refuse } from '../core/refusal.ts';
 import { characterCount, withoutUnprintable } from '../core/text.ts';
 import { MAX_WAIT_MS, SECOND_MS } from '../core/timing.ts';
 import type { Caller } from '../credentials/api-key.ts';
 import { keyFault, unquoted } from '../idempotency/keyed-request.ts';
+import type { Attribution } from '../model/attribution.ts';
 import { Refused } from './refused.ts';
 
 /** As API Gateway passes them: names in lower case, repeats joined by commas. */

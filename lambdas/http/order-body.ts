@@ -1,9 +1,9 @@
 import type * as z from 'zod/mini';
 import { isoTime } from '../core/clock.ts';
 import { refuseFields } from '../core/refusal.ts';
-import type { Place } from '../operations/instruction.ts';
-import type { Intent } from '../orders/admission.ts';
-import { misfits, ORDER_TYPES, SIDES, TIMES_IN_FORCE, withDefaults } from '../orders/terms.ts';
+import type { Place } from '../model/instruction.ts';
+import { misfits, ORDER_TYPES, SIDES, TIMES_IN_FORCE, withDefaults } from '../model/terms.ts';
+import type { Intent } from '../trading/admission.ts';
 import { Refused } from './refused.ts';
 import {
   blankAsAbsent,

@@ -1,13 +1,13 @@
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import { type Account, isAccountId } from '../accounts/account.ts';
-import type { Trade } from '../batches/batch.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
 import { notFound, type Refusal } from '../core/refusal.ts';
 import type { Caller } from '../credentials/api-key.ts';
 import type { Credential } from '../credentials/credential.ts';
 import { reachesAll, readAccountFor } from '../credentials/reach.ts';
 import type { Call } from '../idempotency/command.ts';
-import { accountIdsOf } from '../orders/trading-command.ts';
+import type { Trade } from '../model/batch.ts';
+import { accountIdsOf } from '../model/batch.ts';
 import { actorAndReason, actorOf, idempotencyKey, preferences } from './headers.ts';
 import { Refused } from './refused.ts';
 import type { Reply } from './reply.ts';

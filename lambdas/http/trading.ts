@@ -1,16 +1,16 @@
-import type { Trade } from '../batches/batch.ts';
 import type { Context } from '../core/context.ts';
 import { newToken } from '../core/ids.ts';
 import { notFound, type Refusal, type RefusalCode, refuse } from '../core/refusal.ts';
 import { scopes } from '../idempotency/keyed-request.ts';
 import { type Look, look, runOnce } from '../idempotency/run-once.ts';
-import type { Loaded, TradingCall, TradingCommand } from '../orders/trading-command.ts';
+import type { Trade } from '../model/batch.ts';
 import { attend } from '../routing/attend.ts';
+import type { Loaded, TradingCall, TradingCommand } from '../trading/trading-command.ts';
 import { preferences } from './headers.ts';
 import { Refused } from './refused.ts';
 import { markReplay, type Reply } from './reply.ts';
 import { type Authenticated, callOf, maySee, type Request, type Route, route } from './route.ts';
-import { tradeReply } from './views/trade.ts';
+import { tradeReply } from './trade-reply.ts';
 
 /** A trading request, understood. */
 export interface Understood {

@@ -1,8 +1,8 @@
-import type { Attribution } from '../audit/attribution.ts';
 import type { Context } from '../core/context.ts';
 import { newToken } from '../core/ids.ts';
 import type { Refusal } from '../core/refusal.ts';
 import type { Caller } from '../credentials/api-key.ts';
+import type { Attribution } from '../model/attribution.ts';
 import { ttlAfter } from './key-record.ts';
 import type { Effect } from './key-store.ts';
 import { type Fields, type KeyedRequest, scopes } from './keyed-request.ts';

@@ -1,9 +1,9 @@
 import type { Context } from '../core/context.ts';
 import { ttlAfter } from '../idempotency/key-record.ts';
+import { acceptedAtMs, publicId } from '../model/id.ts';
+import { isOrder, keyExpiresAtMs, type Operation } from '../model/operation.ts';
 import { layout, TTL_ATTRIBUTE } from '../store/layout.ts';
 import type { Write } from '../store/table.ts';
-import { acceptedAtMs, publicId } from './id.ts';
-import { isOrder, keyExpiresAtMs, type Operation } from './operation.ts';
 
 /**
  * A market order on its way out in its own request is all but sure to close there. Its key gets a TTL in the commit,

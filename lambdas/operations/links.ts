@@ -1,9 +1,9 @@
 import type { Context } from '../core/context.ts';
+import { accountIdOf, type Id, serialOf } from '../model/id.ts';
+import { type Instruction, targetOrderId } from '../model/instruction.ts';
+import type { Operation } from '../model/operation.ts';
 import { layout } from '../store/layout.ts';
 import { collect, type Write, withPrefix } from '../store/table.ts';
-import { accountIdOf, type Id, serialOf } from './id.ts';
-import { type Instruction, targetOrderId } from './instruction.ts';
-import type { Operation } from './operation.ts';
 
 /** Each operation that acts on an order or a position is filed under it, so that a trace can tell the whole story. */
 

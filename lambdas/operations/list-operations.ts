@@ -1,10 +1,10 @@
 import type { Context } from '../core/context.ts';
 import { INDEX_LAG_MS } from '../core/timing.ts';
+import { serialOf } from '../model/id.ts';
+import { isOpen, type Operation } from '../model/operation.ts';
 import { layout, OPEN_INDEX } from '../store/layout.ts';
 import { newestFirst, type Page, type Paging, pageOf } from '../store/paging.ts';
 import { collect } from '../store/table.ts';
-import { serialOf } from './id.ts';
-import { isOpen, type Operation } from './operation.ts';
 
 export interface Selection extends Paging {
   where(operation: Operation): boolean;

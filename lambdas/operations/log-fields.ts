@@ -1,7 +1,7 @@
 import type { Context } from '../core/context.ts';
-import { accountIdOf, publicId, refOf } from './id.ts';
-import { targetOrderId } from './instruction.ts';
-import { isOrder, type Operation, outcomeOf, statusOf } from './operation.ts';
+import { accountIdOf, publicId, refOf } from '../model/id.ts';
+import { targetOrderId } from '../model/instruction.ts';
+import { isOrder, type Operation, outcomeOf, statusOf } from '../model/operation.ts';
 
 /** What every log line about an operation carries. */
 export function logFields(operation: Operation): Record<string, unknown> {

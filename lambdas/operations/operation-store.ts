@@ -1,13 +1,13 @@
 import type { Context } from '../core/context.ts';
+import { stepBetween, stepsAfter } from '../model/history.ts';
+import { accountIdOf, type Id, publicId, serialOf, spreadOf } from '../model/id.ts';
+import { newsOf } from '../model/news.ts';
+import { isOpen, isWatched, needsWorkflow, type Operation, statusOf } from '../model/operation.ts';
+import { type OperationEvent, transition } from '../model/transition.ts';
 import { ANNOUNCE, DISPATCH, layout, OPEN_INDEX, openShard } from '../store/layout.ts';
 import type { Key, Write } from '../store/table.ts';
-import { stepBetween, stepsAfter } from './history.ts';
-import { accountIdOf, type Id, publicId, serialOf, spreadOf } from './id.ts';
 import { keyTtlWrites } from './key-lifetime.ts';
 import { logFields } from './log-fields.ts';
-import { newsOf } from './news.ts';
-import { isOpen, isWatched, needsWorkflow, type Operation, statusOf } from './operation.ts';
-import { type OperationEvent, transition } from './transition.ts';
 import { noteUnresolved } from './unresolved.ts';
 
 /** Each lost race is another writer's success, and an operation has few writers. */

@@ -1,11 +1,11 @@
 import type { Context } from '../core/context.ts';
 import { digestOf } from '../core/digest.ts';
+import { accountIdOf, type Id } from '../model/id.ts';
+import type { Instruction } from '../model/instruction.ts';
+import type { Operation } from '../model/operation.ts';
 import { layout } from '../store/layout.ts';
 import type { Key, Write } from '../store/table.ts';
-import { accountIdOf, type Id } from './id.ts';
-import type { Instruction } from './instruction.ts';
 import { logFields } from './log-fields.ts';
-import type { Operation } from './operation.ts';
 
 /**
  * For each set of economics on an account, the operations that have gone `unknown`: one attribute each. It is a hint,

@@ -2,12 +2,12 @@ import { type Account, accountWrite, type Tuning } from '../accounts/account.ts'
 import { hostFault } from '../accounts/allowed-hosts.ts';
 import { type Secrets, secretsOf, withSecrets } from '../accounts/connection.ts';
 import { switched } from '../accounts/kill-switch.ts';
+import type { Limits } from '../accounts/limits.ts';
 import type { Context } from '../core/context.ts';
 import { type Refusal, refuse, refuseField } from '../core/refusal.ts';
 import { WATCH_MS } from '../core/timing.ts';
-import type { Limits } from '../guards/limits.ts';
 import { type Change, changed } from '../idempotency/change.ts';
-import { publicId } from '../operations/id.ts';
+import { publicId } from '../model/id.ts';
 import { openOperations } from '../operations/list-operations.ts';
 import { loginObjection, tuningFor } from './login.ts';
 import { readProfile } from './profiles.ts';

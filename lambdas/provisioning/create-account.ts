@@ -1,9 +1,9 @@
 import { type Account, accountIdFor, accountWrite, readAccount, type Tuning } from '../accounts/account.ts';
 import { hostFault } from '../accounts/allowed-hosts.ts';
 import { type Secrets, withSecrets } from '../accounts/connection.ts';
+import type { Limits } from '../accounts/limits.ts';
 import type { Context } from '../core/context.ts';
 import { type Refusal, refuse, refuseField } from '../core/refusal.ts';
-import type { Limits } from '../guards/limits.ts';
 import { type Change, changed } from '../idempotency/change.ts';
 import { layout } from '../store/layout.ts';
 import type { Write } from '../store/table.ts';

@@ -1,10 +1,10 @@
 import { requireAccount } from '../accounts/account.ts';
-import type { Batch, BatchState } from '../batches/batch.ts';
-import { ensureLegs, retire } from '../batches/batch-store.ts';
-import { allowance, turnOf } from '../batches/pacing.ts';
 import { concurrently } from '../core/concurrently.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
-import { carriesRef, isSettled, type Operation } from '../operations/operation.ts';
+import type { Batch, BatchState } from '../model/batch.ts';
+import { carriesRef, isSettled, type Operation } from '../model/operation.ts';
+import { allowance, turnOf } from '../model/pacing.ts';
+import { ensureLegs, retire } from '../operations/batch-store.ts';
 import { applyEvents } from '../operations/operation-store.ts';
 import { byAccount } from './by-account.ts';
 import type { Job } from './job.ts';

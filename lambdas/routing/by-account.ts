@@ -1,5 +1,5 @@
-import { accountIdOf } from '../operations/id.ts';
-import type { Operation } from '../operations/operation.ts';
+import { accountIdOf } from '../model/id.ts';
+import type { Operation } from '../model/operation.ts';
 
 export function byAccount(operations: Operation[]): Map<string, Operation[]> {
   const groups = new Map<string, Operation[]>();

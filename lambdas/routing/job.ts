@@ -1,8 +1,8 @@
 import type { Account } from '../accounts/account.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
+import type { Operation } from '../model/operation.ts';
+import type { Finding, OperationEvent } from '../model/transition.ts';
 import { logFields } from '../operations/log-fields.ts';
-import type { Operation } from '../operations/operation.ts';
-import type { Finding, OperationEvent } from '../operations/transition.ts';
 
 /** Routing at work on one account. */
 export interface Job {

@@ -1,7 +1,7 @@
 import { WATCH_MS } from '../core/timing.ts';
-import { carriesRef, isWatched, type Operation } from '../operations/operation.ts';
+import { carriesRef, isWatched, type Operation } from '../model/operation.ts';
+import { hasFills, isWorking } from '../model/report.ts';
 import { applyEvents } from '../operations/operation-store.ts';
-import { hasFills, isWorking } from '../venues/report.ts';
 import { conductOf } from './conduct/index.ts';
 import { beginLookup, type Job } from './job.ts';
 

@@ -1,6 +1,6 @@
 import { venueOf } from '../accounts/connection.ts';
-import { acceptedAtMs, refOf } from '../operations/id.ts';
-import { isOrder, type Operation } from '../operations/operation.ts';
+import { acceptedAtMs, refOf } from '../model/id.ts';
+import { isOrder, type Operation } from '../model/operation.ts';
 import { applyEvents } from '../operations/operation-store.ts';
 import type { Sighting, Wanted } from '../venues/venue.ts';
 import { beginLookup, type Job, lookUntilMs } from './job.ts';

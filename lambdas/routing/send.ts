@@ -5,12 +5,12 @@ import { readOrganisation } from '../accounts/organisation.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
 import { newToken } from '../core/ids.ts';
 import { CLOCK_SKEW_MS, CONFIRM_PAUSES_MS, MIN_SEND_WINDOW_MS } from '../core/timing.ts';
-import { acceptedAtMs, refOf } from '../operations/id.ts';
-import { type Attempt, isOrder, type Operation } from '../operations/operation.ts';
+import { rejected } from '../model/conclusion.ts';
+import { acceptedAtMs, refOf } from '../model/id.ts';
+import { type Attempt, isOrder, type Operation } from '../model/operation.ts';
+import type { OperationEvent } from '../model/transition.ts';
 import { applyEvents, requireOperation } from '../operations/operation-store.ts';
-import type { OperationEvent } from '../operations/transition.ts';
 import type { Command, SendResult } from '../venues/venue.ts';
-import { rejected } from './conduct/conduct.ts';
 import { conductOf } from './conduct/index.ts';
 import { beginLookup, type Job } from './job.ts';
 

@@ -1,5 +1,5 @@
 import { ExecutionAlreadyExists, SFNClient, StartExecutionCommand } from '@aws-sdk/client-sfn';
-import type { Workflows } from '../background/workflows.ts';
+import type { Workflows } from '../routing/workflows.ts';
 import { awsConfig } from './aws-config.ts';
 
 export function stepFunctions(stateMachineArn: string): Workflows {

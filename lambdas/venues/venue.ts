@@ -1,10 +1,10 @@
 import type { Clock } from '../core/clock.ts';
 import type { Decimal } from '../core/decimal.ts';
 import type { FieldError } from '../core/refusal.ts';
-import type { Close, Instruction, Native } from '../operations/instruction.ts';
-import type { Levels, Side, Terms } from '../orders/terms.ts';
+import type { Close, Instruction, Native } from '../model/instruction.ts';
+import type { Execution, Report } from '../model/report.ts';
+import type { Levels, Side, Terms } from '../model/terms.ts';
 import type { Transport } from './http-exchange.ts';
-import type { Execution, Report } from './report.ts';
 
 /** A kind of venue, which accounts name by `venue.type`. */
 export interface VenueAdapter {

@@ -2,11 +2,11 @@ import { requireAccount } from '../accounts/account.ts';
 import { readOrganisation } from '../accounts/organisation.ts';
 import type { Context } from '../core/context.ts';
 import { hooksFor } from '../hooks/hook.ts';
-import { tradeView } from '../http/views/trade.ts';
-import { accountIdOf } from '../operations/id.ts';
-import type { News } from '../operations/news.ts';
-import type { Operation } from '../operations/operation.ts';
+import { accountIdOf } from '../model/id.ts';
+import type { News } from '../model/news.ts';
+import type { Operation } from '../model/operation.ts';
 import { refreshOne } from '../routing/refresh.ts';
+import { tradeView } from '../views/trade.ts';
 import { attempt } from './deliver.ts';
 import { deliveryWrite, newDelivery } from './delivery.ts';
 

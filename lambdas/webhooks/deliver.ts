@@ -2,7 +2,7 @@ import { readOrganisation } from '../accounts/organisation.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
 import { WEBHOOK_PAUSES_MS, WEBHOOK_TIMEOUT_MS } from '../core/timing.ts';
 import { callHook, type Hook } from '../hooks/hook.ts';
-import type { Id } from '../operations/id.ts';
+import type { Id } from '../model/id.ts';
 import { type Delivery, deliveryKey, deliveryWrite } from './delivery.ts';
 
 /** Tries once. Gives the delivery as it then stands, or nothing if it has arrived. */

@@ -4,7 +4,7 @@ import { digest } from '../core/digest.ts';
 import { encodeTime, idCharacters } from '../core/ids.ts';
 import { DAY_MS, SECOND_MS } from '../core/timing.ts';
 import type { Hook, Message } from '../hooks/hook.ts';
-import { type Id, publicId, serialOf, spreadOf } from '../operations/id.ts';
+import { type Id, publicId, serialOf, spreadOf } from '../model/id.ts';
 import { DISPATCH, deliveryShard, layout, OPEN_INDEX, TTL_ATTRIBUTE } from '../store/layout.ts';
 import { newestFirst, type Page, type Paging, pageOf } from '../store/paging.ts';
 import type { Key, Write } from '../store/table.ts';

@@ -1,10 +1,10 @@
-import type { Batch } from '../../lambdas/batches/batch.ts';
-import { readBatch } from '../../lambdas/batches/batch-store.ts';
 import type { Context } from '../../lambdas/core/context.ts';
 import type { Fields } from '../../lambdas/idempotency/keyed-request.ts';
 import type { Guess, RecoveredKey } from '../../lambdas/idempotency/recovered-key.ts';
-import { acceptedAtMs, batchIdOf, hashOf, publicId, serialOf } from '../../lambdas/operations/id.ts';
-import { isOrder } from '../../lambdas/operations/operation.ts';
+import type { Batch } from '../../lambdas/model/batch.ts';
+import { acceptedAtMs, batchIdOf, hashOf, publicId, serialOf } from '../../lambdas/model/id.ts';
+import { isOrder } from '../../lambdas/model/operation.ts';
+import { readBatch } from '../../lambdas/operations/batch-store.ts';
 import { layout } from '../../lambdas/store/layout.ts';
 import type { Key, Write } from '../../lambdas/store/table.ts';
 import { BY_RECOVERY, type Recent } from './lost-operations.ts';

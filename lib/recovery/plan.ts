@@ -1,13 +1,13 @@
 import type { Account } from '../../lambdas/accounts/account.ts';
-import { hasManifest, readBatch } from '../../lambdas/batches/batch-store.ts';
 import { concurrently } from '../../lambdas/core/concurrently.ts';
 import type { Context } from '../../lambdas/core/context.ts';
 import { shortHash } from '../../lambdas/core/ids.ts';
 import { completedIn, type KeyRecord } from '../../lambdas/idempotency/key-record.ts';
 import type { RecoveredKey } from '../../lambdas/idempotency/recovered-key.ts';
-import { acceptedAtMs, hashOf, type Id, idIn, serialOf } from '../../lambdas/operations/id.ts';
+import { acceptedAtMs, hashOf, type Id, idIn, serialOf } from '../../lambdas/model/id.ts';
+import { hasManifest, readBatch } from '../../lambdas/operations/batch-store.ts';
+import { clientOrderIdWrites } from '../../lambdas/operations/client-order-id.ts';
 import { operationWrite, readOperation } from '../../lambdas/operations/operation-store.ts';
-import { clientOrderIdWrites } from '../../lambdas/orders/client-order-id.ts';
 import type { Write } from '../../lambdas/store/table.ts';
 import { CALL_SPAN_MS, type Call, calledAtMs, keyOf, keyWrites, lastCalls } from './lost-keys.ts';
 import { BY_RECOVERY, CALLS_AT_ONCE, type Recent, recentOperations } from './lost-operations.ts';

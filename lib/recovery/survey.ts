@@ -1,10 +1,10 @@
 import { type DynamoDBClient, paginateScan } from '@aws-sdk/client-dynamodb';
 import { type Account, unlessDeleted } from '../../lambdas/accounts/account.ts';
-import type { Batch } from '../../lambdas/batches/batch.ts';
 import { decodeTime } from '../../lambdas/core/ids.ts';
 import { VENUE_CLOCK_ERROR_MS } from '../../lambdas/core/timing.ts';
-import { acceptedAtMs } from '../../lambdas/operations/id.ts';
-import { isSettled, type Operation } from '../../lambdas/operations/operation.ts';
+import type { Batch } from '../../lambdas/model/batch.ts';
+import { acceptedAtMs } from '../../lambdas/model/id.ts';
+import { isSettled, type Operation } from '../../lambdas/model/operation.ts';
 import { fromAttributes, keyOf } from '../../lambdas/store/dynamo-items.ts';
 import type { Recovery } from '../../lambdas/store/halt.ts';
 import type { Key } from '../../lambdas/store/table.ts';

@@ -1,4 +1,4 @@
-export type { Report } from '../../lambdas/venues/report.ts';
+export type { Report } from '../../lambdas/model/report.ts';
 export type * from '../../lambdas/venues/venue.ts';
 export { Orderonce } from './orderonce.ts';
 export type { OrderonceProps } from './props.ts';

@@ -49,7 +49,7 @@ export const MUTANTS: Mutant[] = [
   {
     rule: 4,
     flaw: 'one empty lookup rejects, with no quiet period',
-    file: 'operations/transition.ts',
+    file: 'model/transition.ts',
     from: 'if (event.startedAtMs < attempt.quietUntilMs) return undefined;',
     to: "return rejected('not_found_at_venue', { message: '' });",
   },
@@ -63,7 +63,7 @@ export const MUTANTS: Mutant[] = [
   {
     rule: 6,
     flaw: 'retention starts at acceptance',
-    file: 'orders/trading-command.ts',
+    file: 'trading/trading-command.ts',
     from: 'expiresAtMs: keyExpiresAtMs(value)',
     to: 'expiresAtMs: (value.attemptedAtMs ?? Infinity) + value.retentionMs',
   },

@@ -1,15 +1,14 @@
-import { isBatch, type Trade } from '../../batches/batch.ts';
+import { isBatch, outcomeOfTrade, pointerTo, type Trade } from '../../model/batch.ts';
+import { type Operation, type Outcome, outcomeOf } from '../../model/operation.ts';
 import type { TradeResultView } from '../../openapi/schemas/metatrader.ts';
-import { type Operation, type Outcome, outcomeOf } from '../../operations/operation.ts';
-import { pointerTo } from '../../orders/trading-command.ts';
 import { type CodeClass, classOf, POSITION_CLOSED } from '../../venues/metatrader/return-codes.ts';
+import { IS_EFFECTIVE, loggedOf } from '../../views/trade.ts';
 import { readBody } from '../body.ts';
 import { json } from '../reply.ts';
 import type { Request, Route } from '../route.ts';
 import { submitting } from '../routes/orders.ts';
 import { flattening } from '../routes/positions.ts';
 import { tradingRoute, type Understood } from '../trading.ts';
-import { IS_EFFECTIVE, loggedOf, outcomeOfTrade } from '../views/trade.ts';
 import { ACCOUNT_PATH, accountIdIn } from './dialect.ts';
 import { readTradeBody } from './trade-body.ts';
 import { translate } from './translate.ts';

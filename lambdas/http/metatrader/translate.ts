@@ -1,7 +1,7 @@
 import type { Decimal } from '../../core/decimal.ts';
 import { refuseField } from '../../core/refusal.ts';
-import type { Instruction, Native } from '../../operations/instruction.ts';
-import { levelsOf, ORDER_TYPES, type Terms, unlessZero, withDefaults } from '../../orders/terms.ts';
+import type { Instruction, Native } from '../../model/instruction.ts';
+import { levelsOf, ORDER_TYPES, type Terms, unlessZero, withDefaults } from '../../model/terms.ts';
 import { ACTION_SUFFIX } from '../../venues/metatrader/trade-request.ts';
 import { Refused } from '../refused.ts';
 import { ACTION_TYPES, type TradeBody } from './trade-body.ts';

@@ -3,10 +3,11 @@ import type { Tuning } from '../../accounts/account.ts';
 import type { Secrets } from '../../accounts/connection.ts';
 import type { Context } from '../../core/context.ts';
 import { type FieldError, type Refusal, refuseField, refuseFields } from '../../core/refusal.ts';
+import { stated } from '../../core/stated.ts';
 import type { NewAccount } from '../../provisioning/create-account.ts';
 import type { Profile } from '../../provisioning/profiles.ts';
 import { choice, Fault, field, object, optional, text } from '../schema.ts';
-import { baseUrl, limits, name, secret, stated, TUNING } from './fields.ts';
+import { baseUrl, limits, name, secret, TUNING } from './fields.ts';
 
 /** A venue login as a request gives it: in the venue's own fields, or in MetaApi's `login` and `password`. */
 export interface Login {

@@ -2,6 +2,7 @@ import { type Account, unlessDeleted } from '../../accounts/account.ts';
 import { overtakenByUndeploy } from '../../accounts/kill-switch.ts';
 import { isoTime } from '../../core/clock.ts';
 import { notFound, refuse, refuseField, refuseFields } from '../../core/refusal.ts';
+import { stated } from '../../core/stated.ts';
 import { listAccountsFor, readAccountFor } from '../../credentials/reach.ts';
 import type { AccountView, MetaApiAccountView } from '../../openapi/schemas/account.ts';
 import {
@@ -36,7 +37,6 @@ import {
   secretNames,
   tuningIn,
 } from './account-body.ts';
-import { stated } from './fields.ts';
 
 /** An account has two sets of routes, `/v1`'s and MetaApi's, over the same changes. */
 

@@ -46,7 +46,3 @@ export const limits = optional(
     maxNotional: optional(positiveDecimal),
   }),
 );
-
-/** Leaves out what is absent, so that it does not overwrite what is there. */
-export const stated = <T extends object>(record: T): Partial<T> =>
-  Object.fromEntries(Object.entries(record).filter(([, value]) => value !== undefined)) as Partial<T>;

@@ -2,6 +2,7 @@ import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import * as z from 'zod/mini';
 import { digest } from '../../core/digest.ts';
 import { notFound, type Refusal, refuse, refuseField } from '../../core/refusal.ts';
+import { stated } from '../../core/stated.ts';
 import type { SymbolRules } from '../../guards/symbol-rules.ts';
 import type { Change } from '../../idempotency/change.ts';
 import type { ProfileView } from '../../openapi/schemas/account.ts';
@@ -22,7 +23,7 @@ import { json } from '../reply.ts';
 import { type Authenticated, plainRoute } from '../route.ts';
 import { choice, object, optional, positiveDecimal, text, validate, venueId } from '../schema.ts';
 import type { Venues } from './account-body.ts';
-import { baseUrl, name, stated, TUNING } from './fields.ts';
+import { baseUrl, name, TUNING } from './fields.ts';
 
 export const PROFILES = '/users/current/provisioning-profiles';
 

@@ -1,8 +1,8 @@
-import { type AuditEntry, accountLog, organisationLog } from '../../audit/audit-log.ts';
 import { isoTime } from '../../core/clock.ts';
 import { decodeTime } from '../../core/ids.ts';
 import { notFound } from '../../core/refusal.ts';
 import { readAccountFor } from '../../credentials/reach.ts';
+import { type AuditEntry, accountLog, organisationLog } from '../../inquiry/audit-log.ts';
 import type { AuditEntryView } from '../../openapi/schemas/audit.ts';
 import type { Page } from '../../store/paging.ts';
 import { readQuery } from '../body.ts';

@@ -1,7 +1,7 @@
-import { allocate } from '../../batches/allocate.ts';
-import { type BatchOrder, checkBatch, MAX_BATCH_ORDERS, placeBatch, readScenes } from '../../batches/place-batch.ts';
 import { refuseField } from '../../core/refusal.ts';
+import { allocate } from '../../model/allocate.ts';
 import type { DryRunView } from '../../openapi/schemas/trade.ts';
+import { type BatchOrder, checkBatch, MAX_BATCH_ORDERS, placeBatch, readScenes } from '../../trading/place-batch.ts';
 import { readBody } from '../body.ts';
 import { COMMON, ORDER, orderIntent } from '../order-body.ts';
 import { Refused } from '../refused.ts';

@@ -1,18 +1,18 @@
-import { isBatch, type Trade } from '../../batches/batch.ts';
 import { notFound } from '../../core/refusal.ts';
 import { listAccountsFor, readAccountFor } from '../../credentials/reach.ts';
-import { acceptedAtMs, SERIAL } from '../../operations/id.ts';
+import { isBatch, outcomeOfTrade, type Trade } from '../../model/batch.ts';
+import { acceptedAtMs, SERIAL } from '../../model/id.ts';
+import { isOpen, isOrder, ORDER_STATUSES, OUTCOMES, statusOf } from '../../model/operation.ts';
+import { SIDES } from '../../model/terms.ts';
 import { listOperations } from '../../operations/list-operations.ts';
-import { isOpen, isOrder, ORDER_STATUSES, OUTCOMES, statusOf } from '../../operations/operation.ts';
-import { tradesNamed } from '../../orders/named-trades.ts';
-import { SIDES } from '../../orders/terms.ts';
 import type { Paging } from '../../store/paging.ts';
+import { tradesNamed } from '../../trading/named-trades.ts';
+import { orderView } from '../../views/order.ts';
+import { tradeView } from '../../views/trade.ts';
 import { readQuery } from '../body.ts';
 import { json, type Reply } from '../reply.ts';
 import { checkedAccountId, maySee, readNamedAccount, route } from '../route.ts';
 import { choice, cursor, instant, key, object, optional, pageLimit, text, validate } from '../schema.ts';
-import { orderView } from '../views/order.ts';
-import { outcomeOfTrade, tradeView } from '../views/trade.ts';
 
 const PAGE = { from: optional(instant), to: optional(instant), limit: pageLimit, cursor: cursor(SERIAL) };
 

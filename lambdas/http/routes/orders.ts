@@ -1,10 +1,10 @@
 import { notFound, refuseField } from '../../core/refusal.ts';
-import { accountIdOf, type Id, parsePublicId, publicId } from '../../operations/id.ts';
-import type { Instruction } from '../../operations/instruction.ts';
-import type { Intent } from '../../orders/admission.ts';
-import { replaceOrder } from '../../orders/replace-order.ts';
-import { submit } from '../../orders/submit.ts';
-import { LEVELS, levelsOf } from '../../orders/terms.ts';
+import { accountIdOf, type Id, parsePublicId, publicId } from '../../model/id.ts';
+import type { Instruction } from '../../model/instruction.ts';
+import { LEVELS, levelsOf } from '../../model/terms.ts';
+import type { Intent } from '../../trading/admission.ts';
+import { replaceOrder } from '../../trading/replace-order.ts';
+import { submit } from '../../trading/submit.ts';
 import { readBody } from '../body.ts';
 import { COMMON, ORDER, OrderBody, orderIntent, split } from '../order-body.ts';
 import { Refused } from '../refused.ts';

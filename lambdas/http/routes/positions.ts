@@ -1,4 +1,4 @@
-import { type Flatten, flatten } from '../../batches/flatten.ts';
+import { type Flatten, flatten } from '../../trading/flatten.ts';
 import { readBody } from '../body.ts';
 import { COMMON, ORDER, split } from '../order-body.ts';
 import { checkedAccountId, type Request, type Route } from '../route.ts';

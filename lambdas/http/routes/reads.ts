@@ -1,18 +1,18 @@
 import type { Account } from '../../accounts/account.ts';
-import type { Batch, Trade } from '../../batches/batch.ts';
-import { readBatch, readLegs } from '../../batches/batch-store.ts';
 import type { Context } from '../../core/context.ts';
 import { notFound } from '../../core/refusal.ts';
 import { readAccountFor } from '../../credentials/reach.ts';
-import { accountIdOf, type Prefix, parsePublicId } from '../../operations/id.ts';
+import type { Batch, Trade } from '../../model/batch.ts';
+import { accountIdOf, type Prefix, parsePublicId } from '../../model/id.ts';
+import { isOrder, type Operation } from '../../model/operation.ts';
+import { readBatch, readLegs } from '../../operations/batch-store.ts';
 import { logFields } from '../../operations/log-fields.ts';
-import { isOrder, type Operation } from '../../operations/operation.ts';
 import { readOperation } from '../../operations/operation-store.ts';
 import { reconcile } from '../../routing/reconcile.ts';
+import { orderView } from '../../views/order.ts';
+import { loggedOf, tradeView } from '../../views/trade.ts';
 import { json } from '../reply.ts';
 import { maySee, type Request, type Route, route } from '../route.ts';
-import { orderView } from '../views/order.ts';
-import { loggedOf, tradeView } from '../views/trade.ts';
 
 interface Found {
   account?: Account;

@@ -1,13 +1,13 @@
 import { notFound } from '../../core/refusal.ts';
-import { parsePublicId } from '../../operations/id.ts';
-import { resolve } from '../../orders/resolve.ts';
+import { parsePublicId } from '../../model/id.ts';
+import { resolve } from '../../trading/resolve.ts';
+import { loggedOf, operationView } from '../../views/trade.ts';
 import { readBody } from '../body.ts';
 import { changeRoute, type Wish } from '../change-route.ts';
 import { Refused } from '../refused.ts';
 import { json, type Reply } from '../reply.ts';
 import { callOf } from '../route.ts';
 import { choice, object, optional, text, validate, venueId } from '../schema.ts';
-import { loggedOf, operationView } from '../views/trade.ts';
 
 export const ResolveBody = object({
   outcome: choice(['applied', 'rejected']),

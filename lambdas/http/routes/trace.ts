@@ -1,17 +1,16 @@
-import { isBatch, type Trade } from '../../batches/batch.ts';
 import { concurrently } from '../../core/concurrently.ts';
 import { notFound } from '../../core/refusal.ts';
 import { listAccountsFor } from '../../credentials/reach.ts';
+import { findAtVenue, findOurs } from '../../inquiry/find.ts';
+import { storyOf, subjectOf } from '../../inquiry/story.ts';
+import { accountIdsOf, isBatch, pointerTo, type Trade } from '../../model/batch.ts';
 import type { TraceView } from '../../openapi/schemas/trace.ts';
-import { accountIdsOf, pointerTo } from '../../orders/trading-command.ts';
-import { findAtVenue, findOurs } from '../../trace/find.ts';
-import { storyOf, subjectOf } from '../../trace/story.ts';
+import { timelineView } from '../../views/timeline.ts';
+import { operationView, tradeView } from '../../views/trade.ts';
 import { readQuery } from '../body.ts';
 import { json } from '../reply.ts';
 import { plainRoute } from '../route.ts';
 import { accountId, key, object, optional, validate } from '../schema.ts';
-import { timelineView } from '../views/timeline.ts';
-import { operationView, tradeView } from '../views/trade.ts';
 
 export const TraceQuery = object({ id: key, accountId: optional(accountId) });
 

@@ -1,13 +1,13 @@
 import { refuseField } from '../../core/refusal.ts';
 import { look, runOnce } from '../../idempotency/run-once.ts';
-import { voidKey } from '../../orders/void-key.ts';
+import { voidKey } from '../../trading/void-key.ts';
+import { tradeView } from '../../views/trade.ts';
 import { readBody } from '../body.ts';
 import { ACTIONS_ON_EXISTING } from '../metatrader/translate.ts';
 import { Refused } from '../refused.ts';
 import { json, markReplay } from '../reply.ts';
 import { callOf, checkedAccountId, maySee, route } from '../route.ts';
 import { choice, key, object, optional, text, validate } from '../schema.ts';
-import { tradeView } from '../views/trade.ts';
 
 const ACTIONS = ['cancel', 'amend', 'close', 'cancel_all', 'liquidate', ...ACTIONS_ON_EXISTING];
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { OUTCOMES } from '../../operations/operation.ts';
+import { OUTCOMES } from '../../model/operation.ts';
 import { Limits, Tuning } from './account.ts';
 import { component, id, time } from './common.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { SIDES } from '../../orders/terms.ts';
+import { SIDES } from '../../model/terms.ts';
 import { component, decimal, id } from './common.ts';
 import { Execution } from './order.ts';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { ORDER_STATUSES } from '../../operations/operation.ts';
-import { ORDER_TYPES, SIDES, TIMES_IN_FORCE } from '../../orders/terms.ts';
+import { ORDER_STATUSES } from '../../model/operation.ts';
+import { ORDER_TYPES, SIDES, TIMES_IN_FORCE } from '../../model/terms.ts';
 import { component, decimal, id, time } from './common.ts';
 
 const OrderStatus = z.enum(ORDER_STATUSES).meta({ id: 'OrderStatus' });

@@ -1,4 +1,4 @@
-import type * as operation from '../../operations/operation.ts';
+import type * as operation from '../../model/operation.ts';
 import { explained } from './common.ts';
 
 export const Outcome = explained<operation.Outcome>(

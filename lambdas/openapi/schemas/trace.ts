@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Step } from '../../operations/operation.ts';
+import type { Step } from '../../model/operation.ts';
 import { component, explained, id, time } from './common.ts';
 import { Operation, Trade } from './trade.ts';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { NEWS } from '../../operations/news.ts';
-import { SIDES } from '../../orders/terms.ts';
+import { NEWS } from '../../model/news.ts';
+import { SIDES } from '../../model/terms.ts';
 import { component, id, time } from './common.ts';
 import { Execution } from './order.ts';
 import { Operation } from './trade.ts';

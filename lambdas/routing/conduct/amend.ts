@@ -1,11 +1,12 @@
-import type { Id } from '../../operations/id.ts';
-import type { Amend, Instruction } from '../../operations/instruction.ts';
-import { isSettled, type Operation } from '../../operations/operation.ts';
+import { applied, noChange, rejected } from '../../model/conclusion.ts';
+import type { Id } from '../../model/id.ts';
+import type { Amend, Instruction } from '../../model/instruction.ts';
+import { isSettled, type Operation } from '../../model/operation.ts';
+import { hasFills, isResting, type Report } from '../../model/report.ts';
+import { hasLevels, LEVELS, type Levels, levelsOf, namedLevels } from '../../model/terms.ts';
 import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
-import { hasLevels, LEVELS, type Levels, levelsOf, namedLevels } from '../../orders/terms.ts';
-import { hasFills, isResting, type Report } from '../../venues/report.ts';
 import type { Job } from '../job.ts';
-import { applied, type Conduct, noChange, type Readiness, rejected, unapproved, WAITING } from './conduct.ts';
+import { type Conduct, type Readiness, unapproved, WAITING } from './conduct.ts';
 import { currentOrder, sightTarget } from './target.ts';
 
 /** More than a bot makes in the minutes that an unknown one holds the line. */

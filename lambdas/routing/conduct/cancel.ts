@@ -1,12 +1,13 @@
 import { venueOf } from '../../accounts/connection.ts';
-import type { Id } from '../../operations/id.ts';
-import type { Cancel, Instruction } from '../../operations/instruction.ts';
-import { isSettled, type Operation } from '../../operations/operation.ts';
+import type { Conclusion } from '../../model/conclusion.ts';
+import { applied, conclude, noChange, rejected } from '../../model/conclusion.ts';
+import type { Id } from '../../model/id.ts';
+import type { Cancel, Instruction } from '../../model/instruction.ts';
+import { isSettled, type Operation } from '../../model/operation.ts';
+import { isResting, type Report } from '../../model/report.ts';
 import { applyEvents } from '../../operations/operation-store.ts';
-import type { Conclusion } from '../../operations/transition.ts';
-import { isResting, type Report } from '../../venues/report.ts';
 import type { Job } from '../job.ts';
-import { applied, type Conduct, conclude, noChange, rejected, WAITING } from './conduct.ts';
+import { type Conduct, WAITING } from './conduct.ts';
 import { currentOrder, sightTarget } from './target.ts';
 
 /** What a cancel comes to when it is not what ended the order. */

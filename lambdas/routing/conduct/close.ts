@@ -1,6 +1,7 @@
-import type { Close, Instruction } from '../../operations/instruction.ts';
+import { noChange } from '../../model/conclusion.ts';
+import type { Close, Instruction } from '../../model/instruction.ts';
 import { lookUpOne, wantedFor } from '../refresh.ts';
-import { type Conduct, noChange } from './conduct.ts';
+import type { Conduct } from './conduct.ts';
 import { sightPosition } from './target.ts';
 
 export const close: Conduct<Instruction & Close> = {

@@ -1,7 +1,9 @@
-import type { Instruction } from '../../operations/instruction.ts';
-import type { Ending, Operation, RejectionReason } from '../../operations/operation.ts';
-import type { Conclusion, Finding } from '../../operations/transition.ts';
-import { hasLevels, type Levels } from '../../orders/terms.ts';
+import type { Conclusion } from '../../model/conclusion.ts';
+import { rejected } from '../../model/conclusion.ts';
+import type { Instruction } from '../../model/instruction.ts';
+import type { Operation } from '../../model/operation.ts';
+import { hasLevels, type Levels } from '../../model/terms.ts';
+import type { Finding } from '../../model/transition.ts';
 import type { Command, SendResult } from '../../venues/venue.ts';
 import type { Job } from '../job.ts';
 
@@ -28,9 +30,3 @@ export const unapproved = ({ approved = {} }: Instruction, resulting: Levels): C
     : rejected('changed_since_approval', 'The order has changed since this was checked. Ask again.');
 
 export const WAITING: Readiness = { kind: 'waiting' };
-
-export const conclude = (ending: Ending, message: string): Conclusion => ({ kind: 'concluded', ending, message });
-export const applied = (message: string): Conclusion => conclude({ state: 'applied' }, message);
-export const noChange = (message: string): Conclusion => conclude({ state: 'no_change' }, message);
-export const rejected = (reason: RejectionReason, message: string): Conclusion =>
-  conclude({ state: 'rejected', reason }, message);

@@ -1,5 +1,5 @@
-import type { Instruction } from '../../operations/instruction.ts';
-import type { Operation } from '../../operations/operation.ts';
+import type { Instruction } from '../../model/instruction.ts';
+import type { Operation } from '../../model/operation.ts';
 import { amend } from './amend.ts';
 import { cancel } from './cancel.ts';
 import { close } from './close.ts';

@@ -1,11 +1,12 @@
 import { compare, subtract } from '../../core/decimal.ts';
-import type { Instruction, Native, Place } from '../../operations/instruction.ts';
-import { currentTerms, isOrder, isSettled, type Operation } from '../../operations/operation.ts';
+import { noChange, rejected } from '../../model/conclusion.ts';
+import type { Instruction, Native, Place } from '../../model/instruction.ts';
+import { currentTerms, isOrder, isSettled, type Operation } from '../../model/operation.ts';
+import { isResting } from '../../model/report.ts';
+import { type StatedTerms, type Terms, withChanges } from '../../model/terms.ts';
 import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
-import { type StatedTerms, type Terms, withChanges } from '../../orders/terms.ts';
-import { isResting } from '../../venues/report.ts';
 import { lookUpOne, refreshOne, wantedFor } from '../refresh.ts';
-import { type Conduct, noChange, rejected, unapproved, WAITING } from './conduct.ts';
+import { type Conduct, unapproved, WAITING } from './conduct.ts';
 
 /** Either it was never sent, or the venue's own record shows that it has ended. */
 const isFinal = ({ progress, report }: Operation): boolean =>

@@ -1,9 +1,9 @@
 import { venueOf } from '../../accounts/connection.ts';
-import { acceptedAtMs } from '../../operations/id.ts';
-import type { Amend, Cancel, Instruction, Target } from '../../operations/instruction.ts';
-import type { Operation } from '../../operations/operation.ts';
+import { acceptedAtMs } from '../../model/id.ts';
+import type { Amend, Cancel, Instruction, Target } from '../../model/instruction.ts';
+import type { Operation } from '../../model/operation.ts';
+import type { Report } from '../../model/report.ts';
 import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
-import type { Report } from '../../venues/report.ts';
 import type { Position, Sighting } from '../../venues/venue.ts';
 import { type Job, lookUntilMs } from '../job.ts';
 import { lookUpOne, refreshOne } from '../refresh.ts';

@@ -1,6 +1,6 @@
 import type { FieldError } from '../../core/refusal.ts';
-import type { Amend, Instruction } from '../../operations/instruction.ts';
-import type { Terms } from '../../orders/terms.ts';
+import type { Amend, Instruction } from '../../model/instruction.ts';
+import type { Terms } from '../../model/terms.ts';
 
 type Rule = [broken: unknown, field: string, message: string];
 

@@ -1,8 +1,8 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
 import { averagePrice, compare, sum } from '../../core/decimal.ts';
-import { ORDER_TYPES, type Terms } from '../../orders/terms.ts';
+import { type Execution, type Leg, MAX_EXECUTIONS, type Report } from '../../model/report.ts';
+import { ORDER_TYPES, type Terms } from '../../model/terms.ts';
 import { amount, text } from '../fields.ts';
-import { type Execution, type Leg, MAX_EXECUTIONS, type Report } from '../report.ts';
 
 export type AlpacaOrder = trading.Order | trading.OrderLeg;
 

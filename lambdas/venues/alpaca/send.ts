@@ -1,6 +1,6 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
 import { compare } from '../../core/decimal.ts';
-import type { Terms } from '../../orders/terms.ts';
+import type { Terms } from '../../model/terms.ts';
 import { describeFailure, unanswered } from '../caller.ts';
 import { signed } from '../fields.ts';
 import type { Command, SendResult } from '../venue.ts';

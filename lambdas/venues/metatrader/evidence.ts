@@ -1,7 +1,7 @@
 import { averagePrice, compare, type Decimal, subtract, sum } from '../../core/decimal.ts';
 import { MINUTE_MS } from '../../core/timing.ts';
+import { hasFills, hasLiveLegs, isResting, MAX_EXECUTIONS, type Report } from '../../model/report.ts';
 import { amount, type Row, text, ticket } from '../fields.ts';
-import { hasFills, hasLiveLegs, isResting, MAX_EXECUTIONS, type Report } from '../report.ts';
 import type { Sighting, Wanted } from '../venue.ts';
 import { type Positions, withLegs } from './legs.ts';
 import { executionsIn, exitsIn, isBusted, sideIn, termsIn } from './rows.ts';

@@ -1,7 +1,7 @@
 import { averagePrice, sum } from '../../core/decimal.ts';
-import { type Levels, levelsOf, unlessZero } from '../../orders/terms.ts';
+import { hasFills, hasLiveLegs, isResting, type Leg, type Report } from '../../model/report.ts';
+import { type Levels, levelsOf, unlessZero } from '../../model/terms.ts';
 import type { Row } from '../fields.ts';
-import { hasFills, hasLiveLegs, isResting, type Leg, type Report } from '../report.ts';
 import type { Wanted } from '../venue.ts';
 import { executionsIn, exitsIn } from './rows.ts';
 

@@ -1,7 +1,7 @@
 import { isoTime } from '../../core/clock.ts';
 import { DAY_MS, MINUTE_MS, VENUE_CLOCK_ERROR_MS } from '../../core/timing.ts';
+import { hasFills, hasLiveLegs, isResting, isWorking } from '../../model/report.ts';
 import { type Row, ticket } from '../fields.ts';
-import { hasFills, hasLiveLegs, isResting, isWorking } from '../report.ts';
 import type { Reading, Sighting, Wanted } from '../venue.ts';
 import { type Evidence, judge } from './evidence.ts';
 import { legsAt, type Positions } from './legs.ts';

@@ -1,4 +1,4 @@
-import type { Instruction } from '../../operations/instruction.ts';
+import type { Instruction } from '../../model/instruction.ts';
 
 export type CodeClass = 'applied' | 'partial' | 'no_change' | 'never_sent' | 'rejected' | 'unknown';
 

@@ -1,6 +1,6 @@
-import { ORDER_TYPES, type Side, type Terms } from '../../orders/terms.ts';
+import type { Execution } from '../../model/report.ts';
+import { ORDER_TYPES, type Side, type Terms } from '../../model/terms.ts';
 import { amount, type Row, signed, text, ticket } from '../fields.ts';
-import type { Execution } from '../report.ts';
 import type { AccountExecution, Position } from '../venue.ts';
 import { ACTION_SUFFIX } from './trade-request.ts';
 

@@ -1,7 +1,7 @@
+import type { Report } from '../../model/report.ts';
 import { unanswered } from '../caller.ts';
 import { integer, isRow, type Row, readJson, text, ticket } from '../fields.ts';
 import type { Exchange } from '../http-exchange.ts';
-import type { Report } from '../report.ts';
 import type { Command, SendResult, Verdict } from '../venue.ts';
 import { legsAt } from './legs.ts';
 import { classOf, MAY_BE_MISSING, PLACED } from './return-codes.ts';

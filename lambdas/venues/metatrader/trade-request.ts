@@ -1,8 +1,8 @@
 import { type Decimal, DOUBLE_DIGITS, significantDigits } from '../../core/decimal.ts';
 import type { FieldError } from '../../core/refusal.ts';
-import type { Instruction } from '../../operations/instruction.ts';
-import { LEVELS, type Levels, type OrderType, type Terms, type TimeInForce, unlessZero } from '../../orders/terms.ts';
-import { isResting } from '../report.ts';
+import type { Instruction } from '../../model/instruction.ts';
+import { isResting } from '../../model/report.ts';
+import { LEVELS, type Levels, type OrderType, type Terms, type TimeInForce, unlessZero } from '../../model/terms.ts';
 import type { Command } from '../venue.ts';
 
 export const ACTION_SUFFIX: Record<OrderType, string> = {

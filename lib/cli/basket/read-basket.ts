@@ -1,4 +1,4 @@
-import { misfits, type StatedTerms, type Terms, withDefaults } from '../../../lambdas/orders/terms.ts';
+import { misfits, type StatedTerms, type Terms, withDefaults } from '../../../lambdas/model/terms.ts';
 import { BasketRefused, Misuse } from '../exit.ts';
 import { impliedType } from '../order-type.ts';
 import { NUMERIC, READERS, type Style } from './cells.ts';

@@ -1,0 +1,36 @@
+import { requireAccount } from '../accounts/account.ts';
+import type { Context } from '../core/context.ts';
+import { isBatch, type Trade } from '../model/batch.ts';
+import { accountIdOf } from '../model/id.ts';
+import { targetOrderId } from '../model/instruction.ts';
+import { isOrder, type Operation } from '../model/operation.ts';
+import { actingOn } from '../operations/links.ts';
+import { readOperation } from '../operations/operation-store.ts';
+import { reconcile } from '../routing/reconcile.ts';
+
+export interface Story {
+  trade: Trade;
+  /** The cancels, amendments, replacements and closes of its order, oldest first. */
+  related: Operation[];
+}
+
+/** A cancel or an amendment is told as part of its order's story. */
+export async function subjectOf(context: Context, trade: Trade): Promise<Trade> {
+  const orderId = isBatch(trade) || isOrder(trade) ? undefined : targetOrderId(trade.instruction);
+  return (orderId && (await readOperation(context, orderId))) || trade;
+}
+
+/** As a read of it does, this asks the venue about an order that may have changed. */
+export async function storyOf(context: Context, subject: Trade): Promise<Story> {
+  if (isBatch(subject)) return { trade: subject, related: [] };
+  const account = await requireAccount(context, subject.orgId, accountIdOf(subject.id));
+  const trade = await reconcile({ context, account, hurried: true }, subject, { thorough: true });
+  if (!isOrder(trade)) return { trade, related: [] };
+
+  const names = [trade.id, trade.report?.venueOrderId, trade.report?.positionId].filter((name) => name !== undefined);
+  const ids = await Promise.all([...new Set(names)].map((name) => actingOn(context, account.id, name)));
+  // At Alpaca a position's id is its symbol, so earlier calls on it were about other orders.
+  const later = [...new Set(ids.flat())].filter((id) => id > trade.id).sort();
+  const related = await Promise.all(later.map((id) => readOperation(context, id)));
+  return { trade, related: related.filter((operation) => operation !== undefined) };
+}

@@ -1,0 +1,14 @@
+import type { Ending, RejectionReason } from './operation.ts';
+
+/** How an operation ends, as read from the state of what it acts on. */
+export interface Conclusion {
+  kind: 'concluded';
+  ending: Ending;
+  message: string;
+}
+
+export const conclude = (ending: Ending, message: string): Conclusion => ({ kind: 'concluded', ending, message });
+export const applied = (message: string): Conclusion => conclude({ state: 'applied' }, message);
+export const noChange = (message: string): Conclusion => conclude({ state: 'no_change' }, message);
+export const rejected = (reason: RejectionReason, message: string): Conclusion =>
+  conclude({ state: 'rejected', reason }, message);

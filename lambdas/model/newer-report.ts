@@ -1,0 +1,38 @@
+import { isDeepStrictEqual } from 'node:util';
+import { compare } from '../core/decimal.ts';
+import { isResting, type Report } from './report.ts';
+
+/**
+ * A lookup can be slow, and a venue's history can lag. Neither may take back what is already known. `overtaken` says
+ * that someone else has written since this lookup began. Returns `known` itself when there is nothing to learn.
+ */
+export function newerReport(known: Report | undefined, seen: Report, overtaken: boolean): Report {
+  // Whether the position is open speaks only for the lookup that saw it.
+  const { positionOpen: _positionOpen, ...fresh } = seen;
+  if (!known) return fresh;
+  const gain = compare(fresh.filledQuantity ?? '0', known.filledQuantity ?? '0');
+  if (!supersedes(fresh, known, gain, overtaken)) return known;
+
+  const { averagePrice, executions, changing: _changing, ...lasting } = known;
+  const report: Report = { ...lasting, ...(gain === 0 && { averagePrice, executions }), ...asStored(fresh) };
+  if (gain === 0 && (fresh.executions?.length ?? 0) < (executions?.length ?? 0)) report.executions = executions;
+  // Fills can be put in order by their size. Prices and legs cannot, so there the last to start looking wins.
+  report.terms = overtaken
+    ? (known.terms ?? fresh.terms)
+    : (known.terms || fresh.terms) && { ...known.terms, ...asStored(fresh.terms ?? {}) };
+  if (overtaken) report.legs = known.legs ?? fresh.legs;
+  return isDeepStrictEqual(asStored(report), asStored(known)) ? known : asStored(report);
+}
+
+function supersedes(fresh: Report, known: Report, gain: number, overtaken: boolean): boolean {
+  if (fresh.status === 'acknowledged' && known.status !== 'acknowledged') return false;
+  const onlyFromReply = !known.venueStatus && !known.executions;
+  const hasRecord = fresh.venueStatus !== undefined;
+  // The venue's own record corrects what was only read from its reply, and its final record corrects anything older.
+  if (hasRecord && onlyFromReply) return true;
+  if (hasRecord && !isResting(fresh)) return isResting(known) || !overtaken;
+  if (isResting(known)) return gain >= 0;
+  return fresh.status === known.status && (gain === 0 || known.filledQuantity === undefined);
+}
+
+const asStored = <T extends object>(record: T): T => JSON.parse(JSON.stringify(record));

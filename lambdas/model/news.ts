@@ -1,0 +1,39 @@
+import { compare } from '../core/decimal.ts';
+import { isSettled, type Operation } from './operation.ts';
+import { hasFills, isResting, type Report } from './report.ts';
+
+/** What a webhook may hear of an operation. */
+export const NEWS = [
+  'operation.unknown',
+  'operation.settled',
+  'order.filled',
+  'order.ended',
+  'order.leg_filled',
+  'order.corrected',
+] as const;
+export type News = (typeof NEWS)[number];
+
+/** What one write makes known. `before` is absent for the write that creates it. */
+export function newsOf(before: Operation | undefined, after: Operation): News[] {
+  const [was, is] = [before?.report, after.report];
+  const happened: Record<News, boolean> = {
+    'operation.unknown': after.progress.state === 'unknown' && before?.progress.state !== 'unknown',
+    'operation.settled': isSettled(after) && !(before && isSettled(before)),
+    'order.filled': hasFills(is) && (!hasFills(was) || hasFilledMore(was, is)),
+    'order.ended': hasEnded(is) && !hasEnded(was),
+    'order.leg_filled': filledLegs(is) > filledLegs(was),
+    'order.corrected': before !== undefined && after.breaks !== before.breaks,
+  };
+  return NEWS.filter((news) => happened[news]);
+}
+
+/** Learning the size of a fill that was already told is no new fill. */
+const hasFilledMore = (was: Report | undefined, is: Report | undefined): boolean =>
+  was?.filledQuantity === undefined
+    ? isResting(was) && is?.status === 'filled'
+    : compare(is?.filledQuantity ?? '0', was.filledQuantity) > 0;
+
+const hasEnded = (report: Report | undefined): boolean => report?.status === 'canceled' || report?.status === 'expired';
+
+const filledLegs = (report: Report | undefined): number =>
+  report?.legs?.filter(({ status }) => status === 'filled').length ?? 0;

@@ -1,0 +1,196 @@
+import { compare, type Decimal } from '../core/decimal.ts';
+import { WATCH_MS } from '../core/timing.ts';
+import type { Verdict } from '../venues/venue.ts';
+import type { Attribution } from './attribution.ts';
+import type { Id } from './id.ts';
+import type { Instruction, Place } from './instruction.ts';
+import { hasFills, isWorking, type Report } from './report.ts';
+import { levelsOf, type Terms, unlessZero } from './terms.ts';
+
+/** The right to send once. */
+export interface Attempt {
+  /** Random, and known only to the invocation that made it. */
+  token: string;
+  /** When that invocation is killed. */
+  deadlineMs: number;
+  /** By when anything that it sent would be showing at the venue. */
+  quietUntilMs: number;
+}
+
+/** How we know that it did not happen. */
+export type RejectionReason =
+  | 'venue_refused'
+  | 'not_found_at_venue'
+  | 'send_by_passed'
+  | 'not_sent'
+  | 'account_undeployed'
+  | 'canceled_before_send'
+  | 'duplicate_client_order_id'
+  | 'order_filled'
+  | 'target_gone'
+  | 'changed_since_approval'
+  | 'cancel_failed'
+  | 'resolved';
+
+/** `by` is the cancel that withdrew the order. */
+export type Ending = { state: 'applied' | 'no_change' } | { state: 'rejected'; reason: RejectionReason; by?: Id };
+
+export type Progress =
+  /** Provably unsent. Until `heldUntilMs` its own request is about to send it, and no workflow is needed. */
+  | { state: 'queued'; notBeforeMs?: number; heldUntilMs?: number }
+  | { state: 'sending'; attempt: Attempt }
+  /** `absentAtMs` is the end of the first complete lookup, after the quiet period, that found nothing. */
+  | { state: 'unknown'; attempt: Attempt; absentAtMs?: number }
+  | Ending;
+
+export const OUTCOMES = ['pending', 'unknown', 'applied', 'no_change', 'partial', 'rejected'] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export const ORDER_STATUSES = [
+  'accepted',
+  'pending_route',
+  'unknown',
+  'acknowledged',
+  'partially_filled',
+  'filled',
+  'canceled',
+  'expired',
+  'replaced',
+  'rejected',
+] as const;
+export type OrderStatus = (typeof ORDER_STATUSES)[number];
+
+/** The venue contradicted something that we had called final. */
+export interface Break {
+  atMs: number;
+  was: OrderStatus;
+  became: OrderStatus;
+}
+
+/** Something that happened to an operation, and how it stood afterwards. Stored format. */
+export interface Step {
+  atMs: number;
+  type: 'sent' | 'requeued' | 'unknown' | 'settled' | 'reconciled' | 'resolved' | 'updated' | 'corrected';
+  outcome: Outcome;
+  status?: OrderStatus;
+  filledQuantity?: Decimal;
+  /** Why, in the venue's words or ours. */
+  note?: string;
+}
+
+/** One accepted instruction for the venue. A place operation is also its order, in the same item. Stored format. */
+export interface Operation<I extends Instruction = Instruction> {
+  id: Id;
+  orgId: string;
+  /** Goes up by one with each write, which is conditional on it. */
+  version: number;
+  instruction: I;
+  clientOrderId?: string;
+  comment?: string;
+  sendByMs?: number;
+  /** Absent where the key leads to a batch or to another operation. */
+  keyHash?: string;
+  /** The retention that was promised at acceptance. */
+  retentionMs: number;
+  by: Attribution;
+  /** A queued leg is sent by its batch, in its turn. */
+  batchId?: Id;
+  /** It is its batch's first leg on this account, and stands for the call in the account's audit log. */
+  leads?: boolean;
+  progress: Progress;
+  attemptedAtMs?: number;
+  verdict?: Verdict;
+  report?: Report;
+  replacedBy?: Id;
+  /** A later amendment has gone while this one was unknown, so the target's levels no longer say anything of it. */
+  superseded?: boolean;
+  /** When the operation had settled and its order had stopped working. */
+  closedAtMs?: number;
+  breaks?: Break[];
+  /** Read them through `stepsOf`. */
+  steps?: Step[];
+  /** The actor who settled it by hand. */
+  resolvedBy?: string;
+  /** Its account has a webhook. */
+  announces?: boolean;
+}
+
+export type Order = Operation<Instruction & Place>;
+
+export const isOrder = (operation: Operation | undefined): operation is Order =>
+  operation?.instruction.kind === 'place';
+
+/** It leaves an order at the venue that carries its ref. */
+export const carriesRef = ({ instruction }: Operation): boolean =>
+  instruction.kind === 'place' || instruction.kind === 'close';
+
+export const isSettled = ({ progress }: Operation): boolean =>
+  progress.state !== 'queued' && progress.state !== 'sending' && progress.state !== 'unknown';
+
+export const isOpen = (operation: Operation): boolean => !isSettled(operation) || isWorking(operation.report);
+
+const AFTER_A_SEND: RejectionReason[] = ['venue_refused', 'not_found_at_venue', 'resolved'];
+
+/** It was sent and called rejected, but the venue's own record of it has never been seen, and may yet appear. */
+export function isWatched(operation: Operation, nowMs: number): boolean {
+  const { progress, report, closedAtMs = 0 } = operation;
+  const sent = progress.state === 'rejected' && AFTER_A_SEND.includes(progress.reason);
+  return sent && carriesRef(operation) && !report && nowMs < closedAtMs + WATCH_MS;
+}
+
+export const needsWorkflow = ({ progress, batchId }: Operation): boolean =>
+  progress.state === 'unknown' ||
+  (progress.state === 'queued' && progress.heldUntilMs === undefined && batchId === undefined);
+
+/** An invocation that may still be alive is sending it, or about to. */
+export const isInFlight = ({ progress }: Operation, nowMs: number): boolean =>
+  nowMs <
+  ((progress.state === 'sending' && progress.attempt.deadlineMs) ||
+    (progress.state === 'queued' && progress.heldUntilMs) ||
+    0);
+
+export const keyExpiresAtMs = ({ closedAtMs, retentionMs }: Operation): number | undefined =>
+  closedAtMs === undefined ? undefined : closedAtMs + retentionMs;
+
+/** The order's terms with any amendment that the venue has reported. */
+export function currentTerms({ instruction, report }: Order): Terms {
+  const terms = { ...instruction.terms, ...levelsOf(report?.terms) };
+  return { ...terms, stopLoss: unlessZero(terms.stopLoss), takeProfit: unlessZero(terms.takeProfit) };
+}
+
+export function statusOf({ progress, report, replacedBy }: Operation): OrderStatus {
+  const canceled = replacedBy ? 'replaced' : 'canceled';
+  switch (progress.state) {
+    case 'queued':
+      return 'accepted';
+    case 'sending':
+      return 'pending_route';
+    case 'unknown':
+      return 'unknown';
+    case 'no_change':
+      return 'canceled';
+    case 'rejected':
+      return progress.reason === 'canceled_before_send' ? canceled : 'rejected';
+    case 'applied':
+      return report?.status === 'canceled' ? canceled : (report?.status ?? 'acknowledged');
+  }
+}
+
+export function outcomeOf(operation: Operation): Outcome {
+  const { progress, report } = operation;
+  switch (progress.state) {
+    case 'queued':
+      return 'pending';
+    case 'sending':
+    case 'unknown':
+      return 'unknown';
+    case 'rejected':
+    case 'no_change':
+      return progress.state;
+    case 'applied': {
+      const asked = (isOrder(operation) && currentTerms(operation).quantity) || '0';
+      const whole = report?.status === 'filled' && compare(report.filledQuantity ?? asked, asked) >= 0;
+      return hasFills(report) && !whole ? 'partial' : 'applied';
+    }
+  }
+}

@@ -1,0 +1,43 @@
+import type { Context } from '../core/context.ts';
+import type { Plan } from '../idempotency/command.ts';
+import { type Batch, isUrgent, type Trade } from '../model/batch.ts';
+import { newId, publicId } from '../model/id.ts';
+import { batchWrites, type LegEntry, legOf } from '../operations/batch-store.ts';
+import type { Acceptance } from './trading-command.ts';
+
+export interface NewLeg extends Omit<LegEntry, 'id' | 'leads' | 'announces'> {
+  accountId: string;
+  stage?: number;
+}
+
+export function acceptBatch(
+  context: Context,
+  { call, keyHash, announces }: Acceptance,
+  about: Pick<Batch, 'kind' | 'accountIds' | 'shortfall'>,
+  newLegs: NewLeg[],
+): Plan<Trade> {
+  const nowMs = context.clock.nowMs();
+  const { orgId } = call.caller;
+  const entries = newLegs.map(({ accountId, stage: _, ...entry }, index) => ({
+    ...entry,
+    id: newId(accountId, keyHash, nowMs, index),
+    announces: announces(accountId),
+    leads: newLegs.findIndex((leg) => leg.accountId === accountId) === index || undefined,
+  }));
+  const batch: Batch = {
+    id: newId(orgId, keyHash, nowMs),
+    orgId,
+    ...about,
+    keyHash,
+    retentionMs: context.settings.keyRetentionMs,
+    by: call.attribution,
+    plan: entries.map(({ id }, index) => ({ id, stage: newLegs[index]?.stage })),
+  };
+  const value = { batch, legs: entries.map((entry) => legOf(batch, entry)) };
+  return {
+    kind: 'planned',
+    value,
+    pointer: publicId('bat', batch.id),
+    writes: batchWrites(batch, entries, call.inline && isUrgent(batch)),
+  };
+}

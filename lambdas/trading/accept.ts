@@ -1,0 +1,48 @@
+import type { Context } from '../core/context.ts';
+import { DEFAULT_SEND_WITHIN_MS } from '../core/timing.ts';
+import type { Plan } from '../idempotency/command.ts';
+import type { Trade } from '../model/batch.ts';
+import { newId, publicId } from '../model/id.ts';
+import type { Operation } from '../model/operation.ts';
+import { clientOrderIdWrites } from '../operations/client-order-id.ts';
+import { keyTtl } from '../operations/key-lifetime.ts';
+import { linkWrites } from '../operations/links.ts';
+import { operationWrite } from '../operations/operation-store.ts';
+import type { Write } from '../store/table.ts';
+import type { Intent } from './admission.ts';
+import type { Acceptance } from './trading-command.ts';
+
+export function newOperation(
+  context: Context,
+  { call, keyHash, announces }: Acceptance,
+  intent: Intent,
+  ordinal = 0,
+): Operation {
+  const { accountId, instruction, clientOrderId, comment } = intent;
+  const nowMs = context.clock.nowMs();
+  return {
+    id: newId(accountId, keyHash, nowMs, ordinal),
+    orgId: call.caller.orgId,
+    version: 1,
+    instruction,
+    clientOrderId,
+    comment,
+    // A cancel is wanted however late it comes.
+    sendByMs: intent.sendByMs ?? (instruction.kind === 'cancel' ? undefined : nowMs + DEFAULT_SEND_WITHIN_MS),
+    keyHash: ordinal === 0 ? keyHash : undefined,
+    retentionMs: context.settings.keyRetentionMs,
+    by: call.attribution,
+    announces: announces(accountId),
+    progress: { state: 'queued', heldUntilMs: call.inline ? context.deadlineMs : undefined },
+  };
+}
+
+export function planOperation(context: Context, operation: Operation, ...more: Write[]): Plan<Trade> {
+  return {
+    kind: 'planned',
+    value: operation,
+    pointer: publicId('op', operation.id),
+    ttl: keyTtl(context, operation),
+    writes: [operationWrite(context, operation), ...clientOrderIdWrites(operation), ...linkWrites(operation), ...more],
+  };
+}

@@ -1,0 +1,54 @@
+import { isoTime } from '../core/clock.ts';
+import { acceptedAtMs, accountIdOf, publicId, refOf } from '../model/id.ts';
+import { currentTerms, isSettled, type Operation, type Order, statusOf } from '../model/operation.ts';
+import { LEVELS, type Terms } from '../model/terms.ts';
+import type { FillsView, OrderView } from '../openapi/schemas/order.ts';
+
+/** Null is what the venue has not said. */
+export function fillsView(operation: Operation): FillsView {
+  const { id, progress, report } = operation;
+  const provablyUnfilled = progress.state === 'queued' || (isSettled(operation) && progress.state !== 'applied');
+  return {
+    filledQuantity: report?.filledQuantity ?? (provablyUnfilled ? '0' : null),
+    averagePrice: report?.averagePrice ?? null,
+    ref: refOf(id),
+    venueOrderId: report?.venueOrderId ?? null,
+    venueStatus: report?.venueStatus ?? null,
+    executions: report?.executions ?? [],
+    breaks: operation.breaks?.map(({ atMs, was, became }) => ({ time: isoTime(atMs), was, became })),
+  };
+}
+
+const TERM_NAMES = [
+  'symbol',
+  'side',
+  'type',
+  'notional',
+  ...LEVELS,
+  'timeInForce',
+  'expiresAt',
+  'extendedHours',
+] as const;
+
+/** DynamoDB keeps no order of members, and a replay should read just as the first answer did. */
+const inOrder = (terms: Terms): Terms => Object.fromEntries(TERM_NAMES.map((name) => [name, terms[name]])) as Terms;
+
+export function orderView(order: Order): OrderView {
+  const { id, instruction, report, replacedBy } = order;
+  return {
+    id: publicId('ord', id),
+    accountId: accountIdOf(id),
+    operationId: publicId('op', id),
+    version: order.version,
+    status: statusOf(order),
+    ...inOrder(currentTerms(order)),
+    clientOrderId: order.clientOrderId,
+    comment: order.comment,
+    ...fillsView(order),
+    positionId: report?.positionId ?? null,
+    legs: report?.legs ?? [],
+    replaces: instruction.replaces && publicId('ord', instruction.replaces.orderId),
+    replacedBy: replacedBy && publicId('ord', replacedBy),
+    createdAt: isoTime(acceptedAtMs(id)),
+  };
+}

@@ -1,0 +1,81 @@
+import { isoTime } from '../core/clock.ts';
+import type { Context } from '../core/context.ts';
+import type { Attribution } from '../model/attribution.ts';
+import { type BatchState, batchExpiresAtMs, batchOutcome, isBatch, pointerTo, type Trade } from '../model/batch.ts';
+import { acceptedAtMs, accountIdOf, publicId } from '../model/id.ts';
+import { targetOrderId } from '../model/instruction.ts';
+import { isOrder, keyExpiresAtMs, type Operation, type Outcome, outcomeOf } from '../model/operation.ts';
+import type { BatchView, KeyView, OperationView } from '../openapi/schemas/trade.ts';
+import { logFields } from '../operations/log-fields.ts';
+import { readOperation } from '../operations/operation-store.ts';
+import { fillsView, orderView } from './order.ts';
+
+/** Null while it is not known: an unknown is not a failure. */
+export const IS_EFFECTIVE: Record<Outcome, boolean | null> = {
+  applied: true,
+  partial: true,
+  no_change: false,
+  rejected: false,
+  pending: null,
+  unknown: null,
+};
+
+export const loggedOf = (trade: Trade): Record<string, unknown> =>
+  isBatch(trade) ? { operationId: pointerTo(trade), outcome: batchOutcome(trade) } : logFields(trade);
+
+const timeOrNull = (ms: number | undefined): string | null => (ms === undefined ? null : isoTime(ms));
+
+const keyView = (by: Attribution, expiresAtMs: number | undefined): KeyView => ({
+  idempotencyKey: by.idempotencyKey ?? null,
+  keyExpiresAt: timeOrNull(expiresAtMs),
+  audit: { actor: by.actor, reason: by.reason ?? null, key_id: by.credentialId },
+});
+
+/** It reads the order that an operation acts on, so that a cancel which lost shows the fill. */
+export const tradeView = (context: Context, trade: Trade): Promise<OperationView | BatchView> =>
+  isBatch(trade) ? batchView(context, trade) : operationView(context, trade);
+
+export async function operationView(context: Context, operation: Operation): Promise<OperationView> {
+  const { id, instruction, progress, verdict, batchId } = operation;
+  const targetId = targetOrderId(instruction);
+  const target = targetId === undefined ? undefined : await readOperation(context, targetId);
+  const targetView = isOrder(target) ? orderView(target) : undefined;
+  const outcome = outcomeOf(operation);
+  return {
+    operationId: publicId('op', id),
+    kind: instruction.kind,
+    outcome,
+    is_effective: IS_EFFECTIVE[outcome],
+    reason: progress.state === 'rejected' ? progress.reason : undefined,
+    numericCode: verdict?.numericCode ?? null,
+    stringCode: verdict?.stringCode ?? null,
+    message: verdict?.message ?? (progress.state === 'queued' ? 'Accepted, and not yet sent.' : 'Being sent.'),
+    accountId: accountIdOf(id),
+    batchId: batchId && publicId('bat', batchId),
+    createdAt: isoTime(acceptedAtMs(id)),
+    sendBy: timeOrNull(operation.sendByMs),
+    ...keyView(operation.by, batchId ? undefined : keyExpiresAtMs(operation)),
+    ...('target' in instruction && !targetId && instruction.target),
+    ...(instruction.kind === 'close' && {
+      positionId: instruction.positionId,
+      close: { quantity: instruction.quantity ?? null, ...fillsView(operation) },
+    }),
+    ...(isOrder(operation) ? { order: orderView(operation), replacedOrder: targetView } : { order: targetView }),
+  };
+}
+
+async function batchView(context: Context, state: BatchState): Promise<BatchView> {
+  const { id, kind, by, shortfall } = state.batch;
+  const outcome = batchOutcome(state);
+  return {
+    id: publicId('bat', id),
+    operationId: publicId('bat', id),
+    kind,
+    outcome,
+    is_effective: IS_EFFECTIVE[outcome],
+    message: shortfall,
+    createdAt: isoTime(acceptedAtMs(id)),
+    ...keyView(by, batchExpiresAtMs(state)),
+    legs: await Promise.all(state.legs.map((leg) => operationView(context, leg))),
+  };
+}
