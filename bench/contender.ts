@@ -7,11 +7,14 @@ export interface Sample {
   latenciesMs: number[];
   statuses: number[];
   cpuMs: number;
+  wallMs: number;
+  importMs: number;
+  peakMb: number;
 }
 
 export interface Contender {
-  /** One after another, as one Lambda instance would get them. */
-  run(events: object[]): Promise<Sample>;
+  /** With one client they go one after another, as one Lambda instance would get them. */
+  run(events: object[], clients?: number): Promise<Sample>;
   stop(): void;
 }
 
@@ -30,8 +33,8 @@ export async function startContender(bundleFolder: string, env: Record<string, s
   const next = async (): Promise<Sample> => (await Promise.race([once(child, 'message'), died]))[0];
   await next();
   return {
-    run(events) {
-      child.send(events);
+    run(events, clients = 1) {
+      child.send({ events, clients });
       return next();
     },
     stop: () => child.disconnect(),
@@ -50,5 +53,8 @@ export function figuresOf(samples: Sample[]): Figures {
   const cpuMs = samples.reduce((total, sample) => total + sample.cpuMs, 0) / latencies.length;
   return { medianMs: at(0.5), p95Ms: at(0.95), cpuMs: rounded(cpuMs) };
 }
+
+export const median = (values: number[]): number =>
+  values.toSorted((left, right) => left - right)[values.length >> 1] ?? Number.NaN;
 
 export const rounded = (value: number): number => Math.round(value * 100) / 100;

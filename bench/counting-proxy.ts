@@ -1,32 +1,31 @@
-import { Agent, createServer, request } from 'node:http';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { exchange } from '../lambdas/venues/http-exchange.ts';
 import { close, listen, loopbackUrl } from '../lib/local/loopback.ts';
+
+export interface Call {
+  operation: string;
+  headers: Record<string, string>;
+  body: string;
+  answer: string;
+}
 
 export interface CountingProxy {
   url: string;
-  counts: { calls: number; bytes: number };
+  calls: Call[];
   stop(): Promise<void>;
 }
 
-/** Counts the calls that pass, and the bytes that come back. */
+/** Keeps the DynamoDB calls that pass. */
 export async function startCountingProxy(upstream: string): Promise<CountingProxy> {
-  const counts = { calls: 0, bytes: 0 };
-  const agent = new Agent({ keepAlive: true });
-  const server = createServer((incoming, response) => {
-    counts.calls++;
-    const forwarded = request(upstream, { method: incoming.method, headers: incoming.headers, agent }, (answer) => {
-      answer.on('data', (chunk: Buffer) => {
-        counts.bytes += chunk.length;
-      });
-      answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers));
-    });
-    incoming.pipe(forwarded);
+  const calls: Call[] = [];
+  const server = createServer(async (request, response) => {
+    const { 'content-length': _length, ...headers } = request.headers as Record<string, string>;
+    const body = await text(request);
+    const answer = await exchange({ method: 'POST', url: upstream, headers, body, timeoutMs: 30_000 });
+    if (answer.kind !== 'answered') return void response.destroy();
+    calls.push({ operation: headers['x-amz-target']?.split('.')[1] ?? '', headers, body, answer: answer.body });
+    response.writeHead(answer.status).end(answer.body);
   });
-  return {
-    url: loopbackUrl(await listen(server)),
-    counts,
-    async stop() {
-      agent.destroy();
-      await close(server);
-    },
-  };
+  return { url: loopbackUrl(await listen(server)), calls, stop: () => close(server) };
 }

@@ -13,8 +13,7 @@ import { localAwsConfig } from '../lib/local/local-aws-config.ts';
 import type { LocalStack } from '../lib/local/local-stack.ts';
 import { figuresOf, rounded, startContender } from './contender.ts';
 import { startCountingProxy } from './counting-proxy.ts';
-import type { InstantVenue } from './instant-venue.ts';
-import { apiEvent, functionOf, newAccount, request } from './rig.ts';
+import { apiEvent, functionOf, newAccount, type Rig, request } from './rig.ts';
 
 export interface Cost {
   medianMs: number;
@@ -30,7 +29,7 @@ const WARM_UPS = 200;
 const REPEATS = 30;
 
 /** What reads and the sweep cost on one account, as its finished orders grow in the table and at the venue alike. */
-export async function versusHistory(stack: LocalStack, venue: InstantVenue): Promise<Record<string, Cost>> {
+export async function versusHistory({ stack, venue }: Rig): Promise<Record<string, Cost>> {
   const accountId = await newAccount(stack, { baseUrl: venue.url });
   const place = async (terms: object): Promise<string> =>
     (
@@ -81,14 +80,14 @@ export async function versusHistory(stack: LocalStack, venue: InstantVenue): Pro
     venue.setPast(times.toSorted((left, right) => left - right));
 
     for (const [name, contender, event] of cases) {
-      Object.assign(proxy.counts, { calls: 0, bytes: 0 });
+      proxy.calls.length = 0;
       Object.assign(venue.counts, { reads: 0, rows: 0 });
       const sample = await contender.run(Array(REPEATS).fill(event));
       assert.ok(contender === sweep || sample.statuses.every((status) => status === 200));
       const each = (total: number): number => rounded(total / REPEATS);
       const cost = {
-        dynamodbCalls: each(proxy.counts.calls),
-        dynamodbKb: each(proxy.counts.bytes / 1024),
+        dynamodbCalls: each(proxy.calls.length),
+        dynamodbKb: each(proxy.calls.reduce((bytes, { answer }) => bytes + answer.length, 0) / 1024),
         venueCalls: each(venue.counts.reads),
         venueRows: each(venue.counts.rows),
       };

@@ -3,28 +3,44 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startDynamoDbLocal } from '../lib/local/dynamodb-local.ts';
-import { type LocalStack, startLocalStack } from '../lib/local/local-stack.ts';
+import { startLocalStack } from '../lib/local/local-stack.ts';
+import { coldStart } from './cold-start.ts';
 import { rounded } from './contender.ts';
+import { costs } from './cost.ts';
 import { versusHistory } from './history.ts';
-import { type InstantVenue, startInstantVenue } from './instant-venue.ts';
+import { startInstantVenue } from './instant-venue.ts';
+import { timeInterfaces } from './interfaces.ts';
+import { peakMemory } from './memory.ts';
+import type { Rig } from './rig.ts';
 import { timeRoutes } from './routes.ts';
 import { versusStock } from './versus-stock.ts';
 
-type Part = (stack: LocalStack, venue: InstantVenue, scratch: string) => Promise<Record<string, object>>;
+type Part = (rig: Rig) => Promise<Record<string, object> & { headline?: Record<string, number> }>;
 
 const PARTS: Record<string, Part> = {
-  async stock(...rig) {
-    const { newOrder, replay } = await versusStock(...rig);
+  async stock(rig) {
+    const { newOrder, replay, concurrent } = await versusStock(rig);
+    const cold = await coldStart(rig);
     const headline = {
       newOrderLatencyRatio: rounded(newOrder.orderonce.medianMs / newOrder.stock.medianMs),
       newOrderCpuRatio: rounded(newOrder.orderonce.cpuMs / newOrder.stock.cpuMs),
       replayLatencyRatio: rounded(replay.orderonce.medianMs / replay.stock.medianMs),
+      throughputRatio: rounded(concurrent.orderonce.ordersPerSecond / concurrent.stock.ordersPerSecond),
+      coldStartRatio: rounded(cold.orderonce.totalMs / cold.bare.totalMs),
     };
-    return { newOrder, replay, headline };
+    return { newOrder, replay, concurrent, coldStart: cold, headline };
   },
-  routes: async (stack) => ({ routes: await timeRoutes(stack) }),
-  history: async (stack, venue) => ({ history: await versusHistory(stack, venue) }),
+  async cost(rig) {
+    const { counted, usdPerMillion: bills } = await costs(rig);
+    return { counted, bills, headline: { writeUnits: counted.inline.writeUnits, usdPerMillion: bills.inline.total } };
+  },
+  memory: async (rig) => ({ memory: await peakMemory(rig) }),
+  routes: async (rig) => ({ routes: await timeRoutes(rig), interfaces: await timeInterfaces(rig) }),
+  history: async (rig) => ({ history: await versusHistory(rig) }),
 };
+
+const options = { json: { type: 'boolean' }, large: { type: 'boolean', default: false } } as const;
+const { values: flags, positionals } = parseArgs({ options, allowPositionals: true });
 
 /** Each part gets a new stack, on a DynamoDB Local that is in memory so that the figures are not this disk's. */
 async function run(part: Part): ReturnType<Part> {
@@ -34,7 +50,7 @@ async function run(part: Part): ReturnType<Part> {
   const stack = await startLocalStack({ port: 0, dataDirectory: scratch, dynamodbUrl: database.url });
   const venue = await startInstantVenue();
   try {
-    return await part(stack, venue, scratch);
+    return await part({ stack, venue, scratch, large: flags.large });
   } finally {
     await Promise.all([venue.stop(), stack.stop()]);
     await database.stop();
@@ -42,19 +58,24 @@ async function run(part: Part): ReturnType<Part> {
   }
 }
 
-const { values: flags, positionals } = parseArgs({ options: { json: { type: 'boolean' } }, allowPositionals: true });
-const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`;
-if (!flags.json) console.log(`${machine}, DynamoDB Local in memory. These are not AWS's latencies.`);
-
-const results = { machine };
-for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
-  const part = PARTS[name];
-  if (!part) throw new Error(`There is no part "${name}". The parts are ${Object.keys(PARTS).join(', ')}.`);
-  const tables = await run(part);
-  Object.assign(results, tables);
+function show(tables: Record<string, object>): void {
   for (const [title, table] of flags.json ? [] : Object.entries(tables)) {
     console.log(`\n${title}`);
     console.table(table);
   }
 }
+
+const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`;
+if (!flags.json) console.log(`${machine}, DynamoDB Local in memory. These are not AWS's latencies.`);
+
+const results = { machine, headline: {} };
+const usual = Object.keys(PARTS).filter((name) => flags.large || name !== 'history');
+for (const name of positionals.length > 0 ? positionals : usual) {
+  const part = PARTS[name];
+  if (!part) throw new Error(`There is no part "${name}". The parts are ${Object.keys(PARTS).join(', ')}.`);
+  const { headline, ...tables } = await run(part);
+  Object.assign(results, tables, { headline: { ...results.headline, ...headline } });
+  show(tables);
+}
+show({ headline: results.headline });
 if (flags.json) console.log(JSON.stringify(results));

@@ -1,6 +1,22 @@
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { bundle } from '../build/bundle.ts';
 import type { FunctionProperties } from '../lib/local/local-function.ts';
 import type { LocalStack } from '../lib/local/local-stack.ts';
+import type { InstantVenue } from './instant-venue.ts';
+
+export interface Rig {
+  stack: LocalStack;
+  venue: InstantVenue;
+  scratch: string;
+  large: boolean;
+}
+
+/** Bundles a contender just as a function is bundled, and gives its folder. */
+export function built({ scratch }: Rig, name: string): string {
+  bundle(`bench/contenders/${name}.ts`, join(scratch, name));
+  return join(scratch, name);
+}
 
 /** A function of the running stack: where its bundle is, and the environment that it runs in. */
 export function functionOf(stack: LocalStack, name: string): { bundleFolder: string; env: Record<string, string> } {
@@ -17,6 +33,7 @@ export function functionOf(stack: LocalStack, name: string): { bundleFolder: str
 
 export interface Answer {
   id: string;
+  key: string;
   order: { id: string; positionId: string };
 }
 
@@ -25,15 +42,20 @@ export async function request(
   { url, apiKey }: LocalStack,
   method: string,
   path: string,
-  body: object,
+  body?: object,
 ): Promise<Answer> {
-  const headers = { 'auth-token': apiKey, 'idempotency-key': randomUUID(), prefer: 'wait=20' };
+  const headers = {
+    'auth-token': apiKey,
+    'idempotency-key': randomUUID(),
+    'x-actor': 'momentum-bot',
+    prefer: 'wait=20',
+  };
   for (let tries = 0; tries < 10; tries++) {
     const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
     const text = await response.text();
     if (!response.ok || text.includes('"outcome":"rejected"'))
       throw new Error(`${method} ${path}: ${text.slice(0, 500)}`);
-    if (response.status !== 202) return JSON.parse(text);
+    if (response.status !== 202) return JSON.parse(text || '{}');
   }
   throw new Error(`${method} ${path} did not settle`);
 }
@@ -53,3 +75,9 @@ export const apiEvent = ({ apiKey }: LocalStack, routeKey: string, parts: object
   requestContext: { requestId: randomUUID() },
   ...parts,
 });
+
+export const orderEvent = (stack: LocalStack, accountId: string, index: number): object =>
+  apiEvent(stack, 'POST /v1/accounts/{accountId}/orders', {
+    pathParameters: { accountId },
+    body: JSON.stringify({ symbol: 'EURUSD', side: index % 2 ? 'buy' : 'sell', quantity: (index + 1) / 100 }),
+  });

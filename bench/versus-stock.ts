@@ -1,52 +1,107 @@
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
-import { bundle } from '../build/bundle.ts';
-import type { LocalStack } from '../lib/local/local-stack.ts';
-import { type Figures, figuresOf, type Sample, startContender } from './contender.ts';
-import type { InstantVenue } from './instant-venue.ts';
-import { apiEvent, functionOf, newAccount } from './rig.ts';
+import { randomUUID } from 'node:crypto';
+import { type Contender, type Figures, figuresOf, rounded, type Sample, startContender } from './contender.ts';
+import { type Call, startCountingProxy } from './counting-proxy.ts';
+import { built, functionOf, newAccount, orderEvent, type Rig } from './rig.ts';
 
-export type Comparison = Record<'newOrder' | 'replay', Record<'orderonce' | 'stock', Figures>>;
+type Name = 'orderonce' | 'stock' | 'floor';
+
+export interface Comparison {
+  newOrder: Record<Name, Figures>;
+  replay: Record<Name, Figures>;
+  concurrent: Record<Name, { ordersPerSecond: number }>;
+}
 
 /** Both JITs, Node's and the JVM's, need this long to level off. */
-const WARM_UP_ROUNDS = 20;
+const WARM_UP_ROUNDS = 30;
 const ROUNDS = 40;
 const ORDERS_PER_ROUND = 50;
+const CLIENTS = 32;
+const CONCURRENT_ROUNDS = 5;
+const ORDERS_PER_CONCURRENT_ROUND = 320;
 
-/** The two take turns in short rounds, so that whatever else the machine does falls on both. */
-export async function versusStock(stack: LocalStack, venue: InstantVenue, scratch: string): Promise<Comparison> {
+interface Side {
+  name: Name;
+  process: Contender;
+  /** A new order, and its retry. */
+  events(index: number): [object, object];
+}
+
+/** They take turns in short rounds, so that whatever else the machine does falls on all. */
+export async function versusStock(rig: Rig): Promise<Comparison> {
+  const { stack, venue } = rig;
   const { bundleFolder, env } = functionOf(stack, 'Api');
-  bundle('bench/stock-recipe.ts', join(scratch, 'stock'));
-  const side = async (folder: string) => ({
-    process: await startContender(folder, env),
-    newOrder: [] as Sample[],
-    replay: [] as Sample[],
-  });
-  const [orderonce, stock] = [await side(bundleFolder), await side(join(scratch, 'stock'))];
-
   const accountId = await newAccount(stack, { baseUrl: venue.url });
-  const order = (_: unknown, index: number): object =>
-    apiEvent(stack, 'POST /v1/accounts/{accountId}/orders', {
-      pathParameters: { accountId },
-      body: JSON.stringify({ symbol: 'EURUSD', side: index % 2 ? 'buy' : 'sell', quantity: (index + 1) / 100 }),
-    });
+  const events = (index: number): [object, object] =>
+    Array(2).fill(orderEvent(stack, accountId, index)) as [object, object];
+  const sides: Side[] = [
+    { name: 'orderonce', process: await startContender(bundleFolder, env), events },
+    { name: 'stock', process: await startContender(built(rig, 'stock-recipe'), env), events },
+    {
+      name: 'floor',
+      process: await startContender(built(rig, 'floor'), env),
+      events: await floorEvents(rig, accountId),
+    },
+  ];
+  const samples = new Map<string, Sample[]>();
 
-  for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
-    for (const contender of round % 2 ? [orderonce, stock] : [stock, orderonce]) {
-      const events = Array.from({ length: ORDERS_PER_ROUND }, order);
-      const tradesBefore = venue.counts.trades;
-      for (const samples of [contender.newOrder, contender.replay]) {
-        const sample = await contender.process.run(events);
-        assert.deepEqual(new Set(sample.statuses), new Set([201]));
-        if (round >= 0) samples.push(sample);
-      }
-      assert.equal(venue.counts.trades - tradesBefore, ORDERS_PER_ROUND);
+  async function turn(side: Side, parts: string[], count: number, clients: number): Promise<void> {
+    const pairs = Array.from({ length: count }, (_, index) => side.events(index));
+    const tradesBefore = venue.counts.trades;
+    for (const [index, part] of parts.entries()) {
+      const sample = await side.process.run(
+        pairs.map((pair) => pair[index] as object),
+        clients,
+      );
+      assert.deepEqual(new Set(sample.statuses), new Set([201]));
+      samples.set(part + side.name, [...(samples.get(part + side.name) ?? []), sample]);
     }
+    assert.equal(venue.counts.trades - tradesBefore, count);
   }
-  orderonce.process.stop();
-  stock.process.stop();
+  const inTurn = (round: number): Side[] => sides.map((_, index) => sides[(index + round) % sides.length] as Side);
+
+  for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
+    if (round === WARM_UP_ROUNDS) samples.clear();
+    for (const side of inTurn(round)) await turn(side, ['newOrder', 'replay'], ORDERS_PER_ROUND, 1);
+  }
+  for (let round = 0; round < CONCURRENT_ROUNDS; round++)
+    for (const side of inTurn(round)) await turn(side, ['concurrent'], ORDERS_PER_CONCURRENT_ROUND, CLIENTS);
+  for (const side of sides) side.process.stop();
+
+  const table = <T>(part: string, summary: (taken: Sample[]) => T): Record<Name, T> =>
+    Object.fromEntries(sides.map(({ name }) => [name, summary(samples.get(part + name) ?? [])])) as Record<Name, T>;
   return {
-    newOrder: { orderonce: figuresOf(orderonce.newOrder), stock: figuresOf(stock.newOrder) },
-    replay: { orderonce: figuresOf(orderonce.replay), stock: figuresOf(stock.replay) },
+    newOrder: table('newOrder', figuresOf),
+    replay: table('replay', figuresOf),
+    concurrent: table('concurrent', (taken) => {
+      const seconds = taken.reduce((total, { wallMs }) => total + wallMs / 1000, 0);
+      return { ordersPerSecond: Math.round(rounded((taken.length * ORDERS_PER_CONCURRENT_ROUND) / seconds)) };
+    }),
+  };
+}
+
+/** The very calls that Orderonce made for one order and its retry, each time under another key. */
+async function floorEvents({ stack, venue }: Rig, accountId: string): Promise<Side['events']> {
+  const proxy = await startCountingProxy(stack.dynamodbUrl);
+  const { bundleFolder, env } = functionOf(stack, 'Api');
+  const recorded = await startContender(bundleFolder, { ...env, AWS_ENDPOINT_URL_DYNAMODB: proxy.url });
+  await recorded.run(Array(2).fill(orderEvent(stack, accountId, 0)));
+  recorded.stop();
+  await proxy.stop();
+
+  const [read, commit, settle, ...retry] = proxy.calls as [Call, Call, Call, ...Call[]];
+  const [hash = '', serial = '', token = ''] = [/K#([^"]+)/, /O#(\w+)/, /Token":"([^"]+)/].map(
+    (form) => form.exec(commit.body)?.[1],
+  );
+  const trade = { method: 'POST', url: venue.url, headers: {}, body: '{}', timeoutMs: 5_000 };
+  return () => {
+    const unique = randomUUID();
+    const again = ({ headers, body }: Call): object => ({
+      ...trade,
+      url: stack.dynamodbUrl,
+      headers,
+      body: body.replaceAll(hash, unique).replaceAll(serial, unique.slice(-22)).replace(token, unique),
+    });
+    return [[again(read), again(commit), trade, again(settle)], retry.map(again)];
   };
 }

@@ -1,9 +1,8 @@
-import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { Context as LambdaContext } from 'aws-lambda';
 import { systemClock as clock } from '../core/clock.ts';
 import type { Context } from '../core/context.ts';
 import { systemRandom } from '../core/ids.ts';
-import { awsConfig } from '../store/aws-config.ts';
+import { dynamoClient } from '../store/dynamo-client.ts';
 import { dynamoTable } from '../store/dynamo-table.ts';
 import { haltUntilRecovered } from '../store/halt.ts';
 import { keyringFrom } from '../store/secrets.ts';
@@ -18,9 +17,7 @@ const paperUrl = optionalVariable('PAPER_URL');
 const loadKeyring = keyringFrom(variable('ROOT_SECRET_ARN'));
 
 const recoveryId = optionalVariable('RECOVERY_ID');
-const table = dynamoTable(new DynamoDBClient({ ...awsConfig }), variable('TABLE_NAME'), clock, () =>
-  measure('StorageErrors'),
-);
+const table = dynamoTable(dynamoClient(), variable('TABLE_NAME'), clock, () => measure('StorageErrors'));
 const demandOpen = haltUntilRecovered(table, recoveryId);
 
 const services: Omit<Context, 'keyring' | 'deadlineMs'> = {

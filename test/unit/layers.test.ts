@@ -28,17 +28,31 @@ const layerOf = (path) => LAYERS.findIndex((layer) => layer.includes(folderOf(pa
 const entryPoints = ['lambdas', 'lib'].flatMap((root) =>
   readdirSync(root, { recursive: true }).flatMap((name) => (name.endsWith('.ts') ? [`${root}/${name}`] : [])),
 );
-const { inputs } = buildSync({ entryPoints, bundle: true, splitting: true, format: 'esm', platform: 'node', packages: 'external', outdir: 'unused', write: false, metafile: true }).metafile;
+const { inputs } = buildSync({
+  entryPoints,
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  packages: 'external',
+  outdir: 'unused',
+  write: false,
+  metafile: true,
+}).metafile;
 const imports = Object.entries(inputs).flatMap(([from, file]) => file.imports.map(({ path: to }) => ({ from, to })));
 const offenders = (isWrong) => imports.filter(isWrong).map(({ from, to }) => `${from} imports ${to}`);
 
 test('imports point inward', () => {
   expect(readdirSync('lambdas').filter((name) => layerOf(`lambdas/${name}`) < 0)).toEqual([]);
-  expect(offenders(({ from, to }) => layerOf(from) >= 0 && folderOf(from) !== folderOf(to) && layerOf(to) >= layerOf(from))).toEqual([]);
+  expect(
+    offenders(({ from, to }) => layerOf(from) >= 0 && folderOf(from) !== folderOf(to) && layerOf(to) >= layerOf(from)),
+  ).toEqual([]);
 });
 
 test('nothing that runs in Lambda imports from outside it, and the client imports nothing at all', () => {
-  expect(offenders(({ from, to }) => from.startsWith('lambdas/') && /^(lib|build|verify|bench|test)\//.test(to))).toEqual([]);
+  expect(
+    offenders(({ from, to }) => from.startsWith('lambdas/') && /^(lib|build|verify|bench|test)\//.test(to)),
+  ).toEqual([]);
   expect(offenders(({ from, to }) => from.startsWith('lib/client/') && !to.startsWith('lib/client/'))).toEqual([]);
 });
 
