@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Operation, Trace, Trade } from '../../lib/client/index.ts';
 import { AccountName } from '../parts/account.tsx';
-import { OutcomeBadge, TONES } from '../parts/outcome.tsx';
+import { OutcomeBadge } from '../parts/outcome.tsx';
 import { Table } from '../parts/table.tsx';
 import { Time } from '../parts/time.tsx';
 import { linkTo } from '../place.ts';
@@ -9,10 +9,10 @@ import { asked, verdictOf } from './verdict.ts';
 
 export function Story({ trace }: { trace: Trace }): VNode {
   const { operation: trade, related, timeline } = trace;
-  const { sentence, notes } = verdictOf(trace);
+  const { sentence, tone, notes } = verdictOf(trace);
   return (
     <article class="stack">
-      <div class={`notice verdict ${TONES[trade.outcome]}`} role="status">
+      <div class={`notice verdict ${tone}`} role="status">
         <h2>{sentence}</h2>
         {notes.map((note) => (
           <p key={note}>{note}</p>

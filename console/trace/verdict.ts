@@ -1,9 +1,12 @@
 import { type Batch, isSettled, type Operation, type Order, type Trace } from '../../lib/client/index.ts';
+import type { Tone } from '../parts/notice.tsx';
+import { TONES } from '../parts/outcome.tsx';
 
 /** The answer to "did my order go through?", in words. Only a proven rejection is ever "No". */
 
 export interface Verdict {
   sentence: string;
+  tone: Tone;
   /** What else must be known before acting on it. */
   notes: string[];
 }
@@ -11,13 +14,14 @@ export interface Verdict {
 export function verdictOf({ operation: trade, related }: Trace): Verdict {
   const isBatch = 'legs' in trade;
   const notes = [
-    trade.outcome !== 'applied' && trade.message,
     !isSettled(trade) && 'It settles by itself, and this page will follow. Do not send it again under a new key.',
     !isBatch && trade.order?.breaks?.length && 'The venue contradicted an earlier answer. This is the corrected one.',
     ...related.map((later) => !isSettled(later) && `A later request to ${asked(later)} is still ${later.outcome}.`),
+    trade.outcome !== 'applied' && trade.message && `Detail: ${trade.message}`,
   ];
   return {
     sentence: isBatch ? ofBatch(trade) : ofOperation(trade),
+    tone: !related.every(isSettled) ? 'open' : !isBatch && isUnfilled(trade) ? 'plain' : TONES[trade.outcome],
     notes: notes.filter((note) => typeof note === 'string'),
   };
 }
@@ -29,6 +33,10 @@ export function asked({ kind, order, positionId, close }: Operation): string {
   const terms = `${order.side} ${order.quantity ?? `${order.notional} worth of`} ${order.symbol}`;
   return kind === 'place' ? terms : `${kind} the order to ${terms}`;
 }
+
+/** To a trader, a bare "Yes" would mean a position. */
+const isUnfilled = ({ kind, outcome, order }: Operation): boolean =>
+  kind === 'place' && outcome === 'applied' && order?.status !== 'filled' && !Number(order?.filledQuantity);
 
 function ofOperation(operation: Operation): string {
   const order = operation.kind === 'place' ? operation.order : undefined;
@@ -45,16 +53,16 @@ function ofOperation(operation: Operation): string {
     case 'partial':
       return `In part: ${subject} ${order ? fateOf(order) : 'was only partly filled'}.`;
     case 'applied':
-      return `Yes: ${subject} ${order ? fateOf(order) : 'went through'}.`;
+      return `Yes${isUnfilled(operation) ? ', but no fill is reported' : ''}: ${subject} ${order ? fateOf(order) : 'went through'}.`;
   }
 }
 
 function fateOf({ status, filledQuantity, averagePrice }: Order): string {
   const price = averagePrice ? ` at ${averagePrice}` : '';
   if (status === 'filled') return `went through, and filled${price}`;
-  const fills = Number(filledQuantity) > 0 ? `${filledQuantity} filled${price}` : 'no fill reported';
+  const fills = Number(filledQuantity) > 0 ? `, with ${filledQuantity} filled${price}` : '';
   const hasEnded = ['canceled', 'expired', 'replaced', 'rejected'].includes(status);
-  return `reached the venue${hasEnded ? ` and is now ${status}` : ''}, with ${fills}`;
+  return `reached the venue${hasEnded ? ` and is now ${status}` : ''}${fills}`;
 }
 
 function ofBatch({ outcome, legs }: Batch): string {

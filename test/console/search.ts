@@ -33,7 +33,7 @@ export function search(world, { signedIn }) {
     await desk.place(BUY, { key: 'too-dear' });
     await desk.fault({ kind: 'partial_fill', volume: '0.2' });
     await desk.place(BUY, { key: 'in-part' });
-    const canceled = 'Yes: the order to buy 0.5 EURUSD reached the venue and is now canceled, with no fill reported.';
+    const canceled = 'Yes, but no fill is reported: the order to buy 0.5 EURUSD reached the venue and is now canceled.';
     const rejected = 'No: the order to buy 0.5 EURUSD did not go through.';
 
     const page = await signedIn(api, `#/trace?id=${order.id}`);
@@ -53,6 +53,19 @@ export function search(world, { signedIn }) {
     await page.getByLabel('Account', { exact: true }).selectOption(desk.id);
     await press(page, 'Search');
     await sees(page, canceled);
+  });
+
+  test("a cancel that is unknown is not hidden behind its order's success", async () => {
+    const { api, desk } = await newDesk(world);
+    const { order } = (await desk.place(RESTING_BUY)).body;
+    await desk.fault({ kind: 'drop_reply' }, { kind: 'fail_lookups' });
+    const { operationId } = (await desk.cancel(order)).body;
+    const page = await signedIn(api, `#/trace?id=${operationId}`);
+    await sees(
+      page.locator('.verdict.open'),
+      'A later request to cancel the order to buy 0.5 EURUSD is still unknown.',
+    );
+    await desk.clearFaults();
   });
 
   test('a batch is summed up, and each leg leads to its own story', async () => {
