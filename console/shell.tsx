@@ -36,7 +36,7 @@ export function Shell({ login, onSignOut }: { login: Login; onSignOut(why?: stri
     async (options) => {
       const reads = [client.organisation.get(options), collect(client.accounts.list(options))] as const;
       const [organisation, accounts] = await Promise.all(reads);
-      return { organisation, accounts };
+      return { organisation, accounts: accounts.toSorted((left, right) => left.name.localeCompare(right.name)) };
     },
     () => ESTATE_REFRESH_MS,
   );

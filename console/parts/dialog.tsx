@@ -12,7 +12,7 @@ interface DialogProps {
   onClose(): void;
 }
 
-/** Open for as long as it is rendered. The browser traps the focus, and closes it on Escape. */
+/** Open for as long as it is rendered. The browser traps the focus, and closes it on Escape unless it is `held`. */
 export function Dialog({ title, children, onClose, held }: DialogProps & { held?: boolean }): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
@@ -27,6 +27,8 @@ export function Dialog({ title, children, onClose, held }: DialogProps & { held?
     <dialog
       ref={dialog}
       aria-labelledby={id}
+      closedby={held ? 'none' : 'closerequest'}
+      // For browsers without `closedby`, where a second Escape still closes it.
       onCancel={(event) => held && event.preventDefault()}
       onClose={(event) => event.currentTarget.isConnected && onClose()}
     >

@@ -20,6 +20,7 @@ interface FieldProps {
   name: string;
   hint?: string;
   secret?: boolean;
+  autofocus?: boolean;
   required?: boolean;
   maxLength?: number;
   value?: string;

@@ -6,7 +6,7 @@ export function Panel({ title, lead, children }: { title: string; lead: string; 
   const section = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     document.title = `${title} · Orderonce`;
-    const start = section.current?.querySelector<HTMLElement>('search input') ?? section.current?.querySelector('h1');
+    const start = section.current?.querySelector<HTMLElement>('[autofocus]') ?? section.current?.querySelector('h1');
     start?.focus();
   }, [title]);
 

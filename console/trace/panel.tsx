@@ -37,6 +37,8 @@ export function TracePanel({ query: { id = '', account = '' } }: { query: Query 
           <Field
             label="Any id"
             name="id"
+            // On a phone, the keyboard would cover the answer that a link leads to.
+            autofocus={!id}
             value={draft.id}
             onInput={({ currentTarget }) => setDraft({ ...draft, id: currentTarget.value })}
             required

@@ -36,14 +36,15 @@ interface Trial {
 export async function loseAReply({ login, client, accountId, key, say }: Trial): Promise<Finding> {
   // Only a paper account has a ledger, so on any other this is refused before there is an order.
   const readLedger = await ledgerOf(client, accountId);
-  say(`The venue's ledger starts with ${counted((await readLedger()).orders.length, 'order')}.`);
+  const before = await readLedger();
 
   let requestsMade = 0;
   let hasLostOne = false;
   const unlucky = clientFor(login, async (...request) => {
     requestsMade++;
     const response = await fetch(...request);
-    if (hasLostOne || !response.ok) return response;
+    // A refusal stores nothing, and so has nothing to replay. A 424 is an outcome.
+    if (hasLostOne || !(response.ok || response.status === 424)) return response;
     hasLostOne = true;
     say(`Sent the order with the key ${key}. The API answered ${response.status}, and this page threw that away.`);
     throw new Error('the reply was lost');
@@ -59,7 +60,7 @@ export async function loseAReply({ login, client, accountId, key, say }: Trial):
 
   const { ref } = (await client.settled(placed)).order;
   const { requests, orders } = await readLedger();
-  say(`The venue's ledger now has ${counted(orders.length, 'order')}.`);
+  say(`The venue's own ledger has gained ${counted(orders.length - before.orders.length, 'order')}.`);
   const isOurs = ({ clientId }: { clientId?: string }): boolean => clientId === ref;
   return { requestsMade, requestsAtVenue: requests.filter(isOurs).length, orders: orders.filter(isOurs) };
 }

@@ -72,7 +72,7 @@ function Result({ finding, traceLink }: { finding: Finding; traceLink: string })
     <>
       <Notice tone={orders.length === 1 ? 'good' : 'open'}>
         <h2>
-          {counted(requestsMade, 'request')} sent, {requestsAtVenue} reached the venue, and it has{' '}
+          {counted(requestsMade, 'request')} sent, {requestsAtVenue} reached the venue, and it made{' '}
           {counted(orders.length, 'order')}.
         </h2>
         <a href={traceLink}>See its timeline</a>
@@ -83,7 +83,7 @@ function Result({ finding, traceLink }: { finding: Finding; traceLink: string })
         keyOf={({ id }) => id}
         empty="The ledger has no order under this ref."
         columns={{
-          'Ticket in the ledger': ({ id }) => <code>{id}</code>,
+          'Ledger ticket': ({ id }) => <code>{id}</code>,
           Symbol: ({ symbol }) => symbol,
           Volume: ({ volume }) => volume,
           State: ({ state }) => <code>{state}</code>,

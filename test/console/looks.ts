@@ -7,7 +7,7 @@ import { TRY } from './try-it.ts';
 
 /** A folder for pictures of every panel. Setting it also makes `docs/console.png` again. */
 const { CONSOLE_SCREENSHOTS } = process.env;
-const WIDTHS = { desktop: 1200, phone: 360 };
+const WIDTHS = { desktop: 1200, tablet: 960, phone: 360 };
 
 async function look(page, name) {
   for (const [size, width] of Object.entries(WIDTHS)) {
@@ -21,7 +21,7 @@ async function look(page, name) {
 }
 
 export function looks(world, { signedIn }) {
-  test('every panel fits a phone', async () => {
+  test('every panel fits every width', async () => {
     const api = await world.newClient('Northwind');
     const desk = await api.desk();
     await api.call('PATCH', `/v1/accounts/${desk.id}`, { body: { name: 'fx-desk' } });

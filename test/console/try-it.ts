@@ -11,7 +11,8 @@ export function tryIt(world, { signedIn }) {
     const keys = [];
     page.on('request', (request) => request.method() === 'POST' && keys.push(request.headers()['idempotency-key']));
     await button(page, TRY).dblclick();
-    await sees(page, '2 requests sent, 1 reached the venue, and it has 1 order.');
+    await sees(page, '2 requests sent, 1 reached the venue, and it made 1 order.');
+    await sees(page, 'ledger has gained 1 order.');
     await sees(page, 'The retry was answered as a replay');
 
     expect(keys).toEqual([keys[0], keys[0]]);
