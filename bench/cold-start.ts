@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { median, rounded, startContender } from './contender.ts';
+import { recordedCalls } from './recorded-calls.ts';
 import { built, functionOf, newAccount, orderEvent, type Rig } from './rig.ts';
 
 const STARTS = 15;
 
 export type ColdStart = Record<
-  'orderonce' | 'stock' | 'bare',
+  'orderonce' | 'stock' | 'sdkFloor' | 'bare',
   { importMs: number; firstAnswerMs: number; totalMs: number }
 >;
 
@@ -14,12 +15,19 @@ export async function coldStart(rig: Rig): Promise<ColdStart> {
   const { stack, venue } = rig;
   const { bundleFolder, env } = functionOf(stack, 'Api');
   const accountId = await newAccount(stack, { baseUrl: venue.url });
-  const folders = { orderonce: bundleFolder, stock: built(rig, 'stock-recipe'), bare: built(rig, 'bare-client') };
+  const folders = {
+    orderonce: bundleFolder,
+    stock: built(rig, 'stock-recipe'),
+    sdkFloor: built(rig, 'sdk-floor'),
+    bare: built(rig, 'bare-client'),
+  };
+  const calls = await recordedCalls(rig, accountId);
   const starts: { name: string; importMs: number; wallMs: number }[] = [];
   for (let round = 0; round < STARTS; round++) {
     for (const [name, folder] of Object.entries(folders)) {
       const contender = await startContender(folder, env);
-      const { statuses, importMs, wallMs } = await contender.run([orderEvent(stack, accountId, round)]);
+      const event = name === 'sdkFloor' ? calls()[0] : orderEvent(stack, accountId, round);
+      const { statuses, importMs, wallMs } = await contender.run([event]);
       contender.stop();
       assert.deepEqual(statuses, [201]);
       starts.push({ name, importMs, wallMs });

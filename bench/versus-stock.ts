@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
-import { randomUUID } from 'node:crypto';
 import { type Contender, type Figures, figuresOf, rounded, type Sample, startContender } from './contender.ts';
-import { type Call, startCountingProxy } from './counting-proxy.ts';
+import { recordedCalls } from './recorded-calls.ts';
 import { built, functionOf, newAccount, orderEvent, type Rig } from './rig.ts';
 
-type Name = 'orderonce' | 'stock' | 'floor';
+type Name = 'orderonce' | 'stock' | 'sdkFloor' | 'floor';
 
 export interface Comparison {
   newOrder: Record<Name, Figures>;
@@ -14,10 +13,10 @@ export interface Comparison {
 
 /** Both JITs, Node's and the JVM's, need this long to level off. */
 const WARM_UP_ROUNDS = 30;
-const ROUNDS = 40;
+const ROUNDS = 30;
 const ORDERS_PER_ROUND = 50;
 const CLIENTS = 32;
-const CONCURRENT_ROUNDS = 5;
+const CONCURRENT_ROUNDS = 4;
 const ORDERS_PER_CONCURRENT_ROUND = 320;
 
 interface Side {
@@ -34,14 +33,12 @@ export async function versusStock(rig: Rig): Promise<Comparison> {
   const accountId = await newAccount(stack, { baseUrl: venue.url });
   const events = (index: number): [object, object] =>
     Array(2).fill(orderEvent(stack, accountId, index)) as [object, object];
+  const calls = await recordedCalls(rig, accountId);
   const sides: Side[] = [
     { name: 'orderonce', process: await startContender(bundleFolder, env), events },
     { name: 'stock', process: await startContender(built(rig, 'stock-recipe'), env), events },
-    {
-      name: 'floor',
-      process: await startContender(built(rig, 'floor'), env),
-      events: await floorEvents(rig, accountId),
-    },
+    { name: 'sdkFloor', process: await startContender(built(rig, 'sdk-floor'), env), events: calls },
+    { name: 'floor', process: await startContender(built(rig, 'floor'), env), events: calls },
   ];
   const samples = new Map<string, Sample[]>();
 
@@ -77,31 +74,5 @@ export async function versusStock(rig: Rig): Promise<Comparison> {
       const seconds = taken.reduce((total, { wallMs }) => total + wallMs / 1000, 0);
       return { ordersPerSecond: Math.round(rounded((taken.length * ORDERS_PER_CONCURRENT_ROUND) / seconds)) };
     }),
-  };
-}
-
-/** The very calls that Orderonce made for one order and its retry, each time under another key. */
-async function floorEvents({ stack, venue }: Rig, accountId: string): Promise<Side['events']> {
-  const proxy = await startCountingProxy(stack.dynamodbUrl);
-  const { bundleFolder, env } = functionOf(stack, 'Api');
-  const recorded = await startContender(bundleFolder, { ...env, AWS_ENDPOINT_URL_DYNAMODB: proxy.url });
-  await recorded.run(Array(2).fill(orderEvent(stack, accountId, 0)));
-  recorded.stop();
-  await proxy.stop();
-
-  const [read, commit, settle, ...retry] = proxy.calls as [Call, Call, Call, ...Call[]];
-  const [hash = '', serial = '', token = ''] = [/K#([^"]+)/, /O#(\w+)/, /Token":"([^"]+)/].map(
-    (form) => form.exec(commit.body)?.[1],
-  );
-  const trade = { method: 'POST', url: venue.url, headers: {}, body: '{}', timeoutMs: 5_000 };
-  return () => {
-    const unique = randomUUID();
-    const again = ({ headers, body }: Call): object => ({
-      ...trade,
-      url: stack.dynamodbUrl,
-      headers,
-      body: body.replaceAll(hash, unique).replaceAll(serial, unique.slice(-22)).replace(token, unique),
-    });
-    return [[again(read), again(commit), trade, again(settle)], retry.map(again)];
   };
 }

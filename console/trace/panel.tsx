@@ -66,17 +66,17 @@ function Results({ id, accountId }: { id: string; accountId?: string }): VNode {
   const { client } = useSession();
   const reading = useReading(
     (options) => client.trace({ id, accountId }, options),
-    (traces) => (!traces || traces.some(isOpen) ? UNSETTLED_REFRESH_MS : undefined),
+    (found) => (!found || found.items.some(isOpen) ? UNSETTLED_REFRESH_MS : undefined),
   );
   return (
     <Loaded reading={reading}>
-      {(traces) => (
+      {({ items: traces, truncated }) => (
         <>
           {traces.length === 0 && <NothingFound id={id} accountId={accountId} />}
           {traces.length > 1 && (
             <p class="quiet">
               Showing {traces.length} that go by this id.
-              {!accountId && ' Choose an account to be sure of seeing its own.'}
+              {truncated && ' There are more: choose an account.'}
             </p>
           )}
           {traces.map((trace) => (

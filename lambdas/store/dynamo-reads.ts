@@ -1,14 +1,14 @@
 import { BatchGetItemCommand, type DynamoDBClient, type KeysAndAttributes } from '@aws-sdk/client-dynamodb';
 import type { Clock } from '../core/clock.ts';
 import { tries } from './backoff.ts';
-import { type Attributes, fromAttributes, keyAttributes, keyOf } from './dynamo-items.ts';
+import { fromAttributes, keyAttributes, keyOf } from './dynamo-items.ts';
 import type { Key, Table } from './table.ts';
 
 const MAX_BATCH_KEYS = 100;
 
 interface Batch {
   keys: Map<string, Key>;
-  items: Promise<Map<string, Attributes>>;
+  items: Promise<Map<string, unknown>>;
 }
 
 const nameOf = ({ pk, sk }: Key): string => `${pk}\n${sk}`;
@@ -25,15 +25,15 @@ export function batchedGet(
 ): Table['get'] {
   let filling: Batch | undefined;
 
-  async function fetch(keys: Key[]): Promise<Map<string, Attributes>> {
-    const items = new Map<string, Attributes>();
+  async function fetch(keys: Key[]): Promise<Map<string, unknown>> {
+    const items = new Map<string, unknown>();
     let wanted: KeysAndAttributes['Keys'] = keys.map(keyAttributes);
     for await (const _ of tries(clock)) {
       const command: BatchGetItemCommand = new BatchGetItemCommand({
         RequestItems: { [tableName]: { Keys: wanted, ConsistentRead: true } },
       });
       const reply = await client.send(command);
-      for (const item of reply.Responses?.[tableName] ?? []) items.set(nameOf(keyOf(item)), item);
+      for (const item of reply.Responses?.[tableName] ?? []) items.set(nameOf(keyOf(item)), fromAttributes(item));
       // An unprocessed key is not an absent item.
       wanted = reply.UnprocessedKeys?.[tableName]?.Keys;
       if (!wanted?.length) return items;
@@ -53,7 +53,6 @@ export function batchedGet(
   return async <T>(key: Key): Promise<T | undefined> => {
     if (!filling || filling.keys.size === MAX_BATCH_KEYS) filling = open();
     filling.keys.set(nameOf(key), key);
-    const item = (await filling.items).get(nameOf(key));
-    return item && fromAttributes<T>(item);
+    return (await filling.items).get(nameOf(key)) as T | undefined;
   };
 }

@@ -53,12 +53,12 @@ function asked(instruction: Instruction): string {
 }
 
 function told({ type, outcome, status, filledQuantity = '0', note = '' }: Step): string {
-  const order = `${status}${filledQuantity === '0' ? '' : `, with ${filledQuantity} filled`}`;
+  const order = `${status}${filledQuantity === '0' || status === 'filled' ? '' : `, with ${filledQuantity} filled`}`;
   const standing = `The outcome is ${outcome}${status && status !== outcome ? `: ${order}` : ''}.`;
   const opening: Record<Step['type'], string> = {
     sent: 'Sent to the venue.',
     requeued: 'It did not reach the venue, and is queued again.',
-    unknown: 'The outcome is unknown.',
+    unknown: note ? 'The outcome is unknown:' : 'The outcome is unknown.',
     settled: standing,
     reconciled: standing,
     resolved: standing,

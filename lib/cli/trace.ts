@@ -16,13 +16,15 @@ export async function trace(args: string[], terminal: Terminal): Promise<void> {
   const { client, show } = connect(values, terminal);
 
   // The default account must not hide what another account did under this id.
-  let items = await client.trace({ id, accountId });
-  if (items.length === 0 && accountId && !values.account) items = await client.trace({ id });
+  let found = await client.trace({ id, accountId });
+  if (found.items.length === 0 && accountId && !values.account) found = await client.trace({ id });
+  const { items, truncated } = found;
   if (items.length === 0) {
     const hint = accountId ? '' : " A clientOrderId, or an id of the venue's, needs --account.";
     throw new Remedy(`Nothing goes by "${id}" so far. A request that is still on its way would not show.${hint}`);
   }
-  show({ items }, items.flatMap(storyOf).slice(0, -1));
+  const stories = items.flatMap(storyOf);
+  show(found, truncated ? [...stories, 'More go by this id. Give --account.'] : stories.slice(0, -1));
 }
 
 function storyOf({ operation, related, timeline }: Trace): string[] {

@@ -125,8 +125,8 @@ export class OrderonceClient {
   }
 
   /** The whole story, from any id. One of the venue's needs `accountId`. */
-  async trace(query: { id: string; accountId?: string }, options?: CallOptions): Promise<Api.Trace[]> {
-    return (await this.#transport.page<Api.Trace>('/v1/trace', query, options)).items;
+  async trace(query: { id: string; accountId?: string }, options?: CallOptions): Promise<Api.Traces> {
+    return (await this.#transport.page('/v1/trace', query, options)) as Api.Traces;
   }
 
   async getOrder(id: string, options?: CallOptions): Promise<Api.Order> {

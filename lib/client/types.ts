@@ -288,6 +288,12 @@ export interface Balance {
   available: Decimal | null;
 }
 
+export interface Traces {
+  items: Trace[];
+  /** More than these go by the id. Give `accountId`. */
+  truncated: boolean;
+}
+
 export interface AuditEntry {
   time: Time;
   /** As in `account.created`. */
@@ -297,7 +303,7 @@ export interface AuditEntry {
   route: string;
   idempotencyKey: string | null;
   key_id: string | null;
-  outcome: Outcome | 'refused';
+  outcome?: Outcome | 'refused';
   /** Each type has details of its own. */
   [detail: string]: unknown;
 }

@@ -34,7 +34,7 @@ export function tracing(world) {
       ['corrected', expect.stringMatching(/^cor_/)],
     ]);
     expect(steps[0].message).toBe('momentum asked to buy 0.5 EURUSD (market). Reason: breakout');
-    expect(steps[3].message).toMatch(/^The outcome is applied: filled, with 0.5 filled/);
+    expect(steps[3].message).toMatch(/^The outcome is applied: filled\./);
     expect(operation.order).toMatchObject({ status: 'canceled', filledQuantity: '0' });
 
     const arn = `arn:aws:states:us-east-1:000000000000:execution:Machine:${execution.name}`;
@@ -43,7 +43,7 @@ export function tracing(world) {
       expect(await trace(id, desk.id), id).toEqual(story);
     }
     for (const id of [orders[0].id, deals[0].id, '777']) expect(await trace(id, desk.id), id).toEqual(story);
-    expect(await new OrderonceClient(world).trace({ id: key })).toEqual(story.items);
+    expect(await new OrderonceClient(world).trace({ id: key })).toEqual({ items: story.items, truncated: false });
   });
 
   test.for(['wiredDesk', 'alpacaDesk'])("at %s, an order's story has its amendment and its replace", async (venue) => {
