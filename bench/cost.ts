@@ -62,16 +62,16 @@ async function costOf(
     settings: { routing },
   });
   const accountId = await newAccount(stack, { baseUrl: venue.url });
+  const place = (): Promise<unknown> =>
+    request(stack, 'POST', `/v1/accounts/${accountId}/orders`, { symbol: 'EURUSD', side: 'buy', quantity: '0.25' });
+  // This one starts the functions.
+  await place();
   await setTimeout(500);
+  const executionsBefore = stack.stateMachines.executions.size;
   const [callsBefore, logBefore] = [proxy.calls.length, readFileSync(stack.logFile).length];
-  for (let index = 0; index < ORDERS; index++)
-    await request(stack, 'POST', `/v1/accounts/${accountId}/orders`, {
-      symbol: 'EURUSD',
-      side: 'buy',
-      quantity: '0.25',
-    });
+  for (let index = 0; index < ORDERS; index++) await place();
   await setTimeout(500);
-  const executions = stack.stateMachines.executions.size / ORDERS;
+  const executions = (stack.stateMachines.executions.size - executionsBefore) / ORDERS;
   await stack.stop();
   await proxy.stop();
 
@@ -119,8 +119,11 @@ async function stockCapacity(rig: Rig): Promise<Costs['counted']['stock']> {
     ...functionOf(stack, 'Api').env,
     AWS_ENDPOINT_URL_DYNAMODB: proxy.url,
   });
-  assert.deepEqual((await stock.run([orderEvent(stack, accountId, 0)])).statuses, [201]);
+  await stock.run([orderEvent(stack, accountId, 0)]);
+  const callsBefore = proxy.calls.length;
+  assert.deepEqual((await stock.run([orderEvent(stack, accountId, 1)])).statuses, [201]);
   stock.stop();
   await proxy.stop();
-  return { dynamodbCalls: proxy.calls.length, ...capacityOf(proxy.calls) };
+  const calls = proxy.calls.slice(callsBefore);
+  return { dynamodbCalls: calls.length, ...capacityOf(calls) };
 }

@@ -12,7 +12,8 @@ export async function recordedCalls({ stack, venue }: Rig, accountId: string): P
   recorded.stop();
   await proxy.stop();
 
-  const [read, commit, settle, ...retry] = proxy.calls as [Call, Call, Call, ...Call[]];
+  // The first call is made once in an instance's life.
+  const [read, commit, settle, ...retry] = proxy.calls.slice(1) as [Call, Call, Call, ...Call[]];
   const [hash = '', serial = '', token = ''] = [/K#([^"]+)/, /O#(\w+)/, /Token":"([^"]+)/].map(
     (form) => form.exec(commit.body)?.[1],
   );

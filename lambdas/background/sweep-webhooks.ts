@@ -10,7 +10,7 @@ import type { Delivery } from '../webhooks/delivery.ts';
 import { announceForcedCloses } from '../webhooks/forced-closes.ts';
 import { type Chore, indexedItems, runAll } from './chores.ts';
 
-/** Looks for closes that the venues made, and wakes the deliveries that are due. Counts what it did not get to. */
+/** Wakes the deliveries that are due, and looks for closes that the venues made. Counts what it did not get to. */
 export async function sweepWebhooks(
   context: Context,
   workflows: Workflows,
@@ -18,8 +18,6 @@ export async function sweepWebhooks(
 ): Promise<number> {
   if (listening.length === 0) return 0;
   const { clock } = context;
-  const watches = await Promise.all(listening.map((organisation) => watchChores(context, organisation)));
-  const unwatched = await runAll(context, [watches.flat()]);
 
   const { items, unread } = await indexedItems<Delivery>(context, DELIVERY_SHARDS);
   const wakes = items
@@ -28,7 +26,9 @@ export async function sweepWebhooks(
       about: { hookId },
       run: () => ensureWorkflow(workflows, publicId('dlv', id), clock.nowMs()),
     }));
-  return unwatched + unread + (await runAll(context, [wakes]));
+  // The wakes go first, so that a slow venue cannot hold them up.
+  const watches = await Promise.all(listening.map((organisation) => watchChores(context, organisation)));
+  return unread + (await runAll(context, [wakes, watches.flat()]));
 }
 
 async function watchChores(context: Context, { id, webhooks }: Organisation): Promise<Chore[]> {

@@ -34,6 +34,6 @@ const services: Omit<Context, 'keyring' | 'deadlineMs'> = {
 
 export async function contextFor(invocation: LambdaContext): Promise<Context> {
   const deadlineMs = clock.nowMs() + invocation.getRemainingTimeInMillis();
-  await demandOpen();
-  return { ...services, deadlineMs, keyring: await loadKeyring() };
+  const [keyring] = await Promise.all([loadKeyring(), demandOpen()]);
+  return { ...services, deadlineMs, keyring };
 }

@@ -28,9 +28,17 @@ export async function storyOf(context: Context, subject: Trade): Promise<Story> 
   if (!isOrder(trade)) return { trade, related: [] };
 
   const names = [trade.id, trade.report?.venueOrderId, trade.report?.positionId].filter((name) => name !== undefined);
-  const ids = await Promise.all([...new Set(names)].map((name) => actingOn(context, account.id, name)));
-  // At Alpaca a position's id is its symbol, so earlier calls on it were about other orders.
+  const ids = await Promise.all([...new Set(names)].map((name) => actingOn(context, trade.id, name)));
   const later = [...new Set(ids.flat())].filter((id) => id > trade.id).sort();
   const related = await Promise.all(later.map((id) => readOperation(context, id)));
-  return { trade, related: related.filter((operation) => operation !== undefined) };
+  return { trade, related: untilClosed(related.filter((operation) => operation !== undefined)) };
+}
+
+/** At Alpaca a position's id is its symbol, so closes that come after a whole one are about other orders. */
+function untilClosed(operations: Operation[]): Operation[] {
+  const end = operations.findIndex(
+    ({ instruction, progress }) =>
+      instruction.kind === 'close' && !instruction.quantity && progress.state === 'applied',
+  );
+  return operations.filter(({ instruction }, index) => end < 0 || index <= end || instruction.kind !== 'close');
 }

@@ -3,7 +3,7 @@ import { accountIdOf, type Id, serialOf } from '../model/id.ts';
 import { type Instruction, targetOrderId } from '../model/instruction.ts';
 import type { Operation } from '../model/operation.ts';
 import { layout } from '../store/layout.ts';
-import { collect, type Write, withPrefix } from '../store/table.ts';
+import { collect, type Key, type Write, withPrefix } from '../store/table.ts';
 
 /** Each operation that acts on an order or a position is filed under it, so that a trace can tell the whole story. */
 
@@ -21,8 +21,9 @@ export const linkWrites = ({ id, instruction }: Operation): Write[] =>
       : [{ action: 'put', key: layout.link(accountIdOf(id), target, serialOf(id)), item: { id } }],
   );
 
-/** `target` is an order's id, the venue's id for it, or a position's. Gives the latest. */
-export async function actingOn({ table }: Context, accountId: string, target: string): Promise<Id[]> {
-  const range = { ...withPrefix(layout.link(accountId, target, '')), descending: true, pageSize: MAX_LINKS };
+/** The first calls on `target` since `order`. It is the order's id, the venue's id for it, or its position's. */
+export async function actingOn({ table }: Context, order: Id, target: string): Promise<Id[]> {
+  const linkAt = (serial: string): Key => layout.link(accountIdOf(order), target, serial);
+  const range = { ...withPrefix(linkAt('')), from: linkAt(serialOf(order)).sk, pageSize: MAX_LINKS };
   return (await collect(table.query<{ id: Id }>(range), MAX_LINKS)).map(({ id }) => id);
 }

@@ -3,6 +3,8 @@ import { hostFault } from '../accounts/allowed-hosts.ts';
 import { type Secrets, withSecrets } from '../accounts/connection.ts';
 import type { Limits } from '../accounts/limits.ts';
 import type { Context } from '../core/context.ts';
+import { digest } from '../core/digest.ts';
+import { shortHash } from '../core/ids.ts';
 import { type Refusal, refuse, refuseField } from '../core/refusal.ts';
 import { type Change, changed } from '../idempotency/change.ts';
 import { layout } from '../store/layout.ts';
@@ -50,7 +52,12 @@ export async function createAccount(
     return refuse('duplicate_account', 'This venue account is registered already.', { accountId: earlier.id });
   }
   // A deleted account comes back under its old id, so that its history and its clientOrderIds still hold.
-  const { id = newId, version = 0, stoppedAtMs } = earlier ?? {};
+  // So does one that a restore lost, as its id follows from the venue's.
+  const {
+    id = type === 'paper' ? newId : `acc_${shortHash(digest(`${orgId} ${accountId}`))}`,
+    version = 0,
+    stoppedAtMs,
+  } = earlier ?? {};
   const venue = { ...stated, accountId };
   const open = {
     id,

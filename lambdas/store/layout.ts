@@ -17,6 +17,7 @@ export const layout = {
   keyRecord: (hash: string): Key => ({ pk: hash, sk: 'KEY' }),
   recoveredKey: (orgId: string, shortHash: string): Key => ({ pk: `R#${shortHash}`, sk: `RECOVERED#${orgId}` }),
   recovery: (id: string): Key => ({ pk: 'RECOVERY', sk: `RECOVERY#${id}` }),
+  superseded: (): Key => ({ pk: 'RECOVERY', sk: 'SUPERSEDED' }),
   operation: (accountId: string, serial: string): Key => ({ pk: `A#${accountId}`, sk: `O#${serial}` }),
   // Hashed, because an id may be longer than a sort key.
   clientOrderId: (accountId: string, id: string, use: string): Key => ({

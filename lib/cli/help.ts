@@ -48,6 +48,7 @@ Usage: orderonce recover --table NAME [options]
   --root-secret ARN         The old stack's root secret, when the table came from another stack
   --since TIME              Read the venues from further back than the table suggests
   --skip ACCOUNT            Leave this account unread and undeployed; may be repeated
+  --undeploy                Leave every organisation's kill switch thrown, for you to reopen
   --venue TYPE=FILE         An adapter of your own, as JavaScript; may be repeated
   --data DIR                A local stack, which must be stopped. Then --table is optional.
   --dynamodb-endpoint URL   With --data, as for "orderonce dev"
@@ -99,7 +100,7 @@ stopLoss, takeProfit, timeInForce, expiresAt, extendedHours, stage, comment.${EX
 
 Usage: orderonce trace ID [options]
 
-  --account ID              Needed for a clientOrderId or an id of the venue's. Default: ORDERONCE_ACCOUNT${CONNECTION}`,
+  --account ID              Needed for an id of the venue's. Default: ORDERONCE_ACCOUNT${CONNECTION}`,
 
   accounts: `List, show and add accounts, and throw their kill switches.
 

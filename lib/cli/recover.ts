@@ -22,6 +22,7 @@ const FLAGS = {
   since: { type: 'string' },
   skip: { type: 'string', multiple: true },
   venue: { type: 'string', multiple: true },
+  undeploy: { type: 'boolean', default: false },
   'dry-run': { type: 'boolean', default: false },
   json: { type: 'boolean', default: false },
 } as const;
@@ -50,6 +51,7 @@ export async function recover(args: string[]): Promise<void> {
       tableName,
       sinceMs: since ? Date.parse(since) : undefined,
       skip,
+      undeploy: flags.undeploy,
       dryRun: flags['dry-run'],
       say: console.error,
     };
@@ -96,6 +98,7 @@ ${report.dryRun ? 'Nothing was changed. A recovery would have:' : `The stack is 
   marked ${report.markedUnknown} open operations unknown
   rebuilt ${report.rebuiltOperations} operations and ${report.rebuiltKeys} keys from the venues' orders since ${report.since}
   removed ${report.removedPointers} records that led nowhere, or to an older use of their key
-${report.undeployedAccounts.map((id) => `  left ${id} undeployed and unread: a retry on it could trade again\n`).join('')}
+${report.undeployedAccounts.map((id) => `  left ${id} undeployed and unread: a retry on it could trade again\n`).join('')}\
+${report.undeployedOrganisations ? '  left every organisation undeployed\n' : ''}
 Lost for good, if they came after the moment of the restore: voids, revocations and rotations of keys, kill switches
 thrown, new accounts, keys and hooks, and the records of cancels, amendments and refused orders. Do those again now.`;

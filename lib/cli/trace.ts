@@ -20,7 +20,7 @@ export async function trace(args: string[], terminal: Terminal): Promise<void> {
   if (found.items.length === 0 && accountId && !values.account) found = await client.trace({ id });
   const { items, truncated } = found;
   if (items.length === 0) {
-    const hint = accountId ? '' : " A clientOrderId, or an id of the venue's, needs --account.";
+    const hint = accountId ? '' : " An id of the venue's needs --account.";
     throw new Remedy(`Nothing goes by "${id}" so far. A request that is still on its way would not show.${hint}`);
   }
   const stories = items.flatMap(storyOf);

@@ -70,7 +70,7 @@ export async function startDynamoDbLocal(
     keeper.on('exit', (code) => {
       failure = new Remedy(
         code === COMMAND_NOT_FOUND
-          ? 'DynamoDB Local needs java. Install a JRE, 11 or newer ("apt install default-jre-headless", "brew install openjdk").'
+          ? 'DynamoDB Local needs java. Install a JDK, 11 or newer ("apt install default-jdk-headless", "brew install openjdk").'
           : `DynamoDB Local stopped. It needs Java 11 or newer; its log is ${logFile}.`,
       );
       resolve(failure);

@@ -1,6 +1,7 @@
 import { type Account, accountWrite } from '../../lambdas/accounts/account.ts';
 import { secretsOf } from '../../lambdas/accounts/connection.ts';
 import { switched } from '../../lambdas/accounts/kill-switch.ts';
+import { readOrganisation, switchOrganisation } from '../../lambdas/accounts/organisation.ts';
 import { auditWrites } from '../../lambdas/audit/audit-event.ts';
 import { isoTime } from '../../lambdas/core/clock.ts';
 import { concurrently } from '../../lambdas/core/concurrently.ts';
@@ -9,6 +10,7 @@ import { CLOCK_SKEW_MS, SECOND_MS } from '../../lambdas/core/timing.ts';
 import { isSettled, type Operation } from '../../lambdas/model/operation.ts';
 import { ensureLegs, hasManifest } from '../../lambdas/operations/batch-store.ts';
 import { applyEvents } from '../../lambdas/operations/operation-store.ts';
+import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
 import type { Recovery } from '../../lambdas/store/halt.ts';
 import { layout } from '../../lambdas/store/layout.ts';
 import type { Write } from '../../lambdas/store/table.ts';
@@ -25,6 +27,8 @@ export interface RecoveryOptions {
   sinceMs?: number;
   /** Accounts whose venue cannot be read. They are left undeployed. */
   skip: string[];
+  /** Leaves every organisation's kill switch thrown, for a person to reopen. */
+  undeploy: boolean;
   dryRun: boolean;
   say(line: string): void;
 }
@@ -38,6 +42,7 @@ export interface RecoveryReport {
   rebuiltKeys: number;
   removedPointers: number;
   undeployedAccounts: string[];
+  undeployedOrganisations: boolean;
 }
 
 /**
@@ -65,6 +70,7 @@ export async function recover(
     say('Turning on its stream, TTL and backups. Halting the stack, and pointing it at the table.');
     await table.write(note({ sinceMs }));
     const RestoredStream = await prepareTable(deployment, tableName);
+    await markSuperseded(context, deployment);
     await deployment.update({ RestoredTable: tableName, RestoredStream, RecoveryId: id });
 
     // Until then, a function that started before the halt may still be writing, or sending.
@@ -93,16 +99,20 @@ export async function recover(
     rebuiltKeys: plan.keys.length,
     removedPointers: plan.stale.length,
     undeployedAccounts: skip,
+    undeployedOrganisations: options.undeploy,
   };
   if (dryRun) return report;
 
   await apply(context, plan, found.accounts, skip);
-  for (const orgId of new Set(found.accounts.map((account) => account.orgId)))
-    await table.write(
-      ...auditWrites(context, orgId, BY_RECOVERY, { type: 'table.recovered', details: { since: report.since } }),
-    );
+  for (const orgId of new Set(found.accounts.map((account) => account.orgId))) {
+    const details = { since: report.since, undeployed: options.undeploy };
+    const stops = options.undeploy
+      ? switchOrganisation(context, await readOrganisation(context, orgId), true).writes
+      : [];
+    await table.write(...stops, ...auditWrites(context, orgId, BY_RECOVERY, { type: 'table.recovered', details }));
+  }
   for (const earlier of found.unfinished) await table.write({ action: 'delete', key: earlier });
-  await table.write(note({ sinceMs, finishedAtMs: clock.nowMs() }));
+  await table.write(note({ sinceMs, finishedAtMs: clock.nowMs(), skipped: skip }));
   return report;
 }
 
@@ -116,6 +126,13 @@ function checkAccounts(context: Context, accounts: Account[], skip: string[]): v
       "This stack's root secret does not open the table's accounts. Give the old one with --root-secret.",
     );
   }
+}
+
+/** A deploy that resets the stack's parameters would bring the old table back. It may be gone, which is as good. */
+async function markSuperseded({ clock }: Context, { dynamodb, environment }: Deployment): Promise<void> {
+  await dynamoTable(dynamodb, environment.TABLE_NAME ?? '', clock)
+    .write({ action: 'put', key: layout.superseded(), item: { atMs: clock.nowMs() } })
+    .catch((error: Error) => error.name === 'ResourceNotFoundException' || Promise.reject(error));
 }
 
 /** A queued operation, or a leg that was not even created, may have been sent after the moment of the restore. */

@@ -26,11 +26,13 @@ export interface Survey {
   accounts: Account[];
   unsettled: Operation[];
   openBatches: Batch[];
-  /** Recoveries that were begun on this table and not finished. */
+  /** Recoveries on this table that were not finished, or that skipped an account. */
   unfinished: Key[];
   /** Whatever the table has lost came after the newest thing that it holds. This is safely before that. */
   sinceMs: number;
 }
+
+const isComplete = ({ finishedAtMs, skipped }: Recovery): boolean => finishedAtMs !== undefined && !skipped?.length;
 
 export async function survey(scan: Scan): Promise<Survey> {
   const found: Omit<Survey, 'sinceMs'> = { accounts: [], unsettled: [], openBatches: [], unfinished: [] };
@@ -43,7 +45,7 @@ export async function survey(scan: Scan): Promise<Survey> {
     if (kind === 'O') newestMs = Math.max(newestMs, acceptedAtMs((item as Operation).id));
     if (kind === 'O' && !isSettled(item as Operation)) found.unsettled.push(item as Operation);
     // An interrupted recovery has added operations from after the restore, so the newest no longer marks it.
-    if (kind === 'RECOVERY' && !(item as Recovery).finishedAtMs) {
+    if (kind === 'RECOVERY' && !isComplete(item as Recovery)) {
       found.unfinished.push(key);
       unfinishedSinceMs = Math.min(unfinishedSinceMs, (item as Recovery).sinceMs);
     }

@@ -1,4 +1,4 @@
-import { Validations } from 'aws-cdk-lib';
+import { Stack, Validations } from 'aws-cdk-lib';
 import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway';
 import {
   HttpApi,
@@ -10,6 +10,7 @@ import {
   PayloadFormatVersion,
 } from 'aws-cdk-lib/aws-apigatewayv2';
 import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
+import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import { logGroup } from './handler-function.ts';
@@ -56,5 +57,11 @@ export function addRoutes(api: HttpApi, handler: IFunction, routeKeys: Iterable<
     const [method, path] = key.split(' ');
     const routeKey = path ? HttpRouteKey.with(path, method as HttpMethod) : HttpRouteKey.DEFAULT;
     new HttpRoute(api, key, { httpApi: api, routeKey, integration });
+    // The permission above is for stage/method/path, and this route's ARN has no method.
+    if (!path)
+      handler.addPermission('DefaultRoute', {
+        principal: new ServicePrincipal('apigateway.amazonaws.com'),
+        sourceArn: Stack.of(api).formatArn({ service: 'execute-api', resource: api.apiId, resourceName: `*/${key}` }),
+      });
   }
 }

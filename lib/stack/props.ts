@@ -24,7 +24,7 @@ export interface OrderonceProps {
    */
   expiredKeyGuard?: Duration;
   /**
-   * The hosts that an account may point at. `*.example.com` matches any subdomain.
+   * The hosts that an account, a hook or a webhook may point at. `*.example.com` matches any subdomain.
    * @default MetaApi's and Alpaca's own
    */
   allowedHosts?: readonly string[];

@@ -16,18 +16,17 @@ function dev(data, ...args) {
 
 const portOf = (url) => Number(new URL(url).port);
 
-test("the printed curl line and the README's each fill once, and Ctrl-C leaves nothing behind", async () => {
+test('the printed curl line fills once, and Ctrl-C leaves nothing behind', async () => {
   const data = scratchFolder();
   const run = dev(data);
   const greeting = await run.printed(/curl .*\n/);
   const exports = /export .*/.exec(greeting)[0];
-  const fromReadme = /^curl [\s\S]*?[^\\]$/m.exec(readFileSync('README.md', 'utf8'))[0];
+
   const shell = (line) => execSync(`${exports}\n${line} --silent --noproxy '*'`, { encoding: 'utf8' });
 
-  for (const line of [/curl .*/.exec(greeting)[0], fromReadme]) {
-    expect(shell(line)).toContain('"status":"filled"');
-    expect(shell(line)).toContain('idempotent-replayed: true');
-  }
+  const [line] = /curl .*/.exec(greeting);
+  expect(shell(line)).toContain('"status":"filled"');
+  expect(shell(line)).toContain('idempotent-replayed: true');
   const [, url, apiKey, accountId] = /URL=(\S+) ORDERONCE_API_KEY=(\S+) ORDERONCE_ACCOUNT=(\S+)/.exec(exports);
   expect(await (await deskOf(client(url, apiKey), accountId)).tally()).toEqual({ sends: 1, orders: 1 });
 

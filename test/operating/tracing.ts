@@ -73,6 +73,17 @@ export function tracing(world) {
     expect((await trace(id)).items[0].timeline.map(({ type }) => type)).toEqual(['accepted', 'sent', 'settled']);
   });
 
+  test("at Alpaca, the close of a later position in the symbol is not in an order's story", async () => {
+    const desk = await world.alpacaDesk();
+    const rounds = [];
+    for (const quantity of ['1', '2']) {
+      const { order } = (await desk.place({ ...BUY, quantity })).body;
+      rounds.push({ order, legs: (await desk.liquidate()).body.legs });
+    }
+    for (const { order, legs } of rounds)
+      expect((await trace(order.id)).items[0].related).toMatchObject([{ operationId: legs[0].operationId }]);
+  });
+
   test("nothing is found of another's accounts, and a venue that cannot be asked is no empty list", async () => {
     const [desk, other] = [await world.wiredDesk(), await world.desk()];
     const key = newKey();

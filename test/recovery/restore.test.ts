@@ -143,6 +143,14 @@ describe.sequential('after a restore', { timeout: 180_000 }, () => {
     await eventually(async () => (await restored.order(body.operationId)).progress.state === 'applied', 10_000);
     const admin = await world.newClient('default');
     expect((await admin.get('/v1/audit')).body.items.map(({ type }) => type)).toContain('table.recovered');
+
+    // A pipeline's deploy resets the parameters, and so puts the stack back on a table that lacks that last order.
+    const data = new DataDirectory(world.dataDirectory);
+    await world.restart(() => data.save({ ...data.load(), parameters: undefined }));
+    expect((await paper.place()).body).toMatchObject({
+      code: 'recovering',
+      detail: expect.stringContaining('replaced this table'),
+    });
   });
 
   test('a local stack recovers in place, and an account that cannot be read stops it until it is skipped', async () => {
@@ -166,5 +174,35 @@ describe.sequential('after a restore', { timeout: 180_000 }, () => {
     expect((await order.retry()).body.operationId).toBe(order.first.body.operationId);
     expect(await paper.tally()).toEqual({ sends: 1, orders: 1 });
     expect((await wired.place()).body.code).toBe('account_undeployed');
+
+    // A later run still reads the skipped account from as far back.
+    const since = /since (\S+)/.exec(skipped.stdout)[1];
+    await wired.link.up();
+    wired.link.intercept = async ({ response }) => response.end('[]');
+    const again = await world.restart(() => orderonce([...flags, '--json', '--undeploy']).ended);
+    expect(JSON.parse(again.stdout).since).toBe(since);
+    expect((await order.retry()).body.operationId).toBe(order.first.body.operationId);
+    expect((await paper.place()).body.code).toBe('account_undeployed');
+  });
+
+  test('an account that was lost comes back under its id, and an order that is only a position so far is found', async () => {
+    const [world, broker] = await Promise.all([newWorld(), newWorld()]);
+    const { login, link, tally } = await broker.wiredDesk();
+    const register = async () =>
+      (await world.post('/v1/accounts', { name: 'late', venue: { ...login, settleAfterMs: 500 } })).body.id;
+    const copy = new Set((await world.table.dump()).map(({ pk, sk }) => pk + sk));
+    const id = await register();
+    const place = () =>
+      world.post(`/v1/accounts/${id}/orders`, { ...BUY, clientOrderId: 'signal' }, { key: undefined });
+    const { operationId } = (await place()).body;
+
+    for (const item of await world.table.dump()) if (!copy.has(item.pk + item.sk)) await world.table.remove(item);
+    expect(await register()).toBe(id);
+    link.intercept = async ({ path, response }) => path.includes('/history-') && response.end('[]');
+    const flags = ['--data', world.dataDirectory, '--dynamodb-endpoint', world.dynamo.url];
+    expect(await world.restart(() => orderonce(['recover', ...flags]).ended)).toMatchObject({ code: 0 });
+
+    expect((await place()).body.operationId).toBe(operationId);
+    expect(await tally()).toEqual({ sends: 1, orders: 1 });
   });
 });

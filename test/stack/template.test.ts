@@ -50,6 +50,12 @@ test('the table has TTL, backups and a stream, and survives the stack', () => {
   });
 });
 
+test('the gateway may invoke the API for a path that has no route', () => {
+  const permissions = Object.values(template.findResources('AWS::Lambda::Permission'));
+  const forDefault = permissions.filter((permission) => JSON.stringify(permission).includes('/*/$default'));
+  expect(JSON.stringify(forDefault)).toContain('OrderonceApiFunction');
+});
+
 test('every function is Node 24 on arm64, under a role with no managed policy', () => {
   template.allResourcesProperties('AWS::Lambda::Function', { Runtime: 'nodejs24.x', Architectures: ['arm64'] });
   template.allResourcesProperties('AWS::IAM::Role', { ManagedPolicyArns: Match.absent() });

@@ -12,10 +12,13 @@ const since = (fromMs: number, nowMs: number): string => `${isoTime(fromMs)}/${i
 /** Reads the lists in the direction that an order moves. The first row with a ref speaks for it. */
 export async function pastOrders(read: ReadList, fromMs: number, nowMs: number): Promise<Reading<PastOrder[]>> {
   const times = since(fromMs, nowMs);
+  const [open, positions] = [await read('/orders'), await read('/positions')];
   const readings = [
-    await read('/orders'),
+    open,
     await everyPage(read, `/history-orders/time/${times}`),
     await everyPage(read, `/history-deals/time/${times}`),
+    // History can lag behind a position. But a position's volume changes, so it speaks last.
+    mapReading(positions, (rows) => rows.map((row): Row => ({ ...row, positionId: row.id }))),
   ];
   const orders = new Map<string, PastOrder>();
   for (const reading of readings) {
