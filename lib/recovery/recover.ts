@@ -105,11 +105,10 @@ export async function recover(
 
   await apply(context, plan, found.accounts, skip);
   for (const orgId of new Set(found.accounts.map((account) => account.orgId))) {
-    const details = { since: report.since, undeployed: options.undeploy };
-    const stops = options.undeploy
-      ? switchOrganisation(context, await readOrganisation(context, orgId), true).writes
-      : [];
-    await table.write(...stops, ...auditWrites(context, orgId, BY_RECOVERY, { type: 'table.recovered', details }));
+    if (options.undeploy) await undeploy(context, orgId);
+    await table.write(
+      ...auditWrites(context, orgId, BY_RECOVERY, { type: 'table.recovered', details: { since: report.since } }),
+    );
   }
   for (const earlier of found.unfinished) await table.write({ action: 'delete', key: earlier });
   await table.write(note({ sinceMs, finishedAtMs: clock.nowMs(), skipped: skip }));
@@ -159,4 +158,9 @@ async function apply(context: Context, plan: Plan, accounts: Account[], skip: st
   await concurrently(plan.keys, CALLS_AT_ONCE, (writes) => context.table.write(...writes));
   const singles = [...plan.operations, ...plan.stale, ...plan.guards, ...undeploys];
   await concurrently(singles, CALLS_AT_ONCE, (write) => context.table.write(write));
+}
+
+async function undeploy(context: Context, orgId: string): Promise<void> {
+  const { writes, event } = switchOrganisation(context, await readOrganisation(context, orgId), true);
+  await context.table.write(...writes, ...auditWrites(context, orgId, BY_RECOVERY, event));
 }
