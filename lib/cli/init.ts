@@ -2,8 +2,8 @@ import { parseArgs } from 'node:util';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import type { InitRequest, InitResult } from '../../lambdas/credentials/init-organisation.ts';
 import { Remedy } from '../remedy.ts';
+import { describeStack, explain, initFunctionOf, outputOf, STACK_FLAGS } from '../stack/deployed-stack.ts';
 import { OUTPUTS } from '../stack/outputs.ts';
-import { describeStack, explain, initFunctionOf, outputOf, STACK_FLAGS } from './deployed-stack.ts';
 import { exportLine } from './export-line.ts';
 
 /** Makes an admin key on a deployed stack, and its organisation if that is new. IAM decides who may. */

@@ -11,7 +11,7 @@ import { exchange } from '../../lambdas/venues/http-exchange.ts';
 import type { Deployment } from '../recovery/deployment.ts';
 import { type RecoveryReport, recover as runRecovery } from '../recovery/recover.ts';
 import { Remedy } from '../remedy.ts';
-import { explain, STACK_FLAGS } from './deployed-stack.ts';
+import { explain, STACK_FLAGS } from '../stack/deployed-stack.ts';
 
 const FLAGS = {
   ...STACK_FLAGS,

@@ -5,8 +5,8 @@ import { GetSecretValueCommand, PutSecretValueCommand, SecretsManagerClient } fr
 import { systemClock as clock } from '../../lambdas/core/clock.ts';
 import { HOUR_MS, SECOND_MS } from '../../lambdas/core/timing.ts';
 import { awsConfig } from '../../lambdas/store/aws-config.ts';
-import { describeStack, initFunctionOf, type StackAddress } from '../cli/deployed-stack.ts';
 import { Remedy } from '../remedy.ts';
+import { describeStack, initFunctionOf, type StackAddress } from '../stack/deployed-stack.ts';
 import { parameterNamed } from '../stack/outputs.ts';
 import type { Deployment } from './deployment.ts';
 

@@ -39,7 +39,7 @@ test("none of it is in the API function's bundle", () => {
     metafile: true,
   });
   const inputs = Object.keys(metafile.inputs);
-  expect(inputs).toContain('lambdas/http/views/order.ts');
+  expect(inputs).toContain('lambdas/views/order.ts');
   expect(inputs.filter((file) => file.startsWith('lambdas/openapi/'))).toEqual([]);
 });
 

@@ -15,7 +15,8 @@ export function webhooks(world) {
       const event = WebhookEvent.parse(new Webhook(hook.secret).verify(body, headers));
       expect(headers['webhook-id']).toBe(event.id);
       attempts.set(event.id, (attempts.get(event.id) ?? 0) + 1);
-      if (attempts.get(event.id) > failures) events.push(event);
+      // Delivery is at least once, so a receiver drops an id that it has had.
+      if (attempts.get(event.id) === failures + 1) events.push(event);
       response.writeHead(attempts.get(event.id) > failures ? 204 : 503).end();
     });
     onTestFinished(server.close);
@@ -90,7 +91,7 @@ export function webhooks(world) {
       { data: { order: { id: earlier.id, status: 'canceled' } } },
     ]);
     expect(new Set(receiver.events.map(({ data }) => data.accountId))).toEqual(new Set([desk.id]));
-    expect(new Set(receiver.events.filter(({ type }) => type === 'position.closed').map(({ id }) => id)).size).toBe(2);
+    expect(await receiver.heard('position.closed')).toHaveLength(2);
   });
 
   test('an event that is never taken is given up, listed and measured; the sweep wakes one with no workflow', async ({

@@ -1,7 +1,7 @@
 import '../quiet-sdk.ts';
 import { CloudFormationClient, DescribeStacksCommand, type Stack } from '@aws-sdk/client-cloudformation';
 import { Remedy } from '../remedy.ts';
-import { OUTPUTS } from '../stack/outputs.ts';
+import { OUTPUTS } from './outputs.ts';
 
 export interface StackAddress {
   stack: string;
