@@ -13,7 +13,7 @@ const keyring = createKeyring('the broker');
 /** The guarantee assumes that these two together stay within an account's `settleAfterMs`. */
 export const MAX_TRANSIT_MS = 4_000;
 const MAX_SHOW_LATE_MS = 3_000;
-export const SETTLE_AFTER_MS = MAX_TRANSIT_MS + MAX_SHOW_LATE_MS + 1_000;
+const SETTLE_AFTER_MS = MAX_TRANSIT_MS + MAX_SHOW_LATE_MS + 1_000;
 
 const answer = (status: number, body: object): Answer => ({ status, body: JSON.stringify(body) });
 const code = (numericCode: number): Answer => answer(200, { numericCode });

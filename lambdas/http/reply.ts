@@ -46,7 +46,7 @@ export const STATUS_OF: Record<RefusalCode, number> = {
 
 export const RETRY_SOON = { 'retry-after': '1' };
 
-export const HEADERS_OF: Partial<Record<RefusalCode, Record<string, string>>> = {
+const HEADERS_OF: Partial<Record<RefusalCode, Record<string, string>>> = {
   unauthorized: { 'www-authenticate': 'Bearer' },
   idempotency_in_flight: RETRY_SOON,
 };

@@ -4,7 +4,7 @@ import { GLOSSARY } from './glossary.ts';
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-export const isRequired = (schema: Schema): boolean => !z.safeParse(schema, undefined).success;
+const isRequired = (schema: Schema): boolean => !z.safeParse(schema, undefined).success;
 
 /** Puts right what Zod cannot tell of request schemas, whose fields are transforms. */
 function amend({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodTypes; jsonSchema: JsonSchema }): void {

@@ -9,7 +9,7 @@ import { exchange } from '../../lambdas/venues/http-exchange.ts';
 import { localAwsConfig } from '../../lib/local/local-aws-config.ts';
 
 /** A clock that moves only when it is told to, or slept on. */
-export function handClock(nowMs = Date.UTC(2027, 0, 4)) {
+function handClock(nowMs = Date.UTC(2027, 0, 4)) {
   const clock = {
     ms: nowMs,
     nowMs: () => clock.ms,

@@ -10,7 +10,7 @@ import type { Command, MemoryDynamoDb } from './memory-dynamodb.ts';
 /** The networks between the parts. A request that has left goes on its way whatever becomes of its sender. */
 
 /** Longer than any function lives, and than a quiet period. */
-export const MAX_LATENESS_MS = 45_000;
+const MAX_LATENESS_MS = 45_000;
 
 const NO_ANSWER = new Error('DynamoDB did not answer');
 

@@ -20,9 +20,9 @@ import { accountIds, limits, name } from './fields.ts';
 
 const COMMON = { name: optional(name), accountIds };
 
-export const CredentialBody = object(COMMON);
-export const AgentKeyBody = object({ ...COMMON, limits });
-export const NarrowingBody = object({ ...COMMON, readOnly: optional(flag) });
+const CredentialBody = object(COMMON);
+const AgentKeyBody = object({ ...COMMON, limits });
+const NarrowingBody = object({ ...COMMON, readOnly: optional(flag) });
 
 interface CredentialKind {
   path: string;

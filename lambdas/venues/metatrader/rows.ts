@@ -18,7 +18,7 @@ export const isBusted = (deal: Row): boolean => text(deal.type)?.endsWith('_CANC
 
 export const isExit = (deal: Row): boolean => /^DEAL_ENTRY_(OUT|INOUT)/.test(text(deal.entryType) ?? '');
 
-export function executionIn(deal: Row): Execution | undefined {
+function executionIn(deal: Row): Execution | undefined {
   const [id, quantity, price] = [ticket(deal.id), amount(deal.volume), amount(deal.price)];
   return id && quantity && quantity !== '0' && price ? { id, quantity, price, time: text(deal.time) } : undefined;
 }
