@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { inject } from 'vitest';
+import { inject, onTestFinished } from 'vitest';
 import { eventually } from './helpers.ts';
 
 /** The real command, as a process of its own. */
@@ -28,3 +28,12 @@ export function orderonce(args, env = {}) {
     },
   };
 }
+
+/** `orderonce dev`, until the test ends. */
+export function dev(data, ...args) {
+  const run = orderonce(['dev', '--port', '0', '--data', data, ...args]);
+  onTestFinished(() => run.kill('SIGINT'));
+  return run;
+}
+
+export const portOf = (url) => Number(new URL(url).port);

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { systemClock } from '../../lambdas/core/clock.ts';
 import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
+import { reportOf } from '../../lambdas/venues/alpaca/reports.ts';
 import { exchange } from '../../lambdas/venues/http-exchange.ts';
 import example from '../support/example-adapter.ts';
 import { useWorld } from '../support/world.ts';
@@ -34,6 +35,20 @@ test("Alpaca's 422 for a repeated client id is never a refusal", async () => {
       Date.now() + 9_000,
     );
   expect([(await send()).kind, (await send()).kind]).toEqual(['accepted', 'unclear']);
+});
+
+test.for(['accepted', 'pending_new'])('an amendment waits while the order is %s at Alpaca', async (venueStatus) => {
+  const { login, link } = await world.alpacaDesk();
+  const command = { kind: 'amend', current: { venueOrderId: '1', venueStatus }, changes: { limitPrice: '1' } };
+  expect((await alpaca(login).send('oo_a_b', command, Date.now() + 9_000)).kind).toBe('not_sent');
+  expect(link.writes).toEqual([]);
+});
+
+test.for([
+  ['10', 'filled'],
+  ['4', 'partially_filled'],
+])("Alpaca's `calculated` with %s of 10 filled is %s", ([filledQty, status]) => {
+  expect(reportOf([{ id: '1', status: 'calculated', qty: '10', filledQty }], []).status).toBe(status);
 });
 
 test.for([

@@ -128,6 +128,25 @@ describe('a lookup', () => {
     });
   });
 
+  test("a position whose ref ends in its ticket leaves the order in doubt, unless another order's deal opened it", async () => {
+    const positions = [order({ type: 'POSITION_TYPE_BUY', clientId: 'oo_aaaaaaaaaaaa_7' })];
+    expect((await lookUp({ positions })).kind).toBe('undecided');
+    const sibling = deal({ clientId: 'oo_aaaaaaaaaaaa_cccccccccc' });
+    expect((await lookUp({ positions, 'history-deals': [sibling] })).kind).toBe('absent');
+  });
+
+  test('for an amendment asks the terminal for its levels afresh', async () => {
+    const { venue, paths } = await venueAnswering(() => []);
+    await venue.lookUp([{ ref: REF, terms, sinceMs: Date.now(), withLegs: true }], Date.now() + 9_000);
+    expect(paths[1]).toMatch(/positions\?refreshTerminalState=true$/);
+  });
+
+  test("for a recovery does not take a stop-loss's fill for an order", async () => {
+    const exit = order({ id: '5123456789', clientId: 'oo_aaaaaaaaaaaa_5123456789' });
+    const { venue } = await venueAnswering(() => [order(), exit]);
+    expect((await venue.pastOrders(Date.now(), Date.now() + 9_000)).value.map(({ ref }) => ref)).toEqual([REF]);
+  });
+
   test('pages through history, and stops where it finds the order', async () => {
     const history = (row) => [...others(2_500), row, ...others(2_000)];
     const { report, lists } = await lookUp({ 'history-orders': history(order()), 'history-deals': history(deal()) });

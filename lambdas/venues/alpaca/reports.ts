@@ -21,11 +21,17 @@ const LIVE = new Set([
   'pending_replace',
 ]);
 
+/** `calculated` only says that the order is done for the day. */
+const isFilled = ({ status, qty, filledQty }: AlpacaOrder): boolean =>
+  status === 'filled' || (status === 'calculated' && amount(qty) !== undefined && amount(qty) === amount(filledQty));
+
 /** Undefined for a status that is not known, and for `replaced`, whose successor has the answer. */
-function statusOf({ status = 'replaced' }: AlpacaOrder, filled: string): Report['status'] | undefined {
+function statusOf(order: AlpacaOrder, filled: string): Report['status'] | undefined {
+  const { status = 'replaced' } = order;
+  if (isFilled(order)) return 'filled';
   if (LIVE.has(status)) return filled === '0' ? 'acknowledged' : 'partially_filled';
   if (status === 'rejected') return filled === '0' ? 'rejected' : 'canceled';
-  return status === 'filled' || status === 'canceled' || status === 'expired' ? status : undefined;
+  return status === 'canceled' || status === 'expired' ? status : undefined;
 }
 
 /** `chain` is an order and those that amendments have made of it, oldest first. `legs` are each leg's latest order. */
@@ -85,7 +91,7 @@ function legOf(order: AlpacaOrder): Leg[] {
   const filled = amount(order.filledQty) ?? '0';
   const fills = filled === '0' ? {} : { filledQuantity: filled, averagePrice: amount(order.filledAvgPrice) };
   const ended = order.status === 'canceled' || order.status === 'expired' || order.status === 'rejected';
-  const status = order.status === 'filled' ? 'filled' : ended ? 'canceled' : 'working';
+  const status = isFilled(order) ? 'filled' : ended ? 'canceled' : 'working';
   return price ? [{ role, status, price, venueOrderId: order.id, ...fills }] : [];
 }
 

@@ -86,6 +86,12 @@ async function amend(
   if (!orderId)
     return { kind: 'refused', verdict: { message: 'Alpaca cannot add a leg to an order that was placed without it.' } };
 
+  if (!role && (current.venueStatus === 'accepted' || current.venueStatus === 'pending_new'))
+    return {
+      kind: 'not_sent',
+      verdict: { message: `Alpaca cannot amend an order while it is ${current.venueStatus}.` },
+    };
+
   const kept = role ? {} : current.terms;
   const patchOrderRequest = {
     qty,

@@ -3,7 +3,7 @@ import { DAY_MS } from '../../core/timing.ts';
 import { type Row, ticket } from '../fields.ts';
 import { type ForcedClose, MAX_PAST_PAGES, mapReading, type PastOrder, type Reading } from '../venue.ts';
 import { PAGE_SIZE, type ReadList } from './lookup.ts';
-import { accountExecutionsIn, refIn, termsIn } from './rows.ts';
+import { accountExecutionsIn, hasCutRef, refIn, termsIn } from './rows.ts';
 
 /** Searches of an account's history, other than the lookup of an order. */
 
@@ -25,7 +25,8 @@ export async function pastOrders(read: ReadList, fromMs: number, nowMs: number):
     if (reading.kind === 'failed') return reading;
     for (const row of reading.value) {
       const ref = refIn(row);
-      if (ref && !orders.has(ref)) orders.set(ref, { ref, terms: termsIn(row), positionId: ticket(row.positionId) });
+      if (ref && !hasCutRef(row) && !orders.has(ref))
+        orders.set(ref, { ref, terms: termsIn(row), positionId: ticket(row.positionId) });
     }
   }
   return { kind: 'read', value: [...orders.values()] };

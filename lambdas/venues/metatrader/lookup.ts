@@ -5,7 +5,7 @@ import { type Row, ticket } from '../fields.ts';
 import type { Reading, Sighting, Wanted } from '../venue.ts';
 import { type Evidence, judge } from './evidence.ts';
 import { legsAt, type Positions } from './legs.ts';
-import { isExit, refIn } from './rows.ts';
+import { hasCutRef, isExit, refIn } from './rows.ts';
 
 export type ReadList = (path: string) => Promise<Reading<Row[]>>;
 
@@ -29,7 +29,9 @@ interface Search {
 export async function lookUp(read: ReadList, wanted: Wanted[], nowMs: number): Promise<Sighting[]> {
   const pass = new Pass(read, wanted);
   await pass.scan('orders', '/orders');
-  if (pass.searches.some(needsPositions)) await pass.scan('positions', '/positions');
+  // An amendment sends back the levels that it does not change, so stale ones would undo an earlier amendment.
+  const fresh = wanted.some(({ withLegs }) => withLegs) ? '?refreshTerminalState=true' : '';
+  if (pass.searches.some(needsPositions)) await pass.scan('positions', `/positions${fresh}`);
 
   const left = pass.searches.filter((search) => pass.needsDeals(search)).map((search) => search.wanted);
   const sinceMs = left.reduce((earliest, { sinceMs }) => Math.min(earliest, sinceMs), nowMs);
@@ -63,6 +65,8 @@ class Pass {
   readonly #byRef: Map<unknown, Search>;
   readonly #byTicket: Map<unknown, Search>;
   readonly #positions: Positions = { exits: new Map() };
+  /** Positions whose opening order is known by its whole ref. */
+  readonly #accountedFor = new Set<unknown>();
   #failure: string | undefined;
 
   constructor(read: ReadList, wanted: Wanted[]) {
@@ -119,7 +123,18 @@ class Pass {
   sightings(): Sighting[] {
     const nothing: Sighting =
       this.#failure === undefined ? { kind: 'absent' } : { kind: 'failed', message: this.#failure };
-    return this.searches.map((search) => this.#judge(search, this.#failure === undefined) ?? nothing);
+    return this.searches.map(
+      (search) =>
+        this.#judge(search, this.#failure === undefined) ?? (this.#mayBeOpen(search) ? { kind: 'undecided' } : nothing),
+    );
+  }
+
+  /** A position with a cut ref proves nothing, but nor is the order absent while that position may be its own. */
+  #mayBeOpen({ wanted: { ref } }: Search): boolean {
+    const start = ref?.replace(/[^_]*$/, '');
+    return [...(this.#positions.open ?? [])].some(
+      ([id, row]) => refIn(row) === `${start}${id}` && !this.#accountedFor.has(id),
+    );
   }
 
   #judge({ wanted, evidence }: Search, complete = false): Sighting | undefined {
@@ -131,6 +146,8 @@ class Pass {
     const orderTicket = list === 'positions' ? undefined : ticket(list === 'deals' ? row.orderId : row.id);
     (this.#byRef.get(refIn(row)) ?? this.#byTicket.get(orderTicket))?.evidence[list].push(row);
 
+    if (list === 'deals' && !isExit(row) && refIn(row) && !hasCutRef(row))
+      this.#accountedFor.add(ticket(row.positionId));
     const positionId = list === 'deals' && isExit(row) ? ticket(row.positionId) : undefined;
     if (positionId === undefined) return;
     const exits = this.#positions.exits.get(positionId) ?? new Map();

@@ -8,6 +8,10 @@ import { ACTION_SUFFIX } from './trade-request.ts';
 
 export const refIn = (row: Row): string | undefined => text(row.clientId) ?? text(row.comment);
 
+/** MetaApi can write a ticket over the last part of a ref. What is left names a call, but not which order of it. */
+export const hasCutRef = (row: Row): boolean =>
+  [row.id, row.orderId, row.positionId].some((id) => refIn(row)?.endsWith(`_${ticket(id)}`));
+
 export function sideIn(row: Row): Side | undefined {
   const side = /_(BUY|SELL)/.exec(text(row.type) ?? '')?.[1];
   return side === undefined ? undefined : side === 'BUY' ? 'buy' : 'sell';
