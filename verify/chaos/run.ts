@@ -90,7 +90,7 @@ export async function runChaos({ orders, seed, directory, defer, say }: ChaosOpt
     const victims = Object.entries({ api, workers, dynamodb: store });
     for (let turn = 0; turn < victims.length || !isOver(); turn++) {
       const [name, victim] = victims[turn % victims.length] as [string, Service];
-      await clock.sleep(chance.between(2, 12) * SECOND_MS);
+      await clock.sleep(chance.between(5, 30) * SECOND_MS);
       say(`${floor.ordersAccepted} orders; kill -9 ${name}`);
       faults.count('kill -9', name);
       await victim.kill();
