@@ -29,7 +29,7 @@ export async function storyOf(context: Context, subject: Trade): Promise<Story> 
 
   const names = [trade.id, trade.report?.venueOrderId, trade.report?.positionId].filter((name) => name !== undefined);
   const ids = await Promise.all([...new Set(names)].map((name) => actingOn(context, trade.id, name)));
-  const later = [...new Set(ids.flat())].filter((id) => id > trade.id).sort();
+  const later = [...new Set(ids.flat())].sort();
   const related = await Promise.all(later.map((id) => readOperation(context, id)));
   return { trade, related: untilClosed(related.filter((operation) => operation !== undefined)) };
 }

@@ -1,4 +1,4 @@
-import { listAccounts, type Tuning } from '../accounts/account.ts';
+import { listAccounts, type Tuning, unlessDeleted } from '../accounts/account.ts';
 import type { Context } from '../core/context.ts';
 import { type Refusal, refuse, refuseField } from '../core/refusal.ts';
 import { type SymbolRules, symbolRuleDeletes, symbolRuleWrites } from '../guards/symbol-rules.ts';
@@ -70,9 +70,7 @@ export async function deleteProfile(
   context: Context,
   { id, orgId, version, files, lastUser = '' }: Profile,
 ): Promise<Change<undefined> | Refusal> {
-  const user = (await listAccounts(context, orgId)).find(
-    ({ profileId, deletedAtMs }) => profileId === id && deletedAtMs === undefined,
-  );
+  const user = (await listAccounts(context, orgId)).filter(unlessDeleted).find(({ profileId }) => profileId === id);
   if (user) return refuse('profile_in_use', 'An account uses this profile.', { accountId: user.id });
   const writes = files.map(({ name }): Write => ({ action: 'delete', key: layout.profileFile(id, name) }));
   const head: Write = { action: 'delete', key: layout.profile(orgId, id), if: { version, lastUser } };

@@ -1,9 +1,10 @@
 import { parseArgs } from 'node:util';
+import { collect } from '../../lambdas/store/table.ts';
 import type { Account, VenueRequest } from '../client/index.ts';
 import { Remedy } from '../remedy.ts';
 import { Misuse } from './exit.ts';
 import { readBytes } from './read-bytes.ts';
-import { AUDIT, all, CONNECTION, connect, keyFlag, operands, type Session } from './session.ts';
+import { AUDIT, CONNECTION, connect, keyFlag, operands, type Session } from './session.ts';
 import { type Terminal, table } from './terminal.ts';
 
 export async function accounts(args: string[], terminal: Terminal): Promise<void> {
@@ -20,7 +21,7 @@ export async function accounts(args: string[], terminal: Terminal): Promise<void
   switch (action) {
     case 'list': {
       operands(rest);
-      const items = await all(client.accounts.list());
+      const items = await collect(client.accounts.list());
       return show({ items }, accountTable(items));
     }
     case 'show':
@@ -53,7 +54,7 @@ const accountTable = (items: Account[]): string[] =>
 
 async function showHoldings({ client, show }: Session, id: string): Promise<void> {
   const account = await client.accounts.get(id);
-  const [balance, positions] = await Promise.all([client.getBalance(id), all(client.listPositions(id))]);
+  const [balance, positions] = await Promise.all([client.getBalance(id), collect(client.listPositions(id))]);
   const money = Object.entries(balance).flatMap(([name, value]) => (value === null ? [] : `${name} ${value}`));
   const held = table(positions, {
     position: ({ id }) => id,

@@ -1,8 +1,9 @@
 import { parseArgs } from 'node:util';
+import { collect } from '../../lambdas/store/table.ts';
 import type { ApiKey, ApiKeyRole, OrderonceClient, WithSecret } from '../client/index.ts';
 import { Remedy } from '../remedy.ts';
 import { Misuse } from './exit.ts';
-import { AUDIT, all, CONNECTION, connect, keyFlag, operands, type Session } from './session.ts';
+import { AUDIT, CONNECTION, connect, keyFlag, operands, type Session } from './session.ts';
 import { type Terminal, table } from './terminal.ts';
 
 export async function keys(args: string[], terminal: Terminal): Promise<void> {
@@ -33,7 +34,7 @@ export async function keys(args: string[], terminal: Terminal): Promise<void> {
   switch (action) {
     case 'list': {
       const lists = rest.length === 0 ? Object.values(client.apiKeys) : [keysOf(client, ...operands(rest, 'ROLE'))];
-      const items = (await Promise.all(lists.map((list) => all(list.list())))).flat();
+      const items = (await Promise.all(lists.map((list) => collect(list.list())))).flat();
       return show({ items }, keyTable(items));
     }
     case 'create': {

@@ -93,9 +93,3 @@ export function accountFlag(flag: string | undefined, { env }: Terminal): string
   if (id === undefined || id.startsWith('acc_')) return id;
   throw new Misuse(`An account's id starts with acc_, and "${id}" does not; "orderonce accounts" lists them`);
 }
-
-export async function all<T>(items: AsyncIterable<T>): Promise<T[]> {
-  const collected: T[] = [];
-  for await (const item of items) collected.push(item);
-  return collected;
-}

@@ -110,7 +110,8 @@ export async function recover(
       ...auditWrites(context, orgId, BY_RECOVERY, { type: 'table.recovered', details: { since: report.since } }),
     );
   }
-  for (const earlier of found.unfinished) await table.write({ action: 'delete', key: earlier });
+  for (const earlier of found.unfinished)
+    if (earlier.sk !== layout.recovery(id).sk) await table.write({ action: 'delete', key: earlier });
   await table.write(note({ sinceMs, finishedAtMs: clock.nowMs(), skipped: skip }));
   return report;
 }
