@@ -2,8 +2,12 @@ import { defineConfig } from 'vitest/config';
 
 /** It judges what all the others did. */
 const LAST = 'test/iam/*.test.ts';
-/** These take minutes, or need Chromium or the npm registry. `npm run test:slow` runs them. */
-const SLOW = ['test/{console,package,recovery}/*.test.ts', 'test/store/many-keys.test.ts'];
+/** These take minutes, saturate DynamoDB Local, or need Chromium or npm. `npm run test:slow` runs them one by one. */
+const SLOW = [
+  'test/{console,package,recovery}/*.test.ts',
+  'test/store/many-keys.test.ts',
+  'test/cli/against-the-stack.test.ts',
+];
 
 const common = {
   // Tests wait out real deadlines and quiet periods, so they overlap well even on two cores.
