@@ -1,5 +1,6 @@
 import { describe } from 'vitest';
 import { useWorld } from '../support/world.ts';
+import { burst } from './burst.ts';
 import { conflicts } from './conflicts.ts';
 import { crashes } from './crashes.ts';
 import { firstRequests } from './first-requests.ts';
@@ -15,6 +16,7 @@ describe.each(['inline', 'workflow'])('the HTTP contract with routing: %s', (rou
       // The slow ones first, so that the rest run while they wait.
       for (const part of [crashes, venueFaults, firstRequests, replays, conflicts, lookupAndVoid]) part(world);
     });
+    describe('a busy caller', () => burst(world));
   });
 
   describe('with a retention of seconds', () => {
