@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
 /** It judges what all the others did. */
@@ -15,6 +16,7 @@ const common = {
   maxConcurrency: 16,
   testTimeout: 90_000,
   hookTimeout: 90_000,
+  alias: { '#function-code': fileURLToPath(new URL('test/support/function-code.ts', import.meta.url)) },
   env: {
     AWS_EC2_METADATA_DISABLED: 'true',
     AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
@@ -24,7 +26,7 @@ const common = {
 
 export default defineConfig({
   test: {
-    globalSetup: 'test/support/dynamodb.ts',
+    globalSetup: 'test/support/global-setup.ts',
     projects: [
       { test: { ...common, name: 'suite', include: ['test/**/*.test.ts'], exclude: [LAST, ...SLOW] } },
       { test: { ...common, name: 'last', include: [LAST], sequence: { groupOrder: 1 } } },

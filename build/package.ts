@@ -32,7 +32,7 @@ buildSync({
   splitting: true,
   alias: { '#function-code': './build/prebuilt.ts' },
 });
-for (const name of ['keeper.js', 'lambda-thread.js', 'LoopbackDynamoDb.java'])
+for (const name of ['keeper.js', 'lambda-thread.js', 'LocalDynamoDb.java'])
   copyFileSync(`lib/local/${name}`, `dist/${name}`);
 declare('lib/stack/index.ts', '.', 'dist/types');
 

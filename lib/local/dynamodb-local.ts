@@ -23,8 +23,10 @@ const COMMAND_NOT_FOUND = 127;
 /** Java 11 runs a source file as it is, unless it was packaged without its compiler. */
 async function mainClass(): Promise<string> {
   const modules = await promisify(execFile)('java', ['--list-modules']).catch(() => undefined);
-  if (!modules || modules.stdout.includes('jdk.compiler')) return besideThis('LoopbackDynamoDb.java');
-  console.warn('This Java has no compiler, so DynamoDB Local will listen on every interface. A JDK keeps it private.');
+  if (!modules || modules.stdout.includes('jdk.compiler')) return besideThis('LocalDynamoDb.java');
+  console.warn(
+    'This Java has no compiler, so DynamoDB Local will listen on every interface, and a kill can lose its last write. A JDK mends both.',
+  );
   return 'com.amazonaws.services.dynamodbv2.local.main.ServerRunner';
 }
 

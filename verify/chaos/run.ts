@@ -6,7 +6,6 @@ import { Chance, Faults } from '../chance.ts';
 import type { Ask } from '../exchange.ts';
 import { Floor } from '../load/floor.ts';
 import { type Tally, tallyOf } from '../tally.ts';
-import { durably } from './durably.ts';
 import { faultyProxy, type Link } from './faulty-proxy.ts';
 import { overHttp } from './over-http.ts';
 import { database, instance, type Service } from './services.ts';
@@ -56,12 +55,7 @@ export async function runChaos({ orders, seed, directory, defer, say }: ChaosOpt
   const data = new DataDirectory(directory);
   const store = await started(await database(data.folder('dynamodb')));
   const pastStoreTimeoutMs = 1.5 * STORE_TIMEOUT_MS;
-  const storeUrl = await link(
-    'dynamodb',
-    0.004,
-    [pastStoreTimeoutMs, pastStoreTimeoutMs],
-    durably(overHttp(store.url, 60_000)),
-  );
+  const storeUrl = await link('dynamodb', 0.004, [pastStoreTimeoutMs, pastStoreTimeoutMs], overHttp(store.url, 60_000));
   const flags = ['--dynamodb-endpoint', storeUrl, '-c', `functionTimeoutSeconds=${FUNCTION_TIMEOUT_MS / SECOND_MS}`];
   const api = await started(await instance(directory, flags));
   const workers = await started(await instance(directory, flags));
