@@ -45,7 +45,7 @@ const { values: flags, positionals } = parseArgs({ options, allowPositionals: tr
 /** Each part gets a new stack, on a DynamoDB Local that is in memory so that the figures are not this disk's. */
 async function run(part: Part): ReturnType<Part> {
   const scratch = mkdtempSync(join(tmpdir(), 'orderonce-bench-'));
-  const database = await startDynamoDbLocal(scratch, { inMemory: true });
+  const database = await startDynamoDbLocal(scratch, { inMemory: true, underLoad: true });
   await database.ready();
   const stack = await startLocalStack({ port: 0, dataDirectory: scratch, dynamodbUrl: database.url });
   const venue = await startInstantVenue();

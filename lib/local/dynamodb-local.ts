@@ -20,6 +20,9 @@ export interface DynamoDbLocal {
 
 const COMMAND_NOT_FOUND = 127;
 
+/** The optimising compiler and the concurrent collector repay their CPU only `underLoad`, after minutes of it. */
+const FRUGAL_JVM = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
+
 /** Java 11 runs a source file as it is, unless it was packaged without its compiler. */
 async function mainClass(): Promise<string> {
   const modules = await promisify(execFile)('java', ['--list-modules']).catch(() => undefined);
@@ -35,7 +38,7 @@ const besideThis = (name: string): string => fileURLToPath(new URL(name, import.
 /** Keeps its data, its log and the file that it drops into its working folder in `directory`. */
 export async function startDynamoDbLocal(
   directory: string,
-  { inMemory = false, port: wanted = 0 } = {},
+  { inMemory = false, port: wanted = 0, underLoad = false } = {},
 ): Promise<DynamoDbLocal> {
   const emulator = join(
     dirname(createRequire(import.meta.url).resolve('amplify-dynamodb-simulator/package.json')),
@@ -45,6 +48,7 @@ export async function startDynamoDbLocal(
   const port = wanted || (await freePort());
   const java = [
     'java',
+    ...(underLoad ? [] : FRUGAL_JVM),
     `-Djava.library.path=${libraries}`,
     '-cp',
     [join(emulator, 'DynamoDBLocal.jar'), join(libraries, '*')].join(delimiter),

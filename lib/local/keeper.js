@@ -5,7 +5,7 @@ import { spawn } from 'node:child_process';
 const [command = '', ...args] = process.argv.slice(2);
 const child = spawn(command, args, { stdio: ['ignore', 'inherit', 'inherit'] });
 
-// DynamoDB Local has committed each write before it answers, so there is nothing to flush.
+// As it is started here, DynamoDB Local has committed each write before it answers, so there is nothing to flush.
 const stop = () => child.kill('SIGKILL');
 process.on('disconnect', stop).on('SIGTERM', stop);
 if (!process.connected) stop();

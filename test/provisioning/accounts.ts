@@ -236,10 +236,8 @@ export function accounts(world) {
     expect((await api.get(path)).body.reliability).toBe('high');
 
     desk.link.intercept = async ({ response, forward }) => (await forward()) && response.destroy();
-    expect([(await desk.place(MARKET, WAIT)).body.outcome, await desk.tally()]).toEqual([
-      'applied',
-      { sends: 1, orders: 1 },
-    ]);
+    const { progress } = await world.settledUnaided((await desk.place(MARKET)).body.operationId);
+    expect([progress.state, await desk.tally()]).toEqual(['applied', { sends: 1, orders: 1 }]);
     await desk.link.down();
     expect([(await desk.place(MARKET)).body.outcome, await desk.tally()]).toEqual(['applied', { sends: 2, orders: 2 }]);
     expect((await desk.list('positions')).items).toHaveLength(2);
