@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { test } from 'vitest';
 import { concurrently } from '../../lambdas/core/concurrently.ts';
-import { all } from '../../lib/cli/session.ts';
+import { collect } from '../../lambdas/store/table.ts';
 import { OrderonceClient, randomKey } from '../../lib/client/index.ts';
 import { BUY, RESTING_BUY } from '../support/desk.ts';
 import { scratchFolder } from '../support/helpers.ts';
@@ -68,10 +68,10 @@ export function clientCalls(world) {
 
     const filled = await client.placeOrder(desk.id, BUY, keyed());
     await client.closePosition(desk.id, filled.order.positionId, { quantity: '0.2' }, keyed());
-    expect(await all(client.listPositions(desk.id))).toMatchObject([{ quantity: '0.3' }]);
-    expect(await all(client.listExecutions(desk.id, { from: new Date(0) }, { pageSize: 1 }))).toHaveLength(2);
-    expect(await all(client.listOrders(desk.id, { status: 'filled' }))).toHaveLength(1);
-    expect(await all(client.listOperations({ accountId: desk.id }, { pageSize: 2 }))).not.toEqual([]);
+    expect(await collect(client.listPositions(desk.id))).toMatchObject([{ quantity: '0.3' }]);
+    expect(await collect(client.listExecutions(desk.id, { from: new Date(0) }, { pageSize: 1 }))).toHaveLength(2);
+    expect(await collect(client.listOrders(desk.id, { status: 'filled' }))).toHaveLength(1);
+    expect(await collect(client.listOperations({ accountId: desk.id }, { pageSize: 2 }))).not.toEqual([]);
     expect(await client.getBalance(desk.id)).toMatchObject({ balance: '100000' });
   });
 
@@ -129,16 +129,16 @@ export function clientCalls(world) {
     await client.organisation.deploy();
     expect((await client.request('GET', `/v1/accounts/${id}/paper`)).body).toHaveProperty('token');
     await client.accounts.delete(id);
-    expect((await all(client.accounts.audit(id)))[0]).toMatchObject({ type: 'account.deleted' });
+    expect((await collect(client.accounts.audit(id)))[0]).toMatchObject({ type: 'account.deleted' });
 
     for (const keys of Object.values(client.apiKeys)) {
       const made = await keys.create({ name: 'bot' });
-      expect(await all(connect({ apiKey: made.secret }).accounts.list())).toEqual([]);
+      expect(await collect(connect({ apiKey: made.secret }).accounts.list())).toEqual([]);
     }
     const hook = await client.pretradeHooks.create({ url: world.url });
     expect((await client.pretradeHooks.rotate(hook.id)).secret).toMatch(/^whsec_/);
     await client.pretradeHooks.revoke(hook.id);
-    expect((await all(client.organisation.audit()))[0]).toMatchObject({ type: 'pretrade_hook.deleted' });
+    expect((await collect(client.organisation.audit()))[0]).toMatchObject({ type: 'pretrade_hook.deleted' });
   });
 
   test.for([
