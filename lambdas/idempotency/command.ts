@@ -3,10 +3,10 @@ import { newToken } from '../core/ids.ts';
 import type { Refusal } from '../core/refusal.ts';
 import type { Caller } from '../credentials/api-key.ts';
 import type { Attribution } from '../model/attribution.ts';
-import { ttlAfter } from './key-record.ts';
+import { type CompletedKey, ttlAfter } from './key-record.ts';
 import type { Effect } from './key-store.ts';
 import { type Fields, type KeyedRequest, scopes } from './keyed-request.ts';
-import type { Recall } from './standing.ts';
+import type { Recollection } from './standing.ts';
 
 /** A mutating call, as its HTTP headers describe it. */
 export interface Call {
@@ -29,10 +29,10 @@ export interface Command<State, T> {
   /** True if `plan` calls out, to a hook or a broker's login. It then runs under a claim on the key. */
   isSlow(state: State): boolean;
   /** Reads what `plan` needs, in the same call as the key. It runs before authentication, so it must only read. */
-  read(): Promise<State>;
+  read(keyHash: string): Promise<State>;
   /** Decides, and writes nothing. `repeats` is set when this very request was made under this key, now expired. */
   plan(state: State, key: { hash: string; repeats: T | undefined }): Promise<Plan<T> | Refusal>;
-  recall: Recall<T>;
+  recall(record: CompletedKey, state: State): Promise<Recollection<T>>;
 }
 
 /** For a route whose key is optional and private to the credential. Without one, the call is unlike any other. */

@@ -29,7 +29,7 @@ const VOIDED = refuse('idempotency_key_voided', 'This key was voided, so this re
 
 export async function look<State, T>(context: Context, command: Command<State, T>): Promise<Look<State, T>> {
   const store = new KeyStore(context, command.request);
-  const [reading, state] = await Promise.all([store.read(), command.read()]);
+  const [reading, state] = await Promise.all([store.read(), command.read(store.hash)]);
   return { ...reading, command, store, state };
 }
 
@@ -49,7 +49,7 @@ export async function runOnce<State, T>(context: Context, first: Look<State, T>)
 }
 
 async function decide<State, T>(context: Context, current: Look<State, T>): Promise<Once<State, T> | typeof RACED> {
-  const standing = await standingOf(context, current.record, current.command.recall);
+  const standing = await standingOf(context, current.record, (record) => current.command.recall(record, current.state));
   switch (standing.kind) {
     case 'free':
       return take(current, current.matches ? standing.expired : undefined);

@@ -10,8 +10,6 @@ export interface Recollection<T> {
   running?: boolean;
 }
 
-export type Recall<T> = (record: CompletedKey) => Promise<Recollection<T>>;
-
 export type Standing<T> =
   /** `expired` is the previous use, for as long as the expired-key guard remembers it. */
   | { kind: 'free'; expired?: T }
@@ -23,7 +21,7 @@ export type Standing<T> =
 export async function standingOf<T>(
   { clock, settings }: Context,
   record: KeyRecord | undefined,
-  recall: Recall<T>,
+  recall: (record: CompletedKey) => Promise<Recollection<T>>,
 ): Promise<Standing<T>> {
   switch (record?.state) {
     case undefined:

@@ -7,7 +7,7 @@ import { standingOf } from '../idempotency/standing.ts';
 import type { Trade } from '../model/batch.ts';
 import { accountIdsOf, pointerTo } from '../model/batch.ts';
 import { usesOf } from '../operations/client-order-id.ts';
-import { readTrade, recallTrade } from './trading-command.ts';
+import { readTrade, recollectionOf } from './trading-command.ts';
 
 /** A trading key as a caller names it: with `accountId` where it was a `clientOrderId`, and what that keyed if not an order. */
 export interface KeyName {
@@ -33,7 +33,9 @@ export async function readTradingKey(context: Context, caller: Caller, name: Key
   // A header key may be given just as it was sent.
   const store = new KeyStore(context, { scope, key: accountId === undefined ? unquoted(key) : key, fields: {} });
   const { record } = await store.read();
-  const standing = await standingOf(context, completedIn(record), ({ pointer }) => recallTrade(context, pointer));
+  const standing = await standingOf(context, completedIn(record), async ({ pointer }) =>
+    recollectionOf(context, await readTrade(context, pointer)),
+  );
   if (standing.kind === 'bound') return { store, trade: standing.value, live: true };
   return { store, trade: standing.kind === 'free' ? standing.expired : undefined, live: false };
 }

@@ -10,10 +10,10 @@ import type { Recollection } from '../idempotency/standing.ts';
 import { batchExpiresAtMs, isBatch, pointerTo, type Trade } from '../model/batch.ts';
 import { type Id, publicId, requirePublicId } from '../model/id.ts';
 import type { Close } from '../model/instruction.ts';
-import { isInFlight, isOrder, keyExpiresAtMs } from '../model/operation.ts';
+import { isInFlight, isOrder, keyExpiresAtMs, type Operation } from '../model/operation.ts';
 import { readLegs, requireBatch } from '../operations/batch-store.ts';
 import { otherUseWrite } from '../operations/client-order-id.ts';
-import { requireOperation } from '../operations/operation-store.ts';
+import { readOperation, requireOperation } from '../operations/operation-store.ts';
 
 export interface TradingCall extends Call {
   key: ScopedKey;
@@ -38,6 +38,8 @@ export interface Loaded {
   /** Where the call has just one. It saves reading it again. */
   account?: Account;
   namesake?: Id;
+  /** What the key is likely to lead to, read along with it. */
+  likely?: Operation;
 }
 
 export type TradingCommand = Command<Loaded, Trade>;
@@ -62,10 +64,16 @@ export function tradingCommand<State extends object>(
     call,
     request: { ...call.key, fields: { ...steps.fields, route: [call.dialect, steps.fields.route].join(' ').trim() } },
     isSlow: steps.isSlow,
-    read: steps.read,
 
-    async recall({ pointer, owner }) {
-      const recalled = await recallTrade(context, pointer);
+    async read(keyHash) {
+      const id = context.recentKeys.get(keyHash);
+      const [state, likely] = await Promise.all([steps.read(), id ? readOperation(context, id) : undefined]);
+      return { ...state, likely };
+    },
+
+    async recall({ pointer, owner }, { likely }) {
+      const trade = likely && pointerTo(likely) === pointer ? likely : await readTrade(context, pointer);
+      const recalled = recollectionOf(context, trade);
       // A recovery rebuilds a close as the order that it was at the venue. Only the retry can say what was meant.
       return owner === RECOVERED && steps.closes
         ? { ...recalled, value: { ...recalled.value, instruction: steps.closes } }
@@ -81,8 +89,9 @@ export function tradingCommand<State extends object>(
       const announces = (accountId: string): true | undefined =>
         hooksFor(state.organisation.webhooks, accountId).length > 0 || undefined;
       const plan = await steps.plan(state, { call, keyHash: hash, announces });
-      if (plan.kind === 'planned' && call.namedOn)
-        plan.writes.push(otherUseWrite(call.namedOn, call.key.key, plan.pointer));
+      if (plan.kind === 'refused') return plan;
+      if (call.namedOn) plan.writes.push(otherUseWrite(call.namedOn, call.key.key, plan.pointer));
+      if (!isBatch(plan.value)) context.recentKeys.add(hash, plan.value.id);
       return plan;
     },
   };
@@ -94,10 +103,9 @@ export async function readTrade(context: Context, pointer: string): Promise<Trad
   return prefix === 'bat' ? readLegs(context, await requireBatch(context, id)) : requireOperation(context, id);
 }
 
-export async function recallTrade(context: Context, pointer: string): Promise<Recollection<Trade>> {
-  const value = await readTrade(context, pointer);
+export function recollectionOf({ clock }: Context, value: Trade): Recollection<Trade> {
   if (isBatch(value)) return { value, expiresAtMs: batchExpiresAtMs(value) };
-  return { value, expiresAtMs: keyExpiresAtMs(value), running: isInFlight(value, context.clock.nowMs()) };
+  return { value, expiresAtMs: keyExpiresAtMs(value), running: isInFlight(value, clock.nowMs()) };
 }
 
 export const namingOrder = (id: Id): Refusal['facts'] => ({

@@ -1,17 +1,8 @@
-import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
-import { systemClock as clock } from '../../lambdas/core/clock.ts';
-import type { Context } from '../../lambdas/core/context.ts';
-import { systemRandom } from '../../lambdas/core/ids.ts';
-import { createKeyring } from '../../lambdas/core/keyring.ts';
-import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
-import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
-import { exchange } from '../../lambdas/venues/http-exchange.ts';
-import type { Deployment } from '../recovery/deployment.ts';
+import { contextFor } from '../recovery/context.ts';
 import { type RecoveryReport, recover as runRecovery } from '../recovery/recover.ts';
-import { Remedy } from '../remedy.ts';
 import { explain, STACK_FLAGS } from '../stack/deployed-stack.ts';
+import { Misuse } from './exit.ts';
 
 const FLAGS = {
   ...STACK_FLAGS,
@@ -33,9 +24,9 @@ const AGAIN = 'It is safe to run this again.';
 export async function recover(args: string[]): Promise<void> {
   const { values: flags } = parseArgs({ args, options: FLAGS });
   const { data, stack, region, profile, since, skip = [], venue = [] } = flags;
-  if (!data && !flags.table) throw new Remedy('Name the restored table with --table, or a local stack with --data.');
+  if (!data && !flags.table) throw new Misuse('Name the restored table with --table, or a local stack with --data.');
   if (since && !(/(Z|[+-]\d\d:\d\d)$/.test(since) && Date.parse(since) > 0))
-    throw new Remedy(`--since takes a time with a zone, such as 2027-01-04T14:30:00Z, not "${since}".`);
+    throw new Misuse(`--since takes a time with a zone, such as 2027-01-04T14:30:00Z, not "${since}".`);
 
   const deployment = data
     ? await (await import('../recovery/local-deployment.ts')).localDeployment({
@@ -62,34 +53,6 @@ export async function recover(args: string[]): Promise<void> {
   } finally {
     await deployment.close();
   }
-}
-
-async function contextFor(deployment: Deployment, tableName: string, venues: string[]): Promise<Context> {
-  const { dynamodb, environment, rootSecret } = deployment;
-  const adapters = new Map(ADAPTERS);
-  for (const [type = '', path = ''] of venues.map((entry) => entry.split(/=(.*)/))) {
-    const module = await import(pathToFileURL(resolve(path)).href).catch(
-      explain(`Could not load the ${type} adapter`, '--venue takes TYPE=FILE.'),
-    );
-    adapters.set(type, module.default);
-  }
-  const keyring = createKeyring(rootSecret);
-  const quiet = (): void => {};
-  return {
-    clock,
-    random: systemRandom,
-    table: dynamoTable(dynamodb, tableName, clock),
-    keyring,
-    settings: JSON.parse(environment.SETTINGS ?? ''),
-    log: { info: quiet, warn: quiet, error: (message, fields) => console.error(message, fields) },
-    measure: quiet,
-    adapters,
-    transport: exchange,
-    paper: environment.PAPER_URL
-      ? { url: environment.PAPER_URL, keyring: () => Promise.reject(new Error('A recovery opens no paper account')) }
-      : undefined,
-    deadlineMs: Infinity,
-  };
 }
 
 const inWords = (report: RecoveryReport): string => `
