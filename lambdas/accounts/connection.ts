@@ -14,8 +14,14 @@ export const withSecrets = ({ keyring }: Context, account: Account, secrets: Sec
   sealedSecrets: keyring.seal(JSON.stringify(secrets), bindingOf(account)),
 });
 
-export const secretsOf = ({ keyring }: Context, account: Account): Secrets =>
-  JSON.parse(keyring.open(account.sealedSecrets ?? '', bindingOf(account)));
+/** One reading of an account serves a request's checks, sends and lookups. Its secrets are dropped along with it. */
+const opened = new WeakMap<Account, Secrets>();
+
+export function secretsOf({ keyring }: Context, account: Account): Secrets {
+  const secrets = opened.get(account) ?? JSON.parse(keyring.open(account.sealedSecrets ?? '', bindingOf(account)));
+  opened.set(account, secrets);
+  return secrets;
+}
 
 /** The venue at its first address, and then at its second if it has one. */
 export function connect(context: Context, venue: AccountVenue, secrets: Secrets): [Venue, ...Venue[]] {

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { stated } from './stated.ts';
 
-export const digest = (text: string): string => createHash('sha256').update(text).digest('base64url');
+export const digest = (text: string): string => hash('sha256', text, 'base64url');
 
 /** The same for any order of the members, and for a member that is undefined or left out. */
 export const digestOf = (record: object): string => digest(JSON.stringify(Object.entries(stated(record)).sort()));

@@ -1,4 +1,4 @@
-import { randomFillSync } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 
 /** Crockford's base 32, in lower case: it sorts as it counts, and is safe in paths, refs and execution names. */
 const ALPHABET = '0123456789abcdefghjkmnpqrstvwxyz';
@@ -20,7 +20,8 @@ export function idCharacters(bytes: Uint8Array, length: number): string {
 export const shortHash = (keyHash: string): string =>
   idCharacters(Buffer.from(keyHash.replace('K#', ''), 'base64'), 12);
 
-export const systemRandom: Random = (length) => idCharacters(randomFillSync(new Uint8Array(length)), length);
+/** Unlike `randomBytes`, `randomInt` draws on a pool, and so seldom leaves JavaScript. */
+export const systemRandom: Random = (length) => Array.from({ length }, () => ALPHABET[randomInt(32)]).join('');
 
 /** Nine characters that sort in time order until the year 3084. */
 export function encodeTime(ms: number): string {
