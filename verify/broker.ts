@@ -66,8 +66,8 @@ export class Broker {
 
   async ledger(accountIds: string[]): Promise<Ledger> {
     const books = await Promise.all(accountIds.map((accountId) => this.#control(accountId, 'ledger')));
-    const orders = books.flatMap(({ body }) => JSON.parse(body).orders);
-    return { arrivals: this.#arrivals, orders };
+    const all = <Row>(list: string): Row[] => books.flatMap(({ body }) => JSON.parse(body)[list]);
+    return { arrivals: this.#arrivals, orders: all('orders'), positions: all('positions') };
   }
 
   async #trade(question: Question): Promise<Answer> {

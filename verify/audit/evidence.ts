@@ -25,6 +25,8 @@ export interface VenueOrder {
 export interface Ledger {
   arrivals: Arrival[];
   orders: VenueOrder[];
+  /** Those that are still open. */
+  positions: { id: string }[];
 }
 
 export interface OrderView {
@@ -45,6 +47,7 @@ export interface View {
   outcome?: string;
   code?: string;
   voided?: boolean;
+  createdAt?: string;
   idempotencyKey?: string;
   keyExpiresAt?: string | null;
   batchId?: string;
@@ -68,6 +71,8 @@ export interface Heard {
 /** Something that a bot wanted done once, and all that it heard of it. */
 export interface Intent {
   key: string;
+  /** The venue's own name for the account that it is meant for. */
+  accountId: string;
   /** The quantities and prices that it alone uses, by which its requests are known at the venue. */
   marks: string[];
   sendByMs?: number;
@@ -83,6 +88,8 @@ export interface Evidence {
   firstUndeployMs: number;
   /** How much later than `sendBy` a request may arrive. */
   sendByGraceMs: number;
+  /** How far a function's clock may be off. */
+  skewMs: number;
 }
 
 export const VIOLATIONS = ['duplicate', 'lost', 'false outcome', 'two answers', 'late', 'unsettled', 'bug'] as const;

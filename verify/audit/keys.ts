@@ -1,9 +1,6 @@
 import type { Heard, Intent, Violation } from './evidence.ts';
 import type { Records } from './records.ts';
 
-/** Functions' clocks are off by at most this, so a deadline may pass for one of them this early. */
-export const MAX_SKEW_MS = 1_000;
-
 const isOutcome = ({ status, view }: Heard): boolean => (status < 300 || status === 424) && !view.voided;
 
 /** A key has one answer, however often and in whatever order it is asked. */
@@ -36,9 +33,13 @@ function hidesOrder(records: Records, intent: Intent, { view, after }: Heard, ow
   const arrivedMs = Math.min(...intent.marks.flatMap((mark) => records.marked(mark)).map(({ atMs }) => atMs));
   switch (view.code) {
     case 'request_expired':
-      return arrivedMs < (intent.sendByMs ?? 0) - MAX_SKEW_MS;
+      return arrivedMs < (intent.sendByMs ?? 0) - records.evidence.skewMs;
     case 'account_undeployed':
       return arrivedMs < records.evidence.firstUndeployMs;
+    case 'idempotency_conflict':
+      return true;
+    case 'idempotency_key_voided':
+      return own.size > 0;
     case 'duplicate_client_order_id':
     case 'unresolved_duplicate':
     case 'replace_in_progress':

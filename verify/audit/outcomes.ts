@@ -64,10 +64,26 @@ export function* unsettled(records: Records, intent: Intent): Generator<Violatio
 
 /** An amendment carries no ref. Once its target has gone or has been amended again, nothing shows whether it came. */
 function isProvable(records: Records, intent: Intent, amendment: View): boolean {
-  const target = amendment.order?.id;
-  const rivals = records.evidence.operations.filter(({ kind, order }) => kind === 'amend' && order?.id === target);
+  const { operations, ledger, skewMs } = records.evidence;
+  const { id, type, positionId } = amendment.order ?? {};
   const order = records.orderOf(amendment);
+  const ofPosition = type === 'market' || order?.state === 'ORDER_STATE_FILLED';
+  const stands = ofPosition
+    ? type === 'market' && ledger.positions.some((position) => position.id === positionId)
+    : order?.state !== undefined && order.state !== 'ORDER_STATE_CANCELED';
+
+  // Two clocks, each off the other way, can put a later one first.
+  const sinceMs = Date.parse(amendment.createdAt ?? '') - 2 * skewMs;
+  const overtaken = operations.some(
+    (other) =>
+      other !== amendment &&
+      other.kind === 'amend' &&
+      other.order?.id === id &&
+      Date.parse(other.createdAt ?? '') >= sinceMs,
+  );
   const own = records.marked(intent.marks[0]);
-  const untouched = records.actingOn(order?.id).every((arrival) => own.includes(arrival));
-  return rivals.length === 1 && untouched && order?.state === 'ORDER_STATE_PLACED';
+  const touched = records
+    .actingOn(ofPosition ? (positionId ?? undefined) : order?.id)
+    .some((arrival) => arrival.atMs >= sinceMs && !own.includes(arrival));
+  return stands && !overtaken && !touched;
 }

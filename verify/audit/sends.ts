@@ -4,20 +4,28 @@ import { type Records, refOf } from './records.ts';
 /** Starts from the venue: each request that reached it was wanted, came once and in time, and is on record. */
 export function* sendViolations(records: Records): Generator<Violation> {
   const { intents, ledger, operations, sendByGraceMs } = records.evidence;
-  const intentOf = new Map(intents.flatMap((intent) => intent.marks.map((mark) => [mark, intent])));
+  const byMark = new Map(intents.flatMap((intent) => intent.marks.map((mark) => [mark, intent])));
+  const byKey = new Map(intents.map((intent) => [intent.key, intent]));
   const keyOfRef = new Map(operations.map((view) => [refOf(view), view.idempotencyKey]));
 
   for (const arrival of ledger.arrivals) {
-    const { clientId, atMs } = arrival;
+    const { accountId, actionType, clientId, orderId, atMs } = arrival;
     const mark = markOf(arrival);
-    const intent = intentOf.get(mark ?? '');
-    const what = `${intent?.key ?? 'no key'}: ${JSON.stringify(arrival)}`;
+    const marked = byMark.get(mark ?? '');
+    const recordedKey = clientId ? keyOfRef.get(clientId) : marked && records.operationsOf(marked)[0]?.idempotencyKey;
+    const what = `${recordedKey ?? marked?.key ?? 'no key'}: ${JSON.stringify(arrival)}`;
     if (isRepeat(records, arrival)) yield { kind: 'duplicate', detail: `${what} is a second send` };
-
-    const recordedKey = clientId ? keyOfRef.get(clientId) : intent && records.operationsOf(intent)[0]?.idempotencyKey;
-    if (mark ? !intent || recordedKey !== intent.key : clientId && !recordedKey)
+    if (mark ? !marked || recordedKey !== marked.key : clientId && !recordedKey)
       yield { kind: 'lost', detail: `${what} belongs to no operation of that key` };
-    if (atMs > (intent?.sendByMs ?? Infinity) + sendByGraceMs) yield { kind: 'late', detail: `${what} is past sendBy` };
+
+    // A cancel could be that of any who asked for one.
+    const keys =
+      actionType === 'ORDER_CANCEL' ? records.cancelsOf(orderId).map((view) => view.idempotencyKey) : [recordedKey];
+    const senders = keys.flatMap((key) => byKey.get(key ?? '') ?? []);
+    if (senders.some((intent) => intent.accountId !== accountId))
+      yield { kind: 'false outcome', detail: `${what} went to another account` };
+    if (senders.length > 0 && senders.every(({ sendByMs = Infinity }) => atMs > sendByMs + sendByGraceMs))
+      yield { kind: 'late', detail: `${what} is past sendBy` };
   }
 }
 

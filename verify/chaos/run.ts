@@ -97,6 +97,9 @@ export async function runChaos({ orders, seed, directory, defer, say }: ChaosOpt
   faults.stop();
   if (floor.ordersAccepted < orders) throw new Error(`Only ${floor.ordersAccepted} orders were accepted in the time`);
   say('The faults have stopped. Waiting for everything to settle, with no help from the bots.');
-  const verdict = await floor.verdict({ everyMs: 15 * SECOND_MS, times: 60 }, FUNCTION_TIMEOUT_MS + MAX_TRANSIT_MS);
+  const verdict = await floor.verdict(
+    { everyMs: 15 * SECOND_MS, times: 60 },
+    { sendByGraceMs: FUNCTION_TIMEOUT_MS + MAX_TRANSIT_MS, skewMs: 0 },
+  );
   return tallyOf(verdict, faults);
 }

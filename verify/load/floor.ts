@@ -55,7 +55,7 @@ export class Floor {
   async trade(): Promise<void> {
     const { chance } = this.#habits;
     const account = this.#anyAccount();
-    const intent: Intent = { key: `key-${this.#intents.length}`, marks: [], heard: [] };
+    const intent: Intent = { key: `key-${this.#intents.length}`, accountId: account.venueId, marks: [], heard: [] };
     const mark = (base: number, step: number): string => {
       intent.marks.push(String(Number((base + step * ++this.#marks).toFixed(6))));
       return intent.marks.at(-1) as string;
@@ -87,13 +87,16 @@ export class Floor {
   }
 
   /** Audits again and again until nothing is unsettled. It only lists, which asks the venue nothing. */
-  async verdict(wait: { everyMs: number; times: number }, sendByGraceMs: Evidence['sendByGraceMs']): Promise<Verdict> {
+  async verdict(
+    wait: { everyMs: number; times: number },
+    slack: Pick<Evidence, 'sendByGraceMs' | 'skewMs'>,
+  ): Promise<Verdict> {
     for (let round = 1; ; round++) {
       await this.#habits.clock.sleep(wait.everyMs);
       const operations = await this.#operations();
       const ledger = await this.#broker.ledger(this.#accounts.map(({ venueId }) => venueId));
       const [intents, firstUndeployMs] = [this.#intents, this.#firstUndeployMs];
-      const violations = audit({ intents, ledger, operations, firstUndeployMs, sendByGraceMs });
+      const violations = audit({ intents, ledger, operations, firstUndeployMs, ...slack });
       const mayMend = violations.length > 0 && violations.every(({ kind }) => kind === 'unsettled' || kind === 'lost');
       if (!mayMend || round === wait.times)
         return { violations, operations, intents: intents.length, sends: ledger.arrivals.length };

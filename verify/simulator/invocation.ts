@@ -1,6 +1,7 @@
 import type { Clock } from '../../lambdas/core/clock.ts';
-import { MAX_SKEW_MS } from '../audit/keys.ts';
 import type { Chance, Faults } from '../chance.ts';
+
+export const MAX_SKEW_MS = 1_000;
 
 export interface Nature {
   /** The true time. */

@@ -2,14 +2,13 @@ import type { Log } from '../../lambdas/core/context.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../lambdas/core/timing.ts';
 import { initOrganisation } from '../../lambdas/credentials/init-organisation.ts';
 import type { Violation } from '../audit/evidence.ts';
-import { MAX_SKEW_MS } from '../audit/keys.ts';
 import { Broker, MAX_TRANSIT_MS } from '../broker.ts';
 import { Chance, Faults } from '../chance.ts';
 import type { Ask } from '../exchange.ts';
 import { Floor, type Verdict } from '../load/floor.ts';
 import { type Tally, tallyOf } from '../tally.ts';
 import { Cloud } from './cloud.ts';
-import type { Nature } from './invocation.ts';
+import { MAX_SKEW_MS, type Nature } from './invocation.ts';
 import { clientLink } from './links.ts';
 import { Scheduler } from './scheduler.ts';
 
@@ -44,7 +43,8 @@ export async function runWorld(seed: number, trace?: (line: string) => void): Pr
     await trade(nature, floor, broker);
     faults.stop();
     broker.blindUntilMs = 0;
-    return floor.verdict({ everyMs: 2 * MINUTE_MS, times: 15 }, functionTimeoutMs + MAX_TRANSIT_MS + MAX_SKEW_MS);
+    const slack = { sendByGraceMs: functionTimeoutMs + MAX_TRANSIT_MS + MAX_SKEW_MS, skewMs: MAX_SKEW_MS };
+    return floor.verdict({ everyMs: 2 * MINUTE_MS, times: 15 }, slack);
   }
   const verdict = await clock.run(story());
   return tallyOf({ ...verdict, violations: [...verdict.violations, ...bugs] }, faults, `seed ${seed}, `);
