@@ -44,9 +44,11 @@ export async function sweep(context: Context, workflows: Workflows): Promise<Swe
     some.map((operation) => ({ about: logFields(operation), run: () => run(operation) }));
   const unheard = [...unsettled, ...working, ...watched].filter((operation) => isNewlyHeard(operation, listening));
   const passes = byAccount([...working, ...watched.filter((operation) => isDue(operation, nowMs))]);
-  const undone = [
-    await runAll(context, [each(unheard, (operation) => applyEvents(context, operation, { type: 'subscribed' }))]),
-    await runAll(context, [
+  const subscriptions = each(unheard, (operation) => applyEvents(context, operation, { type: 'subscribed' }));
+  const unsubscribed = await runAll(context, [subscriptions]);
+  // Side by side, so that neither slow venues nor a webhook that is down can use up the other's time.
+  const undone = await Promise.all([
+    runAll(context, [
       each(unsettled, (operation) => rescue(context, workflows, operation)),
       items
         .filter((item) => 'plan' in item)
@@ -63,10 +65,13 @@ export async function sweep(context: Context, workflows: Workflows): Promise<Swe
         .filter((item) => 'venue' in item)
         .map((deleted) => ({ about: { accountId: deleted.id }, run: () => purgeSecrets(context, deleted) })),
     ]),
-    await sweepWebhooks(context, workflows, listening),
-  ];
+    sweepWebhooks(context, workflows, listening).catch((error: unknown) => {
+      context.log.error('sweep of webhooks failed', { error });
+      return 1;
+    }),
+  ]);
 
-  const missed = undone.reduce((total, count) => total + count, unread);
+  const missed = undone.reduce((total, count) => total + count, unread + unsubscribed);
   const report = {
     unsettled: unsettled.length,
     oldestUnsettledMs,

@@ -9,7 +9,8 @@ import { DISPATCH, deliveryShard, layout, OPEN_INDEX, TTL_ATTRIBUTE } from '../s
 import { newestFirst, type Page, type Paging, pageOf } from '../store/paging.ts';
 import type { Key, Write } from '../store/table.ts';
 
-const KEEP_FAILED_MS = 30 * DAY_MS;
+/** From its last attempt. It is for one that was given up, or whose webhook was deleted before it was due. */
+const KEEP_MS = 30 * DAY_MS;
 
 export interface WebhookEvent {
   /** It names what happened, and so is the same however often that is noticed. */
@@ -59,7 +60,7 @@ export function deliveryWrite({ clock }: Context, delivery: Delivery, attemptsBe
     ...delivery,
     [OPEN_INDEX.attribute]: pending ? deliveryShard(spreadOf(id)) : undefined,
     [DISPATCH.attribute]: attemptsBefore === undefined ? publicId('dlv', id) : undefined,
-    [TTL_ATTRIBUTE]: pending ? undefined : Math.ceil((clock.nowMs() + KEEP_FAILED_MS) / SECOND_MS),
+    [TTL_ATTRIBUTE]: Math.ceil((clock.nowMs() + KEEP_MS) / SECOND_MS),
   };
   const condition = attemptsBefore === undefined ? 'absent' : { attempts: attemptsBefore };
   return { action: 'put', key: deliveryKey(id), item, if: condition };
