@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
 import { type LocalStack, startLocalStack } from '../local/local-stack.ts';
-import { Remedy } from '../remedy.ts';
+import { Misuse } from './exit.ts';
 import { exportLine } from './export-line.ts';
 import { interruption } from './interruption.ts';
 
@@ -17,9 +17,9 @@ export async function dev(args: string[]): Promise<void> {
   });
   const { port, 'dynamodb-endpoint': dynamodbUrl } = values;
   if (!/^\d+$/.test(port) || Number(port) > 65_535)
-    throw new Remedy(`--port takes a number from 0 to 65535, not "${port}".`);
+    throw new Misuse(`--port takes a number from 0 to 65535, not "${port}".`);
   if (dynamodbUrl !== undefined && !(/^https?:\/\//.test(dynamodbUrl) && URL.canParse(dynamodbUrl))) {
-    throw new Remedy(`--dynamodb-endpoint takes a URL such as http://127.0.0.1:8000, not "${dynamodbUrl}".`);
+    throw new Misuse(`--dynamodb-endpoint takes a URL such as http://127.0.0.1:8000, not "${dynamodbUrl}".`);
   }
   const settings = Object.fromEntries(values.context.map(setting));
 
@@ -36,7 +36,7 @@ export async function dev(args: string[]): Promise<void> {
 
 function setting(text: string): [name: string, value: string] {
   const [name = '', value] = text.split(/=(.*)/);
-  if (value === undefined) throw new Remedy(`-c takes name=value, such as -c routing=workflow, not "${text}".`);
+  if (value === undefined) throw new Misuse(`-c takes name=value, such as -c routing=workflow, not "${text}".`);
   return [name, value];
 }
 

@@ -43,6 +43,9 @@ export interface Failure {
   key?: string | null;
 }
 
+/** In double quotes, a shell would expand `$1` or a backtick, and the rerun would go under another key. */
+const shellWord = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
 export const rerunAdvice = (condition = 'unchanged'): string =>
   `To find out, run the command again, ${condition}. That sends nothing twice.`;
 
@@ -56,7 +59,7 @@ export function failureOf(error: unknown, command: string): Failure | undefined 
   if (error instanceof OutcomeUnknownError) {
     const { key } = error;
     // A basket's key comes from its id. Other commands may have made theirs up.
-    const details = [rerunAdvice(command === 'submit' ? undefined : `with --key ${JSON.stringify(key)}`)];
+    const details = [rerunAdvice(command === 'submit' ? undefined : `with --key=${shellWord(String(key))}`)];
     return { exitCode: EXIT.unknown, code: 'outcome_unknown', message, details, key };
   }
   if (error instanceof RefusedError) return { exitCode: EXIT.refused, code: error.code, message };

@@ -15,9 +15,9 @@ export async function trace(args: string[], terminal: Terminal): Promise<void> {
   const accountId = accountFlag(values.account, terminal);
   const { client, show } = connect(values, terminal);
 
-  // The default account must not hide what another account did under this id.
-  let found = await client.trace({ id, accountId });
-  if (found.items.length === 0 && accountId && !values.account) found = await client.trace({ id });
+  // The default account must not hide what another did under this id, so it serves only for an id of the venue's.
+  let found = await client.trace({ id, accountId: values.account && accountId });
+  if (found.items.length === 0 && accountId && !values.account) found = await client.trace({ id, accountId });
   const { items, truncated } = found;
   if (items.length === 0) {
     const hint = accountId ? '' : " An id of the venue's needs --account.";

@@ -116,12 +116,18 @@ export class OrderonceClient {
 
   /** Ends the doubt about a key: gives its trade, or makes sure that it never has one. */
   voidKey(name: Api.KeyName, options?: ChangeOptions): Promise<Api.Voiding> {
-    return this.#transport.change('POST', '/v1/idempotency-keys/void', name, options);
+    return this.#transport.change('POST', '/v1/idempotency-keys/void', name, options, 'voided');
   }
 
   /** An admin's word on an `unknown`. It sends nothing. */
   async resolve(operationId: string, resolution: Api.Resolution, options?: ChangeOptions): Promise<Api.Operation> {
-    return this.#transport.change('POST', `/v1/operations/${segment(operationId)}/resolve`, resolution, options);
+    return this.#transport.change(
+      'POST',
+      `/v1/operations/${segment(operationId)}/resolve`,
+      resolution,
+      options,
+      'operationId',
+    );
   }
 
   /** The whole story, from any id. One of the venue's needs `accountId`. */
@@ -134,11 +140,11 @@ export class OrderonceClient {
   }
 
   async getOperation(id: string, options?: CallOptions): Promise<Api.Operation> {
-    return this.#transport.read(`/v1/operations/${segment(id)}`, {}, options);
+    return this.#transport.read(`/v1/operations/${segment(id)}`, {}, options, 'operationId');
   }
 
   async getBatch(id: string, options?: CallOptions): Promise<Api.Batch> {
-    return this.#transport.read(`/v1/batches/${segment(id)}`, {}, options);
+    return this.#transport.read(`/v1/batches/${segment(id)}`, {}, options, 'operationId');
   }
 
   async getBalance(accountId: string, options?: CallOptions): Promise<Api.Balance> {

@@ -6,7 +6,7 @@ import type { Settled, Trade } from './types.ts';
 import { segment } from './wire.ts';
 
 export const isSettled = <T extends Trade>(trade: T): trade is Settled<T> =>
-  trade.outcome !== 'pending' && trade.outcome !== 'unknown';
+  ['applied', 'partial', 'no_change', 'rejected'].includes(trade.outcome);
 
 /** Only reads. However the wait fails, the trade is still open, so every failure is an `OutcomeUnknownError`. */
 export async function untilSettled<T extends Trade>(
@@ -29,7 +29,7 @@ export async function untilSettled<T extends Trade>(
     await pause(pauseMs, options.signal);
     try {
       const path = `/v1/operations/${segment(trade.operationId)}`;
-      const fresh = await transport.read<T>(path, {}, { ...options, deadlineMs: leftMs() });
+      const fresh = await transport.read<T>(path, {}, { ...options, deadlineMs: leftMs() }, 'operationId');
       trade = 'replayed' in accepted ? { ...fresh, replayed: accepted.replayed } : fresh;
       options.onProgress?.(trade);
     } catch (cause) {

@@ -14,6 +14,12 @@ import { checkedApiKey, checkedUrl, headersOf, jsonOf, target } from './wire.ts'
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
+/** Where a wrong answer could be acted on, a `member` that the true one has tells it from a proxy's. */
+const having =
+  (member?: string): Exchange['recognises'] =>
+  (answer) =>
+    member === undefined || member in answer;
+
 /** The kinds of call that every route is one of. They differ in where the key comes from. */
 export class Transport {
   readonly #url: string;
@@ -28,8 +34,8 @@ export class Transport {
     this.#defaults = defaults;
   }
 
-  async read<T>(path: string, query?: object, options?: CallOptions): Promise<T> {
-    return (await this.#send<T>('GET', path, { ...options, query, key: undefined })).body;
+  async read<T>(path: string, query?: object, options?: CallOptions, member?: string): Promise<T> {
+    return (await this.#send<T>('GET', path, { ...options, query, key: undefined }, having(member))).body;
   }
 
   async page<T>(path: string, query: object, options?: CallOptions): Promise<Page<T>> {
@@ -53,8 +59,15 @@ export class Transport {
       .body;
   }
 
-  async change<T = void>(method: Method, path: string, body?: object, options?: ChangeOptions): Promise<T> {
-    return (await this.#send<T>(method, path, { ...options, body, key: options?.key ?? randomKey() })).body;
+  async change<T = void>(
+    method: Method,
+    path: string,
+    body?: object,
+    options?: ChangeOptions,
+    member?: string,
+  ): Promise<T> {
+    return (await this.#send<T>(method, path, { ...options, body, key: options?.key ?? randomKey() }, having(member)))
+      .body;
   }
 
   async trade<T extends Trade>(
@@ -65,7 +78,7 @@ export class Transport {
   ): Promise<Answered<T>> {
     const headers = options?.respondAsync ? { prefer: 'respond-async' } : undefined;
     const call = { ...options, body, headers, key: checkedKey(options?.key) };
-    const reply = await this.#send<Record<string, unknown>>(method, path, call, (answer) => 'operationId' in answer);
+    const reply = await this.#send<Record<string, unknown>>(method, path, call, having('operationId'));
     // A rejection comes inside a problem document. Without that, it reads as any other outcome does.
     const { type: _type, title: _title, status: _status, code: _code, detail: _detail, ...trade } = reply.body;
     return { ...trade, replayed: reply.headers.has('idempotent-replayed') } as Answered<T>;
@@ -86,7 +99,7 @@ export class Transport {
     method: Method,
     path: string,
     call: RequestOptions,
-    recognises: Exchange['recognises'] = () => true,
+    recognises: Exchange['recognises'] = having(),
   ): Promise<Reply<T>> {
     const options = this.withDefaults(call);
     const url = target(this.#url, path, call.query);

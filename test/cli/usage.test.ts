@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 import { hangUp, scripted } from '../client/network.ts';
@@ -45,6 +46,9 @@ test.each([
   ['submit examples/basket.csv --id a --yes --decimal dot', 'point or comma'],
   ['submit examples/basket.csv --id a --yes --encoding klingon', '--encoding'],
   ['submit examples/basket.csv --id a --yes --sells-first', 'no stage column'],
+  ['dev --port abc', '--port'],
+  ['recover', '--table'],
+  ['recover --table t --since yesterday', '--since'],
   ['accounts undeploy', 'Expected ACCOUNT_ID'],
   ['keys create toString', 'not one of admin'],
   ['keys rotate agent key_1 --max-quantity 1', 'only to "keys create"'],
@@ -63,6 +67,14 @@ test('--account is not silently overruled by the file', async () => {
   const { cli } = await against(hangUp);
   const file = saved('account,symbol,side,qty\nacc_2,AAPL,buy,1');
   expect((await cli(`submit ${file} --id a --yes --account acc_1`)).code).toBe(2);
+});
+
+test('the key that it advises for a rerun is the same key after a shell has read it', async () => {
+  const { cli } = await against(hangUp);
+  const key = `-sig$1'"\`true\`!`;
+  const { code, stderr } = await cli(`order buy 1 EURUSD --key=${key} --timeout 0.05`);
+  const [, advised] = /with (--key.*)\. That/.exec(stderr);
+  expect([code, execFileSync('sh', ['-c', `printf %s ${advised}`], { encoding: 'utf8' })]).toEqual([5, `--key=${key}`]);
 });
 
 test('a file or an API that cannot be read is 1', async () => {
@@ -89,7 +101,7 @@ test("trace tells the story, looks beyond the default account, and shows other p
   const { cli, seen } = await against([200, { items: [] }], [200, { items: [] }], [200, { items }]);
 
   expect((await cli('trace a+b')).code).toBe(1);
-  expect(seen.map(({ url }) => url)).toEqual(['/v1/trace?id=a%2Bb&accountId=acc_1', '/v1/trace?id=a%2Bb']);
+  expect(seen.map(({ url }) => url)).toEqual(['/v1/trace?id=a%2Bb', '/v1/trace?id=a%2Bb&accountId=acc_1']);
   const [shown, scriptable] = [await cli('trace k'), await cli('trace k --json')];
   expect(shown.stdout).toMatch(/close +applied +op_1\n.*noon +applied +Filled\[2J31m FAKE ROW\n$/s);
   expect(shown.stdout + scriptable.stdout).toMatch(/^[ -~\n]+$/);

@@ -42,6 +42,11 @@ describe('the same request is sent again after', () => {
   });
 });
 
+test("a proxy's own 200 is not taken for the end of a wait, nor for the answer to a void", async () => {
+  const { client } = await against([200, {}], [200, APPLIED], [200, {}], [200, { voided: true }]);
+  expect([await client.settled(UNKNOWN), await client.voidKey({ key: 'k' })]).toEqual([APPLIED, { voided: true }]);
+});
+
 describe('the outcome is unknown, and the key is given back,', () => {
   test('when the deadline passes, even in the middle of an attempt', async () => {
     const { place } = await against([503, {}], silence);

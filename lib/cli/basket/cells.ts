@@ -2,7 +2,7 @@ import { ORDER_TYPES, SIDES, TIMES_IN_FORCE } from '../../../lambdas/model/terms
 import { type Field, squashed } from './columns.ts';
 import { type NumberStyle, type Reading, readNumber } from './numbers.ts';
 
-/** Each reader gives one spelling for each meaning, so that saving the file again changes no row's identity. */
+/** Readers undo what a spreadsheet does to numbers and words, so that saving the file again changes no row's identity. */
 
 export interface Style extends NumberStyle {
   keepCase: boolean;
