@@ -8,7 +8,7 @@ import { clientFor, type Login } from './login.ts';
 import { Button } from './parts/button.tsx';
 import { Notice } from './parts/notice.tsx';
 import { Tabs } from './parts/tabs.tsx';
-import { collect, useReading } from './parts/use-reading.ts';
+import { useReading } from './parts/use-reading.ts';
 import { linkTo, type PanelName, type Query, usePlace } from './place.ts';
 import { QueuePanel } from './queue/panel.tsx';
 import { type Estate, isPaper, SessionContext } from './session.ts';
@@ -34,7 +34,7 @@ export function Shell({ login, onSignOut }: { login: Login; onSignOut(why?: stri
   );
   const estate = useReading<Estate>(
     async (options) => {
-      const reads = [client.organisation.get(options), collect(client.accounts.list(options))] as const;
+      const reads = [client.organisation.get(options), Array.fromAsync(client.accounts.list(options))] as const;
       const [organisation, accounts] = await Promise.all(reads);
       return { organisation, accounts: accounts.toSorted((left, right) => left.name.localeCompare(right.name)) };
     },

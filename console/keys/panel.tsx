@@ -8,7 +8,7 @@ import { Panel } from '../parts/panel.tsx';
 import { Table } from '../parts/table.tsx';
 import { Tabs } from '../parts/tabs.tsx';
 import { Time } from '../parts/time.tsx';
-import { collect, useReading } from '../parts/use-reading.ts';
+import { useReading } from '../parts/use-reading.ts';
 import { linkTo, type Query } from '../place.ts';
 import { useSession } from '../session.ts';
 import { CreateDialog } from './create-dialog.tsx';
@@ -34,7 +34,7 @@ export function KeysPanel({ query }: { query: Query }): VNode {
 
 function Keys({ kind }: { kind: ApiKeyRole }): VNode {
   const { client } = useSession();
-  const reading = useReading((options) => collect(client.apiKeys[kind].list(options)));
+  const reading = useReading((options) => Array.fromAsync(client.apiKeys[kind].list(options)));
   const [asking, ask] = useState<Asking>();
   const [minted, setMinted] = useState<WithSecret<ApiKey>>();
   const { noun, purpose } = KINDS[kind];

@@ -56,9 +56,3 @@ export function useReading<T>(
 function whenDue(afterMs: number | undefined, signal: AbortSignal, act: () => void): void {
   if (afterMs !== undefined) setTimeout(() => requestAnimationFrame(() => signal.aborted || act()), afterMs);
 }
-
-export async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {
-  const all: T[] = [];
-  for await (const item of items) all.push(item);
-  return all;
-}

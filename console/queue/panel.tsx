@@ -9,7 +9,7 @@ import { OutcomeBadge } from '../parts/outcome.tsx';
 import { Panel } from '../parts/panel.tsx';
 import { Table } from '../parts/table.tsx';
 import { duration } from '../parts/time.tsx';
-import { collect, useReading } from '../parts/use-reading.ts';
+import { useReading } from '../parts/use-reading.ts';
 import { useSession } from '../session.ts';
 import { TraceLink } from '../trace/story.tsx';
 import { ResolveDialog } from './resolve-dialog.tsx';
@@ -80,7 +80,7 @@ export function QueuePanel(): VNode {
 async function unsettled(client: OrderonceClient, options: CallOptions): Promise<Operation[]> {
   const byId = new Map<string, Operation>();
   for (const outcome of ['pending', 'unknown'] as const) {
-    const operations = await collect(client.listOperations({ outcome }, { ...options, pageSize: 200 }));
+    const operations = await Array.fromAsync(client.listOperations({ outcome }, { ...options, pageSize: 200 }));
     for (const operation of operations) byId.set(operation.operationId, operation);
   }
   return [...byId.values()].sort((left, right) => Date.parse(left.createdAt) - Date.parse(right.createdAt));

@@ -16,13 +16,15 @@ export function verdictOf({ operation: trade, related }: Trace): Verdict {
   const notes = [
     !isSettled(trade) && 'It settles by itself, and this page will follow. Do not send it again under a new key.',
     !isBatch && trade.order?.breaks?.length && 'The venue contradicted an earlier answer. This is the corrected one.',
+    !isBatch && trade.replacedOrder && `The order that it was to replace is now ${trade.replacedOrder.status}.`,
     ...related.map((later) => !isSettled(later) && `A later request to ${asked(later)} is still ${later.outcome}.`),
+    ...related.map((later) => later.outcome === 'rejected' && `A later request to ${asked(later)} was rejected.`),
     trade.outcome !== 'applied' && trade.message && `Detail: ${trade.message}`,
   ];
   return {
     sentence: isBatch ? ofBatch(trade) : ofOperation(trade),
     tone: !related.every(isSettled) ? 'open' : !isBatch && isUnfilled(trade) ? 'plain' : TONES[trade.outcome],
-    notes: notes.filter((note) => typeof note === 'string'),
+    notes: [...new Set(notes.filter((note) => typeof note === 'string'))],
   };
 }
 

@@ -1,4 +1,4 @@
-import type { OrderonceClient, OrderRequest } from '../../lib/client/index.ts';
+import { type OrderonceClient, type OrderRequest, OutcomeUnknownError } from '../../lib/client/index.ts';
 import { segment } from '../../lib/client/wire.ts';
 import { clientFor, type Login } from '../login.ts';
 
@@ -59,7 +59,10 @@ export async function loseAReply({ login, client, accountId, key, say }: Trial):
   );
 
   const { ref } = (await client.settled(placed)).order;
-  const { requests, orders } = await readLedger();
+  // The order stands, so the next press must repeat it and not place another.
+  const { requests, orders } = await readLedger().catch((cause) => {
+    throw new OutcomeUnknownError(key, "the venue's ledger could not be read", { cause });
+  });
   say(`The venue's own ledger has gained ${counted(orders.length - before.orders.length, 'order')}.`);
   const isOurs = ({ clientId }: { clientId?: string }): boolean => clientId === ref;
   return { requestsMade, requestsAtVenue: requests.filter(isOurs).length, orders: orders.filter(isOurs) };

@@ -68,6 +68,23 @@ export function search(world, { signedIn }) {
     await desk.clearFaults();
   });
 
+  test('nor is a rejected amendment, nor the cancel behind a rejected replacement', async () => {
+    const { api, desk } = await newDesk(world);
+    const { order } = (await desk.place(RESTING_BUY)).body;
+    const refusal = { kind: 'return_code', numericCode: 10019 };
+    await desk.fault(refusal);
+    const page = await signedIn(
+      api,
+      `#/trace?id=${(await desk.amend(order, { limitPrice: '1.04' })).body.operationId}`,
+    );
+    await sees(page, 'A later request to amend the order to buy 0.5 EURUSD was rejected.');
+
+    await desk.fault({ kind: 'return_code', numericCode: 10009, execute: true }, refusal);
+    await find(page, (await desk.replace(order, { limitPrice: '1.03' })).body.operationId);
+    await sees(page, 'No: the order to buy 0.5 EURUSD did not go through.');
+    await sees(page, /The order that it was to replace is now (canceled|replaced)/);
+  });
+
   test('a batch is summed up, and each leg leads to its own story', async () => {
     const { api, desk } = await newDesk(world);
     const orders = ['EURUSD', 'NOSUCH'].map((symbol) => ({ ...BUY, symbol, accountId: desk.id }));
