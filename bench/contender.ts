@@ -9,6 +9,7 @@ export interface Sample {
   cpuMs: number;
   wallMs: number;
   importMs: number;
+  /** Zero unless its memory is watched. */
   peakMb: number;
 }
 
@@ -18,7 +19,11 @@ export interface Contender {
   stop(): void;
 }
 
-export async function startContender(bundleFolder: string, env: Record<string, string>): Promise<Contender> {
+export async function startContender(
+  bundleFolder: string,
+  env: Record<string, string>,
+  { watchMemory = false } = {},
+): Promise<Contender> {
   const child = fork(
     new URL('function-process.js', import.meta.url),
     [pathToFileURL(join(bundleFolder, 'index.mjs')).href],
@@ -34,7 +39,7 @@ export async function startContender(bundleFolder: string, env: Record<string, s
   await next();
   return {
     run(events, clients = 1) {
-      child.send({ events, clients });
+      child.send({ events, clients, watchMemory });
       return next();
     },
     stop: () => child.disconnect(),

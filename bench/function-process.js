@@ -3,7 +3,11 @@ const importStartMs = performance.now();
 const { handler } = await import(process.argv[2] ?? '');
 const importMs = performance.now() - importStartMs;
 
-process.on('message', async (/** @type {{ events: object[], clients: number }} */ { events, clients }) => {
+// Sampled after each request. The system's own peak, `maxRSS`, starts at the size of the parent that forked this.
+let peakMb = 0;
+
+process.on('message', async (/** @type {{ events: object[], clients: number, watchMemory: boolean }} */ message) => {
+  const { events, clients, watchMemory } = message;
   /** @type {number[]} */
   const latenciesMs = [];
   /** @type {number[]} */
@@ -15,13 +19,13 @@ process.on('message', async (/** @type {{ events: object[], clients: number }} *
       const answer = await handler(event, { getRemainingTimeInMillis: () => 28_000 });
       latenciesMs.push(performance.now() - startMs);
       statuses.push(answer.statusCode);
+      if (watchMemory) peakMb = Math.max(peakMb, process.memoryUsage.rss() / 2 ** 20);
     }
   }
 
   const [before, startMs] = [process.cpuUsage(), performance.now()];
   await Promise.all(Array.from({ length: clients }, client));
   const [{ user, system }, wallMs] = [process.cpuUsage(before), performance.now() - startMs];
-  const peakMb = process.resourceUsage().maxRSS / 1024;
   process.send?.({ latenciesMs, statuses, cpuMs: (user + system) / 1000, wallMs, importMs, peakMb });
 });
 process.on('disconnect', () => process.exit());

@@ -1,25 +1,36 @@
 import assert from 'node:assert/strict';
 import { startContender } from './contender.ts';
-import { functionOf, newAccount, orderEvent, type Rig } from './rig.ts';
+import { recordedCalls } from './recorded-calls.ts';
+import { built, functionOf, newAccount, orderEvent, type Rig } from './rig.ts';
 
 const ORDERS_PER_ROUND = 250;
 const READINGS = 4;
 
-/** The peak resident size of one instance of the order function, as it takes one new order after another. */
-export async function peakMemory({ stack, venue, large }: Rig): Promise<Record<string, { peakMb: number }>> {
+type Readings = Record<string, Record<string, number>>;
+
+/** The peak resident size of one instance of the order function, and of the floor, as each takes order after order. */
+export async function peakMemory(rig: Rig): Promise<Readings> {
+  const { stack, venue, large } = rig;
   const { bundleFolder, env } = functionOf(stack, 'Api');
   const accountId = await newAccount(stack, { baseUrl: venue.url });
-  const api = await startContender(bundleFolder, env);
-  const orders = large ? 100_000 : 8_000;
-  const readings: Record<string, { peakMb: number }> = {};
-  for (let done = ORDERS_PER_ROUND; done <= orders; done += ORDERS_PER_ROUND) {
-    const { statuses, peakMb } = await api.run(
-      Array.from({ length: ORDERS_PER_ROUND }, (_, index) => orderEvent(stack, accountId, index)),
-    );
-    assert.deepEqual(new Set(statuses), new Set([201]));
-    if (done % (orders / READINGS) === 0)
-      readings[`after ${done.toLocaleString('en')} orders`] = { peakMb: Math.round(peakMb) };
+  const calls = await recordedCalls(rig, accountId);
+  const orders = large ? 100_000 : 4_000;
+  const readings: Readings = {};
+
+  async function watch(column: string, folder: string, event: (index: number) => object): Promise<void> {
+    const contender = await startContender(folder, env, { watchMemory: true });
+    for (let done = ORDERS_PER_ROUND; done <= orders; done += ORDERS_PER_ROUND) {
+      const { statuses, peakMb } = await contender.run(Array.from({ length: ORDERS_PER_ROUND }, (_, at) => event(at)));
+      assert.deepEqual(new Set(statuses), new Set([201]));
+      const row = `after ${done.toLocaleString('en')} orders`;
+      if (done % (orders / READINGS) === 0) readings[row] = { ...readings[row], [column]: Math.round(peakMb) };
+    }
+    contender.stop();
   }
-  api.stop();
+
+  await Promise.all([
+    watch('peakMb', bundleFolder, (index) => orderEvent(stack, accountId, index)),
+    watch('sdkFloorMb', built(rig, 'sdk-floor'), () => calls()[0]),
+  ]);
   return readings;
 }

@@ -7,7 +7,8 @@ type Name = 'orderonce' | 'stock' | 'sdkFloor' | 'floor';
 
 export interface Comparison {
   newOrder: Record<Name, Figures>;
-  replay: Record<Name, Figures>;
+  /** `orderonceElsewhere` is an instance that did not take the order, and so must ask for it in a second call. */
+  replay: Record<Name | 'orderonceElsewhere', Figures>;
   concurrent: Record<Name, { ordersPerSecond: number }>;
 }
 
@@ -40,18 +41,22 @@ export async function versusStock(rig: Rig): Promise<Comparison> {
     { name: 'sdkFloor', process: await startContender(built(rig, 'sdk-floor'), env), events: calls },
     { name: 'floor', process: await startContender(built(rig, 'floor'), env), events: calls },
   ];
+  const elsewhere = await startContender(bundleFolder, env);
   const samples = new Map<string, Sample[]>();
+
+  async function take(name: string, contender: Contender, events: object[], clients: number): Promise<void> {
+    const sample = await contender.run(events, clients);
+    assert.deepEqual(new Set(sample.statuses), new Set([201]));
+    samples.set(name, [...(samples.get(name) ?? []), sample]);
+  }
 
   async function turn(side: Side, parts: string[], count: number, clients: number): Promise<void> {
     const pairs = Array.from({ length: count }, (_, index) => side.events(index));
     const tradesBefore = venue.counts.trades;
     for (const [index, part] of parts.entries()) {
-      const sample = await side.process.run(
-        pairs.map((pair) => pair[index] as object),
-        clients,
-      );
-      assert.deepEqual(new Set(sample.statuses), new Set([201]));
-      samples.set(part + side.name, [...(samples.get(part + side.name) ?? []), sample]);
+      const events = pairs.map((pair) => pair[index] as object);
+      await take(part + side.name, side.process, events, clients);
+      if (part === 'replay' && side.name === 'orderonce') await take('elsewhere', elsewhere, events, clients);
     }
     assert.equal(venue.counts.trades - tradesBefore, count);
   }
@@ -63,13 +68,13 @@ export async function versusStock(rig: Rig): Promise<Comparison> {
   }
   for (let round = 0; round < CONCURRENT_ROUNDS; round++)
     for (const side of inTurn(round)) await turn(side, ['concurrent'], ORDERS_PER_CONCURRENT_ROUND, CLIENTS);
-  for (const side of sides) side.process.stop();
+  for (const contender of [elsewhere, ...sides.map((side) => side.process)]) contender.stop();
 
   const table = <T>(part: string, summary: (taken: Sample[]) => T): Record<Name, T> =>
     Object.fromEntries(sides.map(({ name }) => [name, summary(samples.get(part + name) ?? [])])) as Record<Name, T>;
   return {
     newOrder: table('newOrder', figuresOf),
-    replay: table('replay', figuresOf),
+    replay: { ...table('replay', figuresOf), orderonceElsewhere: figuresOf(samples.get('elsewhere') ?? []) },
     concurrent: table('concurrent', (taken) => {
       const seconds = taken.reduce((total, { wallMs }) => total + wallMs / 1000, 0);
       return { ordersPerSecond: Math.round(rounded((taken.length * ORDERS_PER_CONCURRENT_ROUND) / seconds)) };
