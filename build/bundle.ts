@@ -21,7 +21,10 @@ export function bundle(entry: string, outdir: string): void {
     outExtension: { '.js': '.mjs' },
     // What is imported dynamically, such as Alpaca's SDK, is not even read until it is needed.
     splitting: true,
-    alias: { '#custom-venues': `./${VENUES_FILE}` },
+    alias: {
+      '#custom-venues': `./${VENUES_FILE}`,
+      '@aws-sdk/credential-provider-node': './lambdas/store/role-credentials.ts',
+    },
     external: [`./${VENUES_FILE}`],
   });
   writeFileSync(join(outdir, VENUES_FILE), 'export default {};\n');
