@@ -65,7 +65,7 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
       const { cancels, shortfall } =
         kind === 'close_symbol' ? { cancels: [], shortfall: undefined } : await cancelsFor(job, wanted);
       // Read after the orders, so that one which has filled meanwhile is among the positions.
-      const positions = kind === 'cancel_all' ? NO_POSITIONS : await venue.positions(lookUntilMs(job));
+      const positions = kind === 'cancel_all' ? NO_POSITIONS : await venue.positions(lookUntilMs(job), true);
       if (positions.kind === 'failed') return refuse('venue_unreachable', `Nothing was done. ${positions.message}`);
 
       const closeByMs =

@@ -25,7 +25,7 @@ export function withFallback(first: Venue, second: Venue, clock: Clock): Omit<Ve
     unsupported: (instruction) => first.unsupported(instruction),
     checkLogin: (untilMs) => first.checkLogin(untilMs),
     openOrders: (untilMs) => either(untilMs, (venue, byMs) => venue.openOrders(byMs)),
-    positions: (untilMs) => either(untilMs, (venue, byMs) => venue.positions(byMs)),
+    positions: (untilMs, fresh) => either(untilMs, (venue, byMs) => venue.positions(byMs, fresh)),
     balance: (untilMs) => either(untilMs, (venue, byMs) => venue.balance(byMs)),
     executions: (page, untilMs) => either(untilMs, (venue, byMs) => venue.executions(page, byMs)),
     pastOrders: optional((venue) => venue.pastOrders),

@@ -40,7 +40,8 @@ export interface Venue {
   /** One pass over the account. Answers in the order asked. */
   lookUp(wanted: Wanted[], untilMs: number): Promise<Sighting[]>;
   openOrders(untilMs: number): Promise<Reading<OpenOrder[]>>;
-  positions(untilMs: number): Promise<Reading<Position[]>>;
+  /** `fresh` is for a caller that acts on the list. A venue that answers from a cache should then go past it. */
+  positions(untilMs: number, fresh?: boolean): Promise<Reading<Position[]>>;
   balance(untilMs: number): Promise<Reading<Balance>>;
   /** Oldest first. `next` is the `after` of the following page. */
   executions(page: ExecutionPage, untilMs: number): Promise<Reading<{ items: AccountExecution[]; next?: string }>>;

@@ -90,6 +90,14 @@ export function closes(world, newDesk, venue) {
     expect((await desk.book()).held).toBe(10);
   });
 
+  if (venue === 'wiredDesk')
+    test("liquidate closes a position that MetaApi's copy of the terminal does not show yet", async () => {
+      const desk = await newDesk();
+      await placed(desk, MARKET);
+      desk.link.intercept = async ({ path, response }) => path.endsWith('/positions') && response.end('[]');
+      expect([(await desk.liquidate({}, WAIT)).body.outcome, (await desk.book()).held]).toEqual(['applied', 0]);
+    });
+
   test('orders that are unknown do not keep a liquidation from closing', async () => {
     const desk = await newDesk({ requestsPerMinute: 10 });
     await placed(desk, MARKET);

@@ -17,6 +17,9 @@ const NEAR_MS = MINUTE_MS;
 /** An order that was working at the last sweep and is gone now will be in this much history, however old it is. */
 const RECENT_MS = 5 * MINUTE_MS;
 
+/** MetaApi answers from its own copy of the terminal, which can lag. Going past it is slower. */
+export const positionsPath = (fresh = false): string => `/positions${fresh ? '?refreshTerminalState=true' : ''}`;
+
 interface Search {
   wanted: Wanted;
   evidence: Evidence;
@@ -30,8 +33,8 @@ export async function lookUp(read: ReadList, wanted: Wanted[], nowMs: number): P
   const pass = new Pass(read, wanted);
   await pass.scan('orders', '/orders');
   // An amendment sends back the levels that it does not change, so stale ones would undo an earlier amendment.
-  const fresh = wanted.some(({ withLegs }) => withLegs) ? '?refreshTerminalState=true' : '';
-  if (pass.searches.some(needsPositions)) await pass.scan('positions', `/positions${fresh}`);
+  const fresh = wanted.some(({ withLegs }) => withLegs);
+  if (pass.searches.some(needsPositions)) await pass.scan('positions', positionsPath(fresh));
 
   const left = pass.searches.filter((search) => pass.needsDeals(search)).map((search) => search.wanted);
   const sinceMs = left.reduce((earliest, { sinceMs }) => Math.min(earliest, sinceMs), nowMs);

@@ -4,7 +4,7 @@ import { integer, isRow, type Row, readJson, signed, text, ticket } from '../fie
 import type { Exchange } from '../http-exchange.ts';
 import { mapReading, type Reading, type VenueAdapter } from '../venue.ts';
 import { forcedCloses, pastOrders, refsOf } from './history.ts';
-import { lookUp, type ReadList } from './lookup.ts';
+import { lookUp, positionsPath, type ReadList } from './lookup.ts';
 import { accountExecutionsIn, positionIn, refIn } from './rows.ts';
 import { readTradeReply } from './trade-reply.ts';
 import { tradeRequest, unsupported } from './trade-request.ts';
@@ -83,7 +83,7 @@ export const metatrader: VenueAdapter = {
           return venueOrderId && symbol ? { venueOrderId, symbol, ref: refIn(row) } : undefined;
         }),
 
-      positions: (untilMs) => readAll('/positions', untilMs, positionIn),
+      positions: (untilMs, fresh) => readAll(positionsPath(fresh), untilMs, positionIn),
 
       balance: async (untilMs) =>
         mapReading(await read('/account-information', untilMs, isRow), (row) => ({
