@@ -43,8 +43,8 @@ export interface Failure {
   key?: string | null;
 }
 
-/** In double quotes, a shell would expand `$1` or a backtick, and the rerun would go under another key. */
-const shellWord = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+/** No shell changes such a key. Quotes would not help another: each shell has its own, and a changed key trades again. */
+const PASTES_INTACT = /^[\w.:-]+$/;
 
 export const rerunAdvice = (condition = 'unchanged'): string =>
   `To find out, run the command again, ${condition}. That sends nothing twice.`;
@@ -58,8 +58,9 @@ export function failureOf(error: unknown, command: string): Failure | undefined 
   }
   if (error instanceof OutcomeUnknownError) {
     const { key } = error;
-    // A basket's key comes from its id. Other commands may have made theirs up.
-    const details = [rerunAdvice(command === 'submit' ? undefined : `with --key=${shellWord(String(key))}`)];
+    // A basket's key comes from its id, and an unusual one from the command line. Any other may have been made up.
+    const names = command !== 'submit' && PASTES_INTACT.test(key ?? '');
+    const details = [rerunAdvice(names ? `with --key=${key}` : undefined)];
     return { exitCode: EXIT.unknown, code: 'outcome_unknown', message, details, key };
   }
   if (error instanceof RefusedError) return { exitCode: EXIT.refused, code: error.code, message };

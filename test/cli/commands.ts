@@ -55,7 +55,7 @@ export function commands(world) {
     expect(lost).toMatchObject({
       code: 5,
       json: { error: { key } },
-      stderr: expect.stringContaining(`--key='${key}'`),
+      stderr: expect.stringContaining(`--key=${key}.`),
     });
     expect(await cli(`${buy} --wait 0 --json`)).toMatchObject({ code: 5, json: { outcome: 'unknown' } });
     await desk.clearFaults();

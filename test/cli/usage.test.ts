@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 import { hangUp, scripted } from '../client/network.ts';
@@ -69,12 +68,13 @@ test('--account is not silently overruled by the file', async () => {
   expect((await cli(`submit ${file} --id a --yes --account acc_1`)).code).toBe(2);
 });
 
-test('the key that it advises for a rerun is the same key after a shell has read it', async () => {
+test.each([
+  ['sig:17', 'with --key=sig:17.'],
+  ['sig$1', 'again, unchanged.'],
+])('a rerun under the key %s is advised in words that no shell could turn into another key', async (key, advice) => {
   const { cli } = await against(hangUp);
-  const key = `-sig$1'"\`true\`!`;
-  const { code, stderr } = await cli(`order buy 1 EURUSD --key=${key} --timeout 0.05`);
-  const [, advised] = /with (--key.*)\. That/.exec(stderr);
-  expect([code, execFileSync('sh', ['-c', `printf %s ${advised}`], { encoding: 'utf8' })]).toEqual([5, `--key=${key}`]);
+  const { code, stderr } = await cli(`order buy 1 EURUSD --key ${key} --timeout 0.05`);
+  expect([code, stderr]).toEqual([5, expect.stringContaining(advice)]);
 });
 
 test('a file or an API that cannot be read is 1', async () => {
