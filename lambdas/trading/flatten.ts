@@ -8,23 +8,17 @@ import { DEFAULT_SEND_WITHIN_MS, LIQUIDATE_WITHIN_MS } from '../core/timing.ts';
 import { readAccountFor } from '../credentials/reach.ts';
 import { namesOf, readSymbolRule } from '../guards/symbol-rules.ts';
 import type { BatchKind } from '../model/batch.ts';
-import { refOf } from '../model/id.ts';
-import type { Native, OrderTarget } from '../model/instruction.ts';
-import { isOrder, isSettled, type Operation } from '../model/operation.ts';
-import { isResting } from '../model/report.ts';
+import type { Native } from '../model/instruction.ts';
 import { isSameSymbol } from '../model/terms.ts';
-import { openOperations } from '../operations/list-operations.ts';
-import { type Job, lookUntilMs } from '../routing/job.ts';
-import { refreshAll } from '../routing/refresh.ts';
-import type { Position, Reading } from '../venues/venue.ts';
 import { acceptBatch, type NewLeg } from './accept-batch.ts';
 import { deadlineObjection } from './admission.ts';
+import { cancelsFor, type Positions, positionsFor } from './flatten-targets.ts';
 import { type TradingCall, type TradingCommand, tradingCommand } from './trading-command.ts';
 
 /** Keeps the plan in one item, and the answer far below Lambda's 6 MB. */
 const MAX_LEGS = 2_000;
 
-const NO_POSITIONS: Reading<Position[]> = { kind: 'read', value: [] };
+const NO_POSITIONS: Positions = { kind: 'read', value: [] };
 
 export interface Flatten {
   kind: Exclude<BatchKind, 'orders'>;
@@ -62,10 +56,10 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
       if (objection) return objection;
 
       const job = { context, account, hurried: true };
-      const { cancels, shortfall } =
+      const { cancels, shortfall: uncanceled } =
         kind === 'close_symbol' ? { cancels: [], shortfall: undefined } : await cancelsFor(job, wanted);
       // Read after the orders, so that one which has filled meanwhile is among the positions.
-      const positions = kind === 'cancel_all' ? NO_POSITIONS : await venue.positions(lookUntilMs(job), true);
+      const positions = kind === 'cancel_all' ? NO_POSITIONS : await positionsFor(job);
       if (positions.kind === 'failed') return refuse('venue_unreachable', `Nothing was done. ${positions.message}`);
 
       const closeByMs =
@@ -80,6 +74,7 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
       if (legs.length > MAX_LEGS)
         return refuseField('symbol', `must narrow ${legs.length} orders and positions down to ${MAX_LEGS}`);
 
+      const shortfall = [uncanceled, positions.shortfall].filter(Boolean).join(' ') || undefined;
       const plan = acceptBatch(context, acceptance, { kind, accountIds: [accountId], shortfall }, legs);
       // With no leg to carry its attribution, the call needs an event to be in the account's log.
       const nothing = {
@@ -91,45 +86,4 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
       return plan;
     },
   });
-}
-
-async function cancelsFor(
-  job: Job,
-  wanted: (terms: { symbol: string }) => boolean,
-): Promise<{ cancels: NewLeg[]; shortfall?: string }> {
-  const { context, account } = job;
-  const reading = await venueOf(context, account).openOrders(lookUntilMs(job));
-  const listed = reading.kind === 'read' ? reading.value.filter(wanted) : [];
-  const tickets = new Set<string | undefined>(listed.map(({ venueOrderId }) => venueOrderId));
-  const isLive = (order: Operation): boolean => !isSettled(order) || isResting(order.report);
-  const open = (await openOperations(context, account.id)).filter(
-    (order) => isOrder(order) && wanted(order.instruction.terms) && isLive(order),
-  );
-
-  // One that the venue does not list has probably filled, but the list can lag, so each is asked about.
-  const isDoubtful = (order: Operation): boolean =>
-    reading.kind === 'read' && isSettled(order) && !tickets.has(order.report?.venueOrderId);
-  const ours = [
-    ...open.filter((order) => !isDoubtful(order)),
-    ...(await refreshAll(job, open.filter(isDoubtful))).filter(isLive),
-  ];
-  const covered = new Set(ours.flatMap(({ id, report }) => [refOf(id), report?.venueOrderId]));
-  const others = listed.filter(({ ref = '', venueOrderId }) => !covered.has(ref) && !covered.has(venueOrderId));
-
-  const leg = (target: OrderTarget, stage?: number): NewLeg => ({
-    accountId: account.id,
-    instruction: { kind: 'cancel', target },
-    stage,
-  });
-  return {
-    cancels: [
-      // Those still unsent come first. One that is unknown may take minutes, so the closes do not wait for it.
-      ...ours.filter((order) => !isSettled(order)).map(({ id }) => leg({ orderId: id })),
-      ...ours.filter(isSettled).map(({ id }) => leg({ orderId: id }, 0)),
-      ...others.map(({ venueOrderId }) => leg({ venueOrderId }, 0)),
-    ],
-    // With the venue down our own orders can still be stopped, and those that are queued most need it.
-    shortfall:
-      reading.kind === 'failed' ? `Orders placed outside Orderonce were not canceled. ${reading.message}` : undefined,
-  };
 }

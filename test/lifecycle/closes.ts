@@ -91,11 +91,22 @@ export function closes(world, newDesk, venue) {
   });
 
   if (venue === 'wiredDesk')
-    test("liquidate closes a position that MetaApi's copy of the terminal does not show yet", async () => {
+    test.each([
+      [
+        'MetaApi has yet to cache it',
+        ({ path, response }) => path.endsWith('/positions') && response.end('[]'),
+        'applied',
+      ],
+      [
+        'only the cache answers',
+        ({ path, response }) => path.includes('refreshTerminalState') && response.destroy(),
+        'partial',
+      ],
+    ])('liquidate closes a position though %s', async (_, intercept, outcome) => {
       const desk = await newDesk();
       await placed(desk, MARKET);
-      desk.link.intercept = async ({ path, response }) => path.endsWith('/positions') && response.end('[]');
-      expect([(await desk.liquidate({}, WAIT)).body.outcome, (await desk.book()).held]).toEqual(['applied', 0]);
+      desk.link.intercept = intercept;
+      expect([(await desk.liquidate({}, WAIT)).body.outcome, (await desk.book()).held]).toEqual([outcome, 0]);
     });
 
   test('orders that are unknown do not keep a liquidation from closing', async () => {

@@ -60,9 +60,12 @@ function answer(trade: Trade, withEffect: boolean): TradeResultView {
   const operation = isBatch(trade) ? (trade.legs.find((leg) => outcomeOf(leg) === outcome) ?? trade.legs[0]) : trade;
   const instruction = operation?.instruction;
   const subject = instruction && 'target' in instruction ? instruction.target : instruction;
+  const message = operation
+    ? (operation.verdict?.message ?? 'Being sent.')
+    : 'There is no open position in this symbol.';
   return {
     ...codeFor(outcome, operation),
-    message: operation ? (operation.verdict?.message ?? 'Being sent.') : 'There is no open position in this symbol.',
+    message: (isBatch(trade) && outcome === 'partial' && trade.batch.shortfall) || message,
     orderId:
       operation?.report?.venueOrderId ?? (subject && 'venueOrderId' in subject ? subject.venueOrderId : undefined),
     positionId: subject && 'positionId' in subject ? subject.positionId : operation?.report?.positionId,
