@@ -14,7 +14,7 @@ export async function peakMemory(rig: Rig): Promise<Readings> {
   const { bundleFolder, env } = functionOf(stack, 'Api');
   const accountId = await newAccount(stack, { baseUrl: venue.url });
   const calls = await recordedCalls(rig, accountId);
-  const orders = large ? 100_000 : 4_000;
+  const orders = large ? 100_000 : 2_000;
   const readings: Readings = {};
 
   async function watch(column: string, folder: string, event: (index: number) => object): Promise<void> {

@@ -50,8 +50,9 @@ class LocalDynamoDb {
     Storage(File file) {
       super(file);
       // Nearly every call looks for its stream's first record, and would scan all older streams' records to find it.
-      run("CREATE INDEX IF NOT EXISTS us_by_stream ON us (StreamID, SequenceNumber)");
-      run("CREATE INDEX IF NOT EXISTS us_by_shard ON us (ShardID, SequenceNumber)");
+      // The sequence number is the row id, which ends every index. Naming it would keep this SQLite from seeking by it.
+      run("CREATE INDEX IF NOT EXISTS us_by_stream ON us (StreamID)");
+      run("CREATE INDEX IF NOT EXISTS us_by_shard ON us (ShardID)");
     }
 
     /** The original only queues its COMMIT, so a kill could take back a transaction that had been acknowledged. */
