@@ -55,7 +55,7 @@ export function useBrowser(world) {
     return page;
   }
 
-  async function signedIn({ apiKey }, hash = '', actor = 'Ada') {
+  async function signedIn({ apiKey }, hash = '', actor = 'on-call') {
     const page = await open(hash);
     await fill(page, { 'API key': apiKey, 'Your name': actor });
     await press(page, 'Sign in');

@@ -22,7 +22,7 @@ async function look(page, name) {
 
 export function looks(world, { signedIn }) {
   test('every panel fits every width', async () => {
-    const api = await world.newClient('Northwind');
+    const api = await world.newClient('trading');
     const desk = await api.desk();
     await api.call('PATCH', `/v1/accounts/${desk.id}`, { body: { name: 'fx-desk' } });
     await world.alpacaDesk({}, api);

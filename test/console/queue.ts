@@ -45,7 +45,9 @@ export function queue(world, { signedIn }) {
     await sees(page, 'Nothing is unknown or pending.');
     const { body } = await api.get(`/v1/operations/${operationId}`);
     expect(body).toMatchObject({ outcome: 'applied', order: { venueOrderId: ticket } });
-    expect(await auditOf(api, 'operation.resolved')).toMatchObject([{ actor: 'Ada', evidence: 'The broker has it' }]);
+    expect(await auditOf(api, 'operation.resolved')).toMatchObject([
+      { actor: 'on-call', evidence: 'The broker has it' },
+    ]);
     expect(await desk.tally()).toEqual({ sends: 1, orders: 1 });
   });
 }
