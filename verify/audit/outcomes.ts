@@ -67,10 +67,12 @@ function isProvable(records: Records, intent: Intent, amendment: View): boolean 
   const { operations, ledger, skewMs } = records.evidence;
   const { id, type, positionId } = amendment.order ?? {};
   const order = records.orderOf(amendment);
-  const ofPosition = type === 'market' || order?.state === 'ORDER_STATE_FILLED';
-  const stands = ofPosition
-    ? type === 'market' && ledger.positions.some((position) => position.id === positionId)
-    : order?.state !== undefined && order.state !== 'ORDER_STATE_CANCELED';
+  // Of a market order, only its position can be amended.
+  const isMarket = type === 'market';
+  const ticket = isMarket ? (positionId ?? undefined) : order?.id;
+  const stands = isMarket
+    ? ledger.positions.some((position) => position.id === ticket)
+    : order !== undefined && !['ORDER_STATE_FILLED', 'ORDER_STATE_CANCELED'].includes(order.state);
 
   // Two clocks, each off the other way, can put a later one first.
   const sinceMs = Date.parse(amendment.createdAt ?? '') - 2 * skewMs;
@@ -82,8 +84,6 @@ function isProvable(records: Records, intent: Intent, amendment: View): boolean 
       Date.parse(other.createdAt ?? '') >= sinceMs,
   );
   const own = records.marked(intent.marks[0]);
-  const touched = records
-    .actingOn(ofPosition ? (positionId ?? undefined) : order?.id)
-    .some((arrival) => arrival.atMs >= sinceMs && !own.includes(arrival));
+  const touched = records.actingOn(ticket).some((arrival) => arrival.atMs >= sinceMs && !own.includes(arrival));
   return stands && !overtaken && !touched;
 }
