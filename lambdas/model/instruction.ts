@@ -1,6 +1,6 @@
 import type { Decimal } from '../core/decimal.ts';
 import type { Id } from './id.ts';
-import type { Levels, StatedTerms, Terms } from './terms.ts';
+import type { Levels, Side, StatedTerms, Terms } from './terms.ts';
 
 /** Options in the venue's own words, such as MetaTrader's `magic`. They are fingerprinted and passed on unread. */
 export type Native = Record<string, unknown>;
@@ -42,6 +42,8 @@ export interface Close {
   quantity?: Decimal;
   /** An opposite position to close it against. */
   byPositionId?: string;
+  /** The position as it stood before the first attempt, if it could be read. A later attempt closes no more of it. */
+  held?: { side: Side; quantity: Decimal };
 }
 
 /** What an operation asks of the venue. Stored format. */

@@ -8,7 +8,7 @@ import { isResting, type Report } from './report.ts';
  */
 export function newerReport(known: Report | undefined, seen: Report, overtaken: boolean): Report {
   // Whether the position is open speaks only for the lookup that saw it.
-  const { positionOpen: _positionOpen, ...fresh } = seen;
+  const { positionOpen: _positionOpen, positionMissing: _positionMissing, ...fresh } = seen;
   if (!known) return fresh;
   const gain = compare(fresh.filledQuantity ?? '0', known.filledQuantity ?? '0');
   if (!supersedes(fresh, known, gain, overtaken)) return known;

@@ -30,6 +30,9 @@ export type RejectionReason =
   | 'target_gone'
   | 'changed_since_approval'
   | 'cancel_failed'
+  | 'key_revoked'
+  | 'limit_exceeded'
+  | 'position_changed'
   | 'resolved';
 
 /** `by` is the cancel that withdrew the order. */
@@ -60,6 +63,10 @@ export const ORDER_STATUSES = [
 ] as const;
 export type OrderStatus = (typeof ORDER_STATUSES)[number];
 
+export const IF_LOST = ['resend', 'reject'] as const;
+/** What follows when an order or a close is proven never to have arrived. */
+export type IfLost = (typeof IF_LOST)[number];
+
 /** The venue contradicted something that we had called final. */
 export interface Break {
   atMs: number;
@@ -88,6 +95,8 @@ export interface Operation<I extends Instruction = Instruction> {
   clientOrderId?: string;
   comment?: string;
   sendByMs?: number;
+  /** It is sent again if it is proven absent. */
+  resends?: boolean;
   /** Absent where the key leads to a batch or to another operation. */
   keyHash?: string;
   /** The retention that was promised at acceptance. */
@@ -101,6 +110,8 @@ export interface Operation<I extends Instruction = Instruction> {
   attemptedAtMs?: number;
   verdict?: Verdict;
   report?: Report;
+  /** The first of the two requests that this amendment takes has been carried out. */
+  partDone?: boolean;
   replacedBy?: Id;
   /** A later amendment has gone while this one was unknown, so the target's levels no longer say anything of it. */
   superseded?: boolean;
@@ -185,8 +196,9 @@ export function outcomeOf(operation: Operation): Outcome {
     case 'unknown':
       return 'unknown';
     case 'rejected':
+      return operation.partDone ? 'partial' : 'rejected';
     case 'no_change':
-      return progress.state;
+      return operation.partDone ? 'applied' : 'no_change';
     case 'applied': {
       const asked = (isOrder(operation) && currentTerms(operation).quantity) || '0';
       const whole = report?.status === 'filled' && compare(report.filledQuantity ?? asked, asked) >= 0;

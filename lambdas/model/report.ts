@@ -28,6 +28,10 @@ export interface Report {
   positionId?: string;
   /** Whether the position that it opened is open. Absent if this lookup could not tell. */
   positionOpen?: boolean;
+  /** It has live legs, but a complete lookup showed neither its position nor a fill that closed it. */
+  positionMissing?: boolean;
+  /** The venue's ids of further orders that carry the same ref: the intent has traded twice. */
+  duplicates?: string[];
   /** The state in the venue's own record of the order. Absent until that record has been read. */
   venueStatus?: string;
   /** The venue is in the middle of cancelling or amending it. */

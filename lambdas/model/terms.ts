@@ -70,8 +70,10 @@ export const hasLevels = (current: Levels, wanted: Levels): boolean =>
 
 export const unlessZero = (level: Decimal | undefined): Decimal | undefined => (level === '0' ? undefined : level);
 
-/** Alpaca lists the position from a BTC/USD order as BTCUSD. */
-export const isSameSymbol = (left: string, right: string): boolean => left.replace('/', '') === right.replace('/', '');
+/** One spelling for each symbol. Alpaca lists the position from a BTC/USD order as BTCUSD, and people type any case. */
+export const symbolKey = (symbol: string): string => symbol.replace('/', '').toUpperCase();
+
+export const isSameSymbol = (left: string, right: string): boolean => symbolKey(left) === symbolKey(right);
 
 /** A price or an expiry is carried over only where the new order has a use for it. */
 export function withChanges(old: Terms, changes: Partial<StatedTerms>): Terms {

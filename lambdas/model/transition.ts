@@ -24,7 +24,8 @@ export interface Resolution {
   venueOrderId?: string;
 }
 
-export type Finding = Sighting | Conclusion;
+/** `part_done` says that the first of an amendment's two requests has taken effect. */
+export type Finding = Sighting | Conclusion | { kind: 'part_done' };
 
 export type OperationEvent =
   /** An invocation asks for the right to send this instruction. */
@@ -117,6 +118,8 @@ function afterSend(
   switch (result.kind) {
     case 'accepted':
       return { progress: { state: 'applied' }, verdict };
+    case 'part_done':
+      return { progress: { state: 'queued' }, verdict, partDone: true };
     case 'no_change':
       return { progress: { state: 'no_change' }, verdict };
     case 'refused':
@@ -178,6 +181,8 @@ function afterLookup(operation: Operation, event: OperationEvent & { type: 'look
   switch (finding.kind) {
     case 'concluded':
       return concluded(finding);
+    case 'part_done':
+      return { progress: { state: 'queued' }, partDone: true };
     case 'failed':
       return undefined;
     case 'undecided':

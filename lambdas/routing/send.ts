@@ -1,24 +1,19 @@
-import { type Account, requireAccount } from '../accounts/account.ts';
+import type { Account } from '../accounts/account.ts';
 import { endpointsOf } from '../accounts/connection.ts';
-import { addsExposure, isStopped } from '../accounts/kill-switch.ts';
-import { readOrganisation } from '../accounts/organisation.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
 import { newToken } from '../core/ids.ts';
 import { CLOCK_SKEW_MS, CONFIRM_PAUSES_MS, MIN_SEND_WINDOW_MS } from '../core/timing.ts';
-import { rejected } from '../model/conclusion.ts';
-import { acceptedAtMs, refOf } from '../model/id.ts';
+import { refOf } from '../model/id.ts';
 import { type Attempt, isOrder, type Operation } from '../model/operation.ts';
 import type { OperationEvent } from '../model/transition.ts';
 import { applyEvents, requireOperation } from '../operations/operation-store.ts';
 import type { Command, SendResult } from '../venues/venue.ts';
+import type { Readiness } from './conduct/conduct.ts';
 import { conductOf } from './conduct/index.ts';
 import { beginLookup, type Job } from './job.ts';
+import { recheck } from './recheck.ts';
 
 const TICK: OperationEvent = { type: 'tick' };
-const SWITCHED_OFF = rejected(
-  'account_undeployed',
-  'The account or its organisation was undeployed before this was sent.',
-);
 const RELEASE: OperationEvent = { type: 'release' };
 
 export function newAttempt({ random, deadlineMs }: Context, account: Account): Attempt {
@@ -35,9 +30,7 @@ export async function route(job: Job, known: Operation): Promise<Operation> {
 
   const queued = await applyEvents(context, known, TICK);
   if (queued.progress.state !== 'queued') return queued;
-  const readiness = (await isSwitchedOff(job, queued))
-    ? SWITCHED_OFF
-    : await conductOf(queued).prepare({ ...job, hurried: true }, queued);
+  const readiness = await prepare({ ...job, hurried: true }, queued);
   if (readiness.kind === 'waiting') return applyEvents(context, queued, TICK, RELEASE);
   if (readiness.kind === 'concluded') return applyEvents(context, queued, { type: 'withdraw', conclusion: readiness });
 
@@ -46,7 +39,16 @@ export async function route(job: Job, known: Operation): Promise<Operation> {
   const operation = await applyEvents(context, queued, { type: 'attempt', attempt, instruction }, TICK);
   const won = operation.progress.state === 'sending' && operation.progress.attempt.token === attempt.token;
   if (!won && operation.attemptedAtMs !== queued.attemptedAtMs) context.measure('DuplicateSendsStopped');
-  return won ? send(job, operation, command, attempt.token) : operation;
+  if (!won) return operation;
+  const sent = await send(job, operation, command, attempt.token);
+  return sent.partDone && !queued.partDone ? route(job, sent) : sent;
+}
+
+async function prepare(job: Job, operation: Operation): Promise<Readiness> {
+  const readiness = (await recheck(job, operation)) ?? (await conductOf(operation).prepare(job, operation));
+  if (readiness.kind !== 'ready' || readiness.command.kind !== 'amend') return readiness;
+  // Whether an amendment tightens a stop-loss or loosens it shows only beside the levels that have just been read.
+  return (await recheck(job, operation, readiness.command)) ?? readiness;
 }
 
 /** The one place from which anything leaves. Only the invocation that stored `token` may call it, and only once. */
@@ -74,13 +76,6 @@ async function sendInTime(
     result = await venue.send(refOf(id), command, untilMs);
   }
   return result;
-}
-
-/** Read afresh for each operation, as a batch may be many seconds into its legs when the switch is thrown. */
-async function isSwitchedOff({ context, account }: Job, { id, orgId, instruction }: Operation): Promise<boolean> {
-  if (!addsExposure(instruction)) return false;
-  const switches = await Promise.all([requireAccount(context, orgId, account.id), readOrganisation(context, orgId)]);
-  return switches.some((one) => isStopped(one, acceptedAtMs(id)));
 }
 
 function isIncomplete(result: SendResult): boolean {

@@ -14,6 +14,7 @@ import { hooksFor } from '../hooks/hook.ts';
 import type { Call } from '../idempotency/command.ts';
 import type { Id } from '../model/id.ts';
 import type { Instruction } from '../model/instruction.ts';
+import { type IfLost, isSettled } from '../model/operation.ts';
 import { readClientOrderId, VOIDED } from '../operations/client-order-id.ts';
 import { readOperation } from '../operations/operation-store.ts';
 import { readUnresolved } from '../operations/unresolved.ts';
@@ -26,6 +27,7 @@ export interface Intent {
   clientOrderId?: string;
   comment?: string;
   sendByMs?: number;
+  ifLost?: IfLost;
   allowDuplicate: boolean;
 }
 
@@ -99,7 +101,7 @@ async function duplicate(context: Context, { namesake, unresolved }: Scene): Pro
       namingOrder(namesake),
     );
   const candidates = await Promise.all(unresolved.map((id) => readOperation(context, id)));
-  const twin = candidates.find((operation) => operation?.progress.state === 'unknown');
+  const twin = candidates.find((operation) => operation && !isSettled(operation));
   return (
     twin &&
     refuse(

@@ -49,10 +49,9 @@ export function submit(context: Context, call: TradingCall, intent: Intent): Tra
         const inLine = { ...queued, instruction: { ...queued.instruction, after: lastAmend.id } };
         return planOperation(context, inLine, lastAmend.succeed(queued.id));
       }
-      // A place or a close depends on nothing, so its first attempt rides in the commit.
+      // A new order depends on nothing, so its first attempt rides in the commit.
       // After a hook, though, the kill switch is seconds old, and routing reads it again.
-      const ready =
-        call.inline && !consultsHooks(scene) && (instruction.kind === 'place' || instruction.kind === 'close');
+      const ready = call.inline && !consultsHooks(scene) && instruction.kind === 'place';
       const attempt = {
         type: 'attempt',
         attempt: newAttempt(context, admitted.account),

@@ -22,12 +22,16 @@ export function withFallback(first: Venue, second: Venue, clock: Clock): Omit<Ve
 
   return {
     renumbersOrders: first.renumbersOrders,
+    closesWithOpenOrders: first.closesWithOpenOrders,
+    positionSymbol: first.positionSymbol?.bind(first),
     unsupported: (instruction) => first.unsupported(instruction),
     checkLogin: (untilMs) => first.checkLogin(untilMs),
     openOrders: (untilMs) => either(untilMs, (venue, byMs) => venue.openOrders(byMs)),
     positions: (untilMs, fresh) => either(untilMs, (venue, byMs) => venue.positions(byMs, fresh)),
     balance: (untilMs) => either(untilMs, (venue, byMs) => venue.balance(byMs)),
     executions: (page, untilMs) => either(untilMs, (venue, byMs) => venue.executions(page, byMs)),
+    position: optional((venue) => venue.position),
+    amendment: optional((venue) => venue.amendment),
     pastOrders: optional((venue) => venue.pastOrders),
     refsOf: optional((venue) => venue.refsOf),
     forcedCloses: optional((venue) => venue.forcedCloses),

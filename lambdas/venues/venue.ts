@@ -32,6 +32,10 @@ export interface VenueConnection {
 export interface Venue {
   /** An amendment gives the order a new id there, so the id is read again before a cancel. */
   renumbersOrders?: boolean;
+  /** No open order keeps a position from being closed. Otherwise a liquidation first cancels those that might. */
+  closesWithOpenOrders?: boolean;
+  /** The symbol of the position that an order for `symbol` builds, where the two can differ. */
+  positionSymbol?(symbol: string): string;
   /** What in this instruction the venue cannot honour exactly. */
   unsupported(instruction: Instruction): FieldError[];
   checkLogin(untilMs: number): Promise<Login>;
@@ -42,6 +46,13 @@ export interface Venue {
   openOrders(untilMs: number): Promise<Reading<OpenOrder[]>>;
   /** `fresh` is for a caller that acts on the list. A venue that answers from a cache should then go past it. */
   positions(untilMs: number, fresh?: boolean): Promise<Reading<Position[]>>;
+  /**
+   * The open position that `id` now stands for, read past any cache; undefined if there is none. Its own id may differ,
+   * as when MT4 gives the rest of a partly closed position a new ticket. Without this, `positions` is searched.
+   */
+  position?(id: string, untilMs: number): Promise<Reading<Position | undefined>>;
+  /** What became of the amendment that was sent with this ref, at a venue that keeps a ref on amendments. */
+  amendment?(ref: string, untilMs: number): Promise<Reading<AmendmentState>>;
   balance(untilMs: number): Promise<Reading<Balance>>;
   /** Oldest first. `next` is the `after` of the following page. */
   executions(page: ExecutionPage, untilMs: number): Promise<Reading<{ items: AccountExecution[]; next?: string }>>;
@@ -57,6 +68,8 @@ export interface Venue {
 
 export type Reading<T> = { kind: 'read'; value: T } | { kind: 'failed'; message: string };
 
+export type AmendmentState = { state: 'applied' | 'pending' | 'absent' } | { state: 'rejected'; message: string };
+
 export type Login = { kind: 'ok'; accountId: string } | { kind: 'refused' | 'unreachable'; message: string };
 
 /** An instruction with everything in it that the venue needs. */
@@ -65,7 +78,8 @@ export type Command = { native?: Native } & (
   | { kind: 'cancel'; venueOrderId: string }
   /** `current` has just been read from the venue. */
   | { kind: 'amend'; current: Report; changes: Levels }
-  | Close
+  /** `position` has just been read from the venue, if it could be. */
+  | (Pick<Close, 'kind' | 'positionId' | 'quantity' | 'byPositionId'> & { position?: Position })
 );
 
 /** The venue's words, or ours where it gave none. */
@@ -77,13 +91,21 @@ export interface Verdict {
 
 export type SendResult = { verdict: Verdict } /** It took effect. A place or a close comes with a report. */ & (
   | { kind: 'accepted'; report?: Report }
+  /** The amendment takes two requests at this venue, and the first has taken effect. The rest is prepared afresh. */
+  | { kind: 'part_done' }
   | { kind: 'no_change' }
-  /** The venue itself said no. `missing` says that it may be for want of the position. */
-  | { kind: 'refused'; missing?: boolean }
+  /**
+   * The venue itself said no. `missing` says that it may be for want of the position. `temporary` says that the cause
+   * will pass, as with a closed market or an order in mid-change, so that a cancel is worth repeating.
+   */
+  | { kind: 'refused'; missing?: boolean; temporary?: boolean }
   /** Proof that the request never arrived, so that it may be sent again. */
   | { kind: 'not_sent'; retryAfterMs?: number }
-  /** Anything else: it may have taken effect. `provisional` says that the venue has it, and will soon show. */
-  | { kind: 'unclear'; provisional?: boolean }
+  /**
+   * Anything else: it may have taken effect. `provisional` says that the venue has it, and will soon show.
+   * `venueOrderId` is the id that the venue promised for a place or a close, by which it is then looked for too.
+   */
+  | { kind: 'unclear'; provisional?: boolean; venueOrderId?: string }
 );
 
 /** An order to look for, by our ref, the venue's id, or both. */
@@ -101,6 +123,8 @@ export interface Wanted {
   withLegs?: boolean;
   /** It has been given up as not there, and is looked for only in passing. */
   watched?: boolean;
+  /** It was sent more than once with this ref, so every order that carries the ref is wanted. See `Report.duplicates`. */
+  resent?: boolean;
 }
 
 export type Sighting =
@@ -115,6 +139,7 @@ export interface OpenOrder {
   venueOrderId: string;
   ref?: string;
   symbol: string;
+  side?: Side;
 }
 
 /** Far more than a broker takes in the hours that a recovery looks back over. */

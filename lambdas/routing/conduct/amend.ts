@@ -1,11 +1,14 @@
+import { venueOf } from '../../accounts/connection.ts';
 import { applied, noChange, rejected } from '../../model/conclusion.ts';
-import type { Id } from '../../model/id.ts';
+import { type Id, refOf } from '../../model/id.ts';
 import type { Amend, Instruction } from '../../model/instruction.ts';
 import { isSettled, type Operation } from '../../model/operation.ts';
 import { hasFills, isResting, type Report } from '../../model/report.ts';
 import { hasLevels, LEVELS, type Levels, levelsOf, namedLevels } from '../../model/terms.ts';
+import type { Finding } from '../../model/transition.ts';
 import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
-import type { Job } from '../job.ts';
+import type { AmendmentState, Reading } from '../../venues/venue.ts';
+import { type Job, lookUntilMs } from '../job.ts';
 import { type Conduct, type Readiness, unapproved, WAITING } from './conduct.ts';
 import { currentOrder, sightTarget } from './target.ts';
 
@@ -46,6 +49,21 @@ function isInTheWay(earlier: Operation, nowMs: number): boolean {
 const isCheckable = ({ native = {} }: Instruction): boolean =>
   !Object.keys(native).some((name) => /Units$|^trailing/.test(name));
 
+/** Where the venue keeps the ref on an amendment, its own record says what became of it. */
+function findingOf(reading: Reading<AmendmentState>): Finding {
+  if (reading.kind === 'failed') return reading;
+  switch (reading.value.state) {
+    case 'applied':
+      return applied('The venue shows the amendment as carried out.');
+    case 'rejected':
+      return rejected('venue_refused', reading.value.message);
+    case 'pending':
+      return { kind: 'undecided' };
+    case 'absent':
+      return { kind: 'absent' };
+  }
+}
+
 export const amend: Conduct<Instruction & Amend> = {
   async prepare(job, operation) {
     const { instruction } = operation;
@@ -81,6 +99,8 @@ export const amend: Conduct<Instruction & Amend> = {
   async observe(job, operation) {
     const { before = {}, changes = {} } = operation.instruction.sent ?? {};
     const sighting = await sightTarget(job, operation);
+    const byRef = await venueOf(job.context, job.account).amendment?.(refOf(operation.id), lookUntilMs(job));
+    if (byRef) return findingOf(byRef);
     if (sighting.kind === 'failed') return sighting;
     if (sighting.kind !== 'found' || sighting.report.changing || !isCheckable(operation.instruction))
       return { kind: 'undecided' };

@@ -4,7 +4,7 @@ import type { Amend, Cancel, Instruction, Target } from '../../model/instruction
 import type { Operation } from '../../model/operation.ts';
 import type { Report } from '../../model/report.ts';
 import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
-import type { Position, Sighting } from '../../venues/venue.ts';
+import { mapReading, type Position, type Reading, type Sighting } from '../../venues/venue.ts';
 import { type Job, lookUntilMs } from '../job.ts';
 import { lookUpOne, refreshOne } from '../refresh.ts';
 
@@ -31,11 +31,21 @@ export async function sightAtVenue(
   return sightPosition(job, target.positionId);
 }
 
+/** Reads past any cache. The position's id may differ from the one that was asked for. */
+export async function readPosition(
+  job: Job,
+  positionId: string,
+  untilMs = lookUntilMs(job),
+): Promise<Reading<Position | undefined>> {
+  const venue = venueOf(job.context, job.account);
+  if (venue.position) return venue.position(positionId, untilMs);
+  return mapReading(await venue.positions(untilMs, true), (open) => open.find(({ id }) => id === positionId));
+}
+
 export async function sightPosition(job: Job, positionId: string): Promise<Sighting> {
-  const positions = await venueOf(job.context, job.account).positions(lookUntilMs(job));
-  if (positions.kind === 'failed') return positions;
-  const position = positions.value.find((open) => open.id === positionId);
-  return position ? { kind: 'found', report: asFilledOrder(position) } : { kind: 'absent' };
+  const position = await readPosition(job, positionId);
+  if (position.kind === 'failed') return position;
+  return position.value ? { kind: 'found', report: asFilledOrder(position.value) } : { kind: 'absent' };
 }
 
 const asFilledOrder = ({ id, symbol, side, quantity, stopLoss = '0', takeProfit = '0' }: Position): Report => ({

@@ -1,0 +1,141 @@
+import { onTestFinished } from 'vitest';
+import { sweep } from '../../lambdas/background/sweep.ts';
+import { runTask } from '../../lambdas/background/workflow-task.ts';
+import { initOrganisation } from '../../lambdas/credentials/init-organisation.ts';
+import { handleRequest } from '../../lambdas/http/api.ts';
+import { ROUTES } from '../../lambdas/http/routes/index.ts';
+import { ensureWorkflow } from '../../lambdas/routing/workflows.ts';
+import { router } from '../../lib/local/router.ts';
+import { eventFor } from '../../verify/exchange.ts';
+import { newContext } from './context.ts';
+import { lifecycle, newKey } from './desk.ts';
+import { openLink } from './link.ts';
+import { asDocumented } from './openapi.ts';
+
+const route = router(ROUTES.map(({ key }) => key));
+const MINUTE = 60_000;
+
+/**
+ * The product's own handlers at default settings, over DynamoDB Local and real sockets, on a clock that moves only when
+ * it is told to or slept on. Workflows and the sweep run only inside `run`, so minutes pass in milliseconds.
+ * A concurrent test gives its own `onTestFinished`.
+ */
+export async function inProcessStack({ settings = {}, finished = onTestFinished } = {}) {
+  const base = await newContext();
+  const { clock } = base;
+  const [executions, names, metrics, logs] = [[], new Set(), [], []];
+  let sweepAtMs = clock.ms + MINUTE;
+
+  const workflows = {
+    async start(name, run) {
+      if (!names.has(name)) executions.push({ input: { ...run, task: 'route' }, atMs: clock.ms + 250 });
+      names.add(name);
+    },
+  };
+  /** Stands in for the stream. */
+  async function write(...writes) {
+    const result = await base.table.write(...writes);
+    for (const { item, set } of result.written ? writes : []) {
+      const subject = (item ?? set)?.dispatch;
+      if (subject) await ensureWorkflow(workflows, subject, clock.ms);
+    }
+    return result;
+  }
+  const logAt = (level) => (message, fields) => logs.push({ level, message, ...fields });
+  /** A test may replace any part of it, as in `stack.context.transport = ...`. */
+  const context = {
+    ...base,
+    settings: { ...base.settings, ...settings },
+    table: { ...base.table, write },
+    log: { info: logAt('info'), warn: logAt('warn'), error: logAt('error') },
+    measure: (name, value = 1) => metrics.push({ name, value }),
+  };
+  const invocation = () => ({ ...context, deadlineMs: clock.ms + 28_000 });
+
+  function client(apiKey) {
+    async function call(method, path, { key = undefined, headers = {}, body = undefined } = {}) {
+      clock.ms += 5;
+      const all = { 'auth-token': apiKey, ...(key && { 'idempotency-key': key }), ...headers };
+      const event = eventFor(route, { method, path, headers: all, body: body && JSON.stringify(body) });
+      const {
+        statusCode,
+        body: text = '',
+        ...rest
+      } = await handleRequest(event, context.log, async () => invocation());
+      const answer = { status: statusCode, headers: rest.headers, text, body: text && JSON.parse(text) };
+      return asDocumented(method, path, answer);
+    }
+    const api = {
+      apiKey,
+      call,
+      get: (path) => call('GET', path),
+      post: (path, body, options = {}) => call('POST', path, { body, ...options }),
+      /** The trading calls on one account, made with this key. */
+      on: (id) => ({
+        id,
+        place: (body, options) => api.post(`/v1/accounts/${id}/orders`, body, { key: newKey(), ...options }),
+        trade: (body, options) => api.post(`/mt5/${id}/trade`, body, { key: newKey(), ...options }),
+        ...lifecycle(api, id),
+      }),
+    };
+    return api;
+  }
+  const owner = client((await initOrganisation(invocation(), { organisation: 'default' })).apiKey);
+
+  /** Runs whatever is due first, if that is before `untilMs`. */
+  async function step(untilMs) {
+    const next = executions.reduce((first, one) => (one.atMs < first.atMs ? one : first), { atMs: sweepAtMs });
+    if (next.atMs > untilMs) return false;
+    clock.ms = Math.max(clock.ms, next.atMs);
+    if (!next.input) {
+      sweepAtMs += MINUTE;
+      return sweep(invocation(), workflows);
+    }
+    executions.splice(executions.indexOf(next), 1);
+    // As in Step Functions, a task that fails is tried again.
+    const { next: task, waitSeconds } = await runTask(invocation(), next.input).catch((error) => {
+      context.log.error('task failed', { error });
+      return { next: next.input.task, waitSeconds: 1 };
+    });
+    if (task === 'route' || task === 'reconcile')
+      executions.push({ input: { ...next.input, task }, atMs: clock.ms + waitSeconds * 1_000 });
+    return true;
+  }
+
+  return {
+    ...owner,
+    client,
+    clock,
+    context,
+    invocation,
+    metrics,
+    logs,
+
+    /** Lets up to `ms` pass with no word from a client, and stops early once `isDone`. Gives how long that took. */
+    async run(ms, isDone = () => false) {
+      const startMs = clock.ms;
+      while (!(await isDone())) {
+        if (await step(startMs + ms)) continue;
+        clock.ms = Math.max(clock.ms, startMs + ms);
+        break;
+      }
+      return clock.ms - startMs;
+    },
+
+    /** What a key led to, from the table alone. */
+    stored: async (key) => (await owner.get(`/v1/operations?idempotencyKey=${key}`)).body.items[0],
+
+    /** Registers a broker's account, behind a socket of the test's. */
+    async open(broker, venue = {}, account = {}) {
+      const link = await openLink(async (request) => {
+        const { status, body, text = body } = await broker.answer(request);
+        return { status, text };
+      });
+      finished(link.down);
+      const body = { name: 'desk', venue: { ...broker.login, baseUrl: link.url, ...venue }, ...account };
+      const made = await owner.post('/v1/accounts', body);
+      if (made.status !== 201) throw new Error(made.text);
+      return { ...owner.on(made.body.id), broker, link };
+    },
+  };
+}
