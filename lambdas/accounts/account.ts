@@ -34,7 +34,6 @@ export interface Account extends Switchable {
   ownTuning: Partial<Tuning>;
   profileId?: string;
   limits?: Limits;
-  enforcesLimits?: boolean;
   /** Its history stays. Its secrets stay until nothing of it can need looking up. */
   deletedAtMs?: number;
   sealedSecrets?: string;

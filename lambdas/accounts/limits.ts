@@ -1,4 +1,5 @@
 import { compare, type Decimal } from '../core/decimal.ts';
+import { stated } from '../core/stated.ts';
 import type { Terms } from '../model/terms.ts';
 
 /** On an account or an agent key. Sizes are for one order. */
@@ -6,6 +7,15 @@ export interface Limits {
   symbols?: string[];
   maxQuantity?: Decimal;
   maxNotional?: Decimal;
+}
+
+/** `null` removes a limit, or all of them. What is left out stays. */
+export type LimitChanges = { [Name in keyof Limits]?: Limits[Name] | null } | null;
+
+export function withLimitChanges(limits: Limits | undefined, changes: LimitChanges | undefined): Limits | undefined {
+  if (changes === null) return undefined;
+  const kept = Object.entries({ ...limits, ...stated(changes ?? {}) }).filter(([, limit]) => limit !== null);
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
 /** Why an order is beyond these limits, if it is. Its symbol may go by several `names`. */

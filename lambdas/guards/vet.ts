@@ -2,6 +2,7 @@ import type { Account } from '../accounts/account.ts';
 import { addsExposure, isStopped } from '../accounts/kill-switch.ts';
 import { breach, type Limits } from '../accounts/limits.ts';
 import type { Organisation } from '../accounts/organisation.ts';
+import { namesOf, readSymbolRule, sizeFault, venueSymbolOf } from '../accounts/symbol-rules.ts';
 import type { Context } from '../core/context.ts';
 import { type Refusal, refuse, refuseField } from '../core/refusal.ts';
 import { hooksFor } from '../hooks/hook.ts';
@@ -10,7 +11,6 @@ import { type Levels, levelsOf } from '../model/terms.ts';
 import type { Intent } from '../trading/admission.ts';
 import { consult } from './pretrade-hook.ts';
 import { proposalView, proposedTerms } from './proposal.ts';
-import { namesOf, readSymbolRule, sizeFault } from './symbol-rules.ts';
 
 /** Whose rules an instruction comes under. */
 export interface Authority {
@@ -50,7 +50,7 @@ export async function vet(
   }
 
   const hooks = hooksFor(organisation.hooks, account.id);
-  const accountLimits = account.enforcesLimits && exposes ? account.limits : undefined;
+  const accountLimits = exposes ? account.limits : undefined;
   const sized = instruction.kind === 'place' || instruction.changes.quantity !== undefined;
   const guarded = keyLimits !== undefined || accountLimits !== undefined || hooks.length > 0;
   if (!guarded && !(sized && account.profileId)) return UNGUARDED;
@@ -76,5 +76,5 @@ export async function vet(
   const changesOrder = exposes && (instruction.kind === 'amend' || instruction.replaces !== undefined);
   const { quantity, limitPrice, stopPrice } = terms;
   const approved = guarded && changesOrder ? levelsOf({ quantity, limitPrice, stopPrice }) : undefined;
-  return { kind: 'vetted', venueSymbol: rule?.symbol, approved, askHooks };
+  return { kind: 'vetted', venueSymbol: venueSymbolOf(terms.symbol, rule), approved, askHooks };
 }

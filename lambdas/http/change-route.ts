@@ -27,7 +27,8 @@ function flatten(context: Context, record: object, secret: readonly string[], pa
   const entries = Object.entries(record).flatMap(([name, value]): [string, Fields[string]][] => {
     if (value === undefined) return [];
     if (secret.includes(name)) return [[path + name, context.keyring.hash('fingerprint', String(value))]];
-    if (typeof value !== 'object' || Array.isArray(value)) return [[path + name, JSON.stringify(value)]];
+    if (typeof value !== 'object' || value === null || Array.isArray(value))
+      return [[path + name, JSON.stringify(value)]];
     return Object.entries(flatten(context, value, secret, `${path}${name}.`));
   });
   return Object.fromEntries(entries);

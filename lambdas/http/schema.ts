@@ -44,6 +44,12 @@ export const optional = <T>(schema: z.ZodMiniType<T>) =>
     ),
   );
 
+/** For a setting that stays as it is when it is left out. `null` removes it. */
+export const removable = <T>(schema: z.ZodMiniType<T>) =>
+  z.optional(
+    z.nullable(schema).register(z.globalRegistry, { description: 'Left out, it stays as it is. `null` removes it.' }),
+  );
+
 /** For clients that send an empty string for what they leave out. */
 export const blankAsAbsent = <T>(schema: z.ZodMiniType<T>) =>
   z.optional(

@@ -2,7 +2,7 @@ import { type Account, accountWrite, type Tuning } from '../accounts/account.ts'
 import { hostFault } from '../accounts/allowed-hosts.ts';
 import { type Secrets, secretsOf, withSecrets } from '../accounts/connection.ts';
 import { switched } from '../accounts/kill-switch.ts';
-import type { Limits } from '../accounts/limits.ts';
+import { type LimitChanges, withLimitChanges } from '../accounts/limits.ts';
 import type { Context } from '../core/context.ts';
 import { type Refusal, refuse, refuseField } from '../core/refusal.ts';
 import { WATCH_MS } from '../core/timing.ts';
@@ -21,17 +21,17 @@ const saved = (next: Account, what: string, details?: object): Change<Account> =
 
 export interface AccountUpdate {
   name?: string;
-  limits?: Limits;
+  limits?: LimitChanges;
   tuning?: Partial<Tuning>;
   secrets?: Secrets;
 }
 
 export async function updateAccount(context: Context, account: Account, update: AccountUpdate): AccountChange {
-  const { name = account.name, limits = account.limits, tuning, secrets: given = {} } = update;
+  const { name = account.name, tuning, secrets: given = {} } = update;
   const next = {
     ...account,
     name,
-    limits,
+    limits: withLimitChanges(account.limits, update.limits),
     venue: { ...account.venue, ...tuning },
     ownTuning: { ...account.ownTuning, ...tuning },
   };
@@ -83,9 +83,11 @@ export async function addSecondUrl(context: Context, account: Account, secondUrl
   );
 }
 
-export async function enforceLimits(account: Account, limits = account.limits): AccountChange {
-  if (!limits) return refuseField('limits', 'is required, as the account has none yet');
-  return saved({ ...account, limits, enforcesLimits: true }, 'risk_management_enabled', { limits });
+/** MetaApi's way to set limits. They hold however they are set, so this switches nothing on. */
+export async function enableRiskManagement(account: Account, changes: LimitChanges | undefined): AccountChange {
+  if (!changes && !account.limits) return refuseField('limits', 'is required, as the account has none yet');
+  const limits = withLimitChanges(account.limits, changes);
+  return saved({ ...account, limits }, 'risk_management_enabled', { limits });
 }
 
 export async function deleteAccount(context: Context, account: Account): AccountChange {

@@ -1,7 +1,7 @@
 import { type Account, accountIdFor, accountWrite, readAccount, type Tuning } from '../accounts/account.ts';
 import { hostFault } from '../accounts/allowed-hosts.ts';
 import { type Secrets, withSecrets } from '../accounts/connection.ts';
-import type { Limits } from '../accounts/limits.ts';
+import { type LimitChanges, withLimitChanges } from '../accounts/limits.ts';
 import type { Context } from '../core/context.ts';
 import { digest } from '../core/digest.ts';
 import { shortHash } from '../core/ids.ts';
@@ -19,7 +19,7 @@ export interface NewAccount {
   accountId?: string;
   tuning: Partial<Tuning>;
   secrets: Secrets;
-  limits?: Limits;
+  limits?: LimitChanges;
   profile?: Profile;
 }
 
@@ -51,7 +51,7 @@ export async function createAccount(
   if (earlier && (earlier.deletedAtMs === undefined || earlier.venue.type !== type)) {
     return refuse('duplicate_account', 'This venue account is registered already.', { accountId: earlier.id });
   }
-  // A deleted account comes back under its old id, so that its history and its clientOrderIds still hold.
+  // A deleted account comes back under its old id, so that its history, its clientOrderIds and its limits still hold.
   // So does one that a restore lost, as its id follows from the venue's.
   const {
     id = type === 'paper' ? newId : `acc_${shortHash(digest(`${orgId} ${accountId}`))}`,
@@ -67,7 +67,7 @@ export async function createAccount(
     createdAtMs: context.clock.nowMs(),
     venue,
     ownTuning,
-    limits,
+    limits: withLimitChanges(earlier?.limits, limits),
     profileId: profile?.id,
     stoppedAtMs,
   };

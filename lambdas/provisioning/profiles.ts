@@ -1,7 +1,7 @@
 import { listAccounts, type Tuning, unlessDeleted } from '../accounts/account.ts';
+import { type SymbolRules, symbolRuleDeletes, symbolRuleWrites } from '../accounts/symbol-rules.ts';
 import type { Context } from '../core/context.ts';
 import { type Refusal, refuse, refuseField } from '../core/refusal.ts';
-import { type SymbolRules, symbolRuleDeletes, symbolRuleWrites } from '../guards/symbol-rules.ts';
 import { type Change, changed } from '../idempotency/change.ts';
 import { layout } from '../store/layout.ts';
 import { collect, type Write, withPrefix } from '../store/table.ts';

@@ -6,8 +6,8 @@ import { type FieldError, type Refusal, refuseField, refuseFields } from '../../
 import { stated } from '../../core/stated.ts';
 import type { NewAccount } from '../../provisioning/create-account.ts';
 import type { Profile } from '../../provisioning/profiles.ts';
-import { choice, Fault, field, object, optional, text } from '../schema.ts';
-import { baseUrl, limits, name, secret, TUNING } from './fields.ts';
+import { choice, Fault, field, object, optional, removable, text } from '../schema.ts';
+import { baseUrl, limitChanges, name, secret, TUNING } from './fields.ts';
 
 /** A venue login as a request gives it: in the venue's own fields, or in MetaApi's `login` and `password`. */
 export interface Login {
@@ -43,6 +43,8 @@ export const profileId = field({ type: 'string', pattern: PROFILE_ID.source }, (
   PROFILE_ID.test(value) ? value : new Fault('must be a profile id, as in prof_...'),
 );
 
+const limits = removable(limitChanges);
+
 export function newAccountBody(venues: Venues) {
   const venue = object({
     type: optional(choice([...venues.adapters.keys()])),
@@ -58,7 +60,7 @@ export const accountUpdateBody = (venues: Venues) =>
   object({ name: optional(name), venue: optional(object({ ...secretFields(venues), ...TUNING })), ...LOGIN, limits });
 
 export const ReliabilityBody = object({ baseUrl });
-export const RiskManagementBody = object({ limits });
+export const RiskManagementBody = object({ limits: optional(limitChanges) });
 
 export const tuningIn = ({ venue = {} }: Login): Partial<Tuning> =>
   stated({

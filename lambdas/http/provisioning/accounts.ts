@@ -1,5 +1,6 @@
 import { type Account, unlessDeleted } from '../../accounts/account.ts';
 import { overtakenByUndeploy } from '../../accounts/kill-switch.ts';
+import { withLimitChanges } from '../../accounts/limits.ts';
 import { isoTime } from '../../core/clock.ts';
 import { notFound, refuse, refuseField, refuseFields } from '../../core/refusal.ts';
 import { stated } from '../../core/stated.ts';
@@ -10,7 +11,7 @@ import {
   addSecondUrl,
   deleteAccount,
   deploy,
-  enforceLimits,
+  enableRiskManagement,
   redeploy,
   undeploy,
   updateAccount,
@@ -42,16 +43,7 @@ import {
 
 const V1_PATH = '/v1/accounts/{accountId}';
 
-function accountView({
-  id,
-  name,
-  venue,
-  createdAtMs,
-  undeployed,
-  profileId,
-  limits,
-  enforcesLimits = false,
-}: Account): AccountView {
+function accountView({ id, name, venue, createdAtMs, undeployed, profileId, limits }: Account): AccountView {
   const { type, baseUrl, secondUrl, accountId, timeoutMs, settleAfterMs, requestsPerMinute } = venue;
   return {
     id,
@@ -61,7 +53,7 @@ function accountView({
     reliability: secondUrl ? 'high' : 'regular',
     provisioningProfileId: profileId ?? null,
     limits: limits ?? null,
-    riskManagementApiEnabled: enforcesLimits,
+    riskManagementApiEnabled: limits !== undefined,
     createdAt: isoTime(createdAtMs),
   };
 }
@@ -113,7 +105,8 @@ function creating({ event, caller, context }: Authenticated): Wish<Account> {
   // With no profile to change them, a default that is spelt out is the same as one left out.
   const defaults = venue?.type && !profileId ? tuningFor(context, venue.type, venue) : {};
   return {
-    asks: { ...body, venue: { ...venue, ...defaults } },
+    // For a new account a null limit is the same as one left out, so a retry may spell it either way.
+    asks: { ...body, venue: { ...venue, ...defaults }, limits: withLimitChanges(undefined, body.limits) },
     secret: secretNames(context),
     slow: true,
     async change() {
@@ -213,6 +206,6 @@ export const ACCOUNT_CHANGES = [
 
   changeRoute(`POST ${ACCOUNT_PATH}/enable-risk-management-api`, (request) => {
     const asks = validate(RiskManagementBody, readBody(request.event));
-    return { asks, change: onAccount(request, (account) => enforceLimits(account, asks.limits)) };
+    return { asks, change: onAccount(request, (account) => enableRiskManagement(account, asks.limits)) };
   }),
 ];

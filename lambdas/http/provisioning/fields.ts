@@ -1,5 +1,17 @@
 import { MAX_SETTLE_AFTER_MS, MAX_VENUE_TIMEOUT_MS } from '../../core/timing.ts';
-import { accountId, Fault, field, integer, list, mapped, object, optional, positiveDecimal, text } from '../schema.ts';
+import {
+  accountId,
+  Fault,
+  field,
+  integer,
+  list,
+  mapped,
+  object,
+  optional,
+  positiveDecimal,
+  removable,
+  text,
+} from '../schema.ts';
 
 /** Fields that several provisioning routes share. */
 
@@ -39,10 +51,20 @@ const asSet = (values: string[]): string[] => [...new Set(values)].sort();
 
 export const accountIds = optional(mapped(list(accountId, 100), asSet));
 
+const symbols = mapped(list(text(64), 500), asSet);
+
+/** A key's, which are set once. */
 export const limits = optional(
   object({
-    symbols: optional(mapped(list(text(64), 500), asSet)),
+    symbols: optional(symbols),
     maxQuantity: optional(positiveDecimal),
     maxNotional: optional(positiveDecimal),
   }),
 );
+
+/** An account's, which are changed one by one. */
+export const limitChanges = object({
+  symbols: removable(symbols),
+  maxQuantity: removable(positiveDecimal),
+  maxNotional: removable(positiveDecimal),
+});

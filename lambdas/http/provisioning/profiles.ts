@@ -1,9 +1,9 @@
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import * as z from 'zod/mini';
+import type { SymbolRules } from '../../accounts/symbol-rules.ts';
 import { digest } from '../../core/digest.ts';
 import { notFound, type Refusal, refuse, refuseField } from '../../core/refusal.ts';
 import { stated } from '../../core/stated.ts';
-import type { SymbolRules } from '../../guards/symbol-rules.ts';
 import type { Change } from '../../idempotency/change.ts';
 import type { ProfileView } from '../../openapi/schemas/account.ts';
 import {

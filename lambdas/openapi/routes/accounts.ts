@@ -33,7 +33,8 @@ export const ACCOUNTS: Section = {
     'POST /v1/accounts': {
       operationId: 'createAccount',
       summary: 'Register an account',
-      description: 'Checks the login. The account is then ready to trade.',
+      description:
+        'Checks the login. The account is then ready to trade. A deleted account comes back with its id and its limits.',
       body: NewAccount,
       answers: created(Account, 'Location'),
     },
@@ -100,7 +101,8 @@ export const ACCOUNTS: Section = {
     [`POST ${ACCOUNT_PATH}/undeploy`]: {
       operationId: 'undeployAccount',
       summary: "Throw an account's kill switch",
-      description: 'It takes no new exposure from then on. What is resting at the venue is not canceled.',
+      description:
+        'It takes no new exposure from then on, and widening or removing a stop-loss needs `manage`. What is resting at the venue is not canceled.',
       answers: DONE,
     },
     [`POST ${ACCOUNT_PATH}/deploy`]: {
@@ -121,7 +123,8 @@ export const ACCOUNTS: Section = {
     },
     [`POST ${ACCOUNT_PATH}/enable-risk-management-api`]: {
       operationId: 'enableRiskManagement',
-      summary: "Enforce an account's limits",
+      summary: "Set an account's limits, in MetaApi's form",
+      description: 'Limits hold as soon as they are set, by this route or any other. Those left out stay as they are.',
       body: RiskManagementBody,
       answers: DONE,
     },

@@ -1,11 +1,15 @@
 import * as z from 'zod';
 import { component, decimal, id, time } from './common.ts';
 
-export const Limits = component('Limits', 'What one order may be. Cancels and closes are not limited.', {
-  symbols: z.array(z.string()).optional(),
-  maxQuantity: decimal.optional(),
-  maxNotional: decimal.optional(),
-});
+export const Limits = component(
+  'Limits',
+  "What one order may be. No size and no account's limit stops a cancel, a close or a stop-loss, but a key acts only on its own `symbols`.",
+  {
+    symbols: z.array(z.string()).optional(),
+    maxQuantity: decimal.optional(),
+    maxNotional: decimal.optional(),
+  },
+);
 
 export const Tuning = z.strictObject({
   timeoutMs: z.number(),
@@ -15,7 +19,7 @@ export const Tuning = z.strictObject({
 
 export const switchState = z
   .enum(['DEPLOYED', 'UNDEPLOYED'])
-  .describe('The kill switch. While `UNDEPLOYED`, no new exposure is taken.');
+  .describe('The kill switch. While `UNDEPLOYED`, no new exposure is taken, and loosening a stop-loss needs `manage`.');
 
 export const Account = component('Account', 'One login at a broker. Its secrets are never shown.', {
   id: id('acc'),
@@ -31,7 +35,9 @@ export const Account = component('Account', 'One login at a broker. Its secrets 
   reliability: z.enum(['regular', 'high']).describe('`high` when the venue has a second address.'),
   provisioningProfileId: id('prof').nullable(),
   limits: Limits.nullable(),
-  riskManagementApiEnabled: z.boolean().describe('Whether `limits` are enforced.'),
+  riskManagementApiEnabled: z
+    .boolean()
+    .describe('Whether the account has `limits`. They hold as soon as they are set.'),
   createdAt: time,
 });
 export type AccountView = z.infer<typeof Account>;

@@ -1,0 +1,45 @@
+import type { Context } from '../core/context.ts';
+import { isSameSymbol } from '../model/terms.ts';
+import type { Account } from './account.ts';
+import { venueOf } from './connection.ts';
+import { namesOf, readSymbolRule } from './symbol-rules.ts';
+
+/** Whether a symbol is among a limit's `symbols`. They are compared as the venue names them, as that is what trades. */
+
+async function venueNames(context: Context, account: Account, symbols: string[]): Promise<string[]> {
+  const rules = await Promise.all(symbols.map((symbol) => readSymbolRule(context, account, symbol)));
+  return symbols.map((symbol, index) => rules[index]?.symbol ?? symbol);
+}
+
+/** For an order, which goes to the venue as `venueSymbol`. ETH/USD does not allow ETH/BTC, which also trades bitcoin. */
+export async function mayTrade(
+  context: Context,
+  account: Account,
+  allowed: string[] | undefined,
+  symbol: string | undefined,
+  venueSymbol = symbol,
+): Promise<boolean> {
+  if (!allowed) return true;
+  if (symbol === undefined || venueSymbol === undefined) return false;
+  if (allowed.includes(symbol) || allowed.includes(venueSymbol)) return true;
+  return (await venueNames(context, account, allowed)).some((name) => isSameSymbol(name, venueSymbol));
+}
+
+/** For what is already open. Whoever may buy ETH/BTC may close the position that it builds, whatever that is called. */
+export async function mayActOn(
+  context: Context,
+  account: Account,
+  allowed: string[] | undefined,
+  symbol: string,
+): Promise<boolean> {
+  if (!allowed || allowed.includes(symbol)) return true;
+  const [rule, names] = await Promise.all([
+    readSymbolRule(context, account, symbol),
+    venueNames(context, account, allowed),
+  ]);
+  const venue = venueOf(context, account);
+  const held = (name: string): string => venue.positionSymbol?.(name) ?? name;
+  return namesOf(symbol, rule).some((own) =>
+    names.some((name) => isSameSymbol(name, own) || isSameSymbol(held(name), held(own))),
+  );
+}
