@@ -13,8 +13,11 @@ export async function openLink(broker) {
       return broker({ method, path, headers, body });
     };
     if (await link.intercept({ path, body, write, response, forward })) return;
-    const { status, text } = await forward();
-    response.writeHead(status, { 'content-type': 'application/json' }).end(text);
+    const answer = await forward();
+    const reset = answer.headers?.['x-ratelimit-reset'];
+    response
+      .writeHead(answer.status, { 'content-type': 'application/json', ...(reset && { 'x-ratelimit-reset': reset }) })
+      .end(answer.text ?? answer.body);
   }
   let server = await serve(handler);
   return Object.assign(link, {

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, inject } from 'vitest';
 import { createKeyring } from '../../lambdas/core/keyring.ts';
 import { localAwsConfig } from '../../lib/local/local-aws-config.ts';
 import { startLocalStack } from '../../lib/local/local-stack.ts';
-import { alpacaBroker } from './alpaca-broker.ts';
+import { alpacaBroker } from '../../verify/brokers/alpaca.ts';
 import { recordAwsCalls } from './aws-calls.ts';
 import { client, deskOf, lifecycle, newKey } from './desk.ts';
 import { dynamoDbProxy } from './dynamodb-proxy.ts';
