@@ -2,6 +2,7 @@ import type { Context } from '../core/context.ts';
 import { isSameSymbol } from '../model/terms.ts';
 import type { Account } from './account.ts';
 import { venueOf } from './connection.ts';
+import type { Limits } from './limits.ts';
 import { namesOf, readSymbolRule } from './symbol-rules.ts';
 
 /** Whether a symbol is among a limit's `symbols`. They are compared as the venue names them, as that is what trades. */
@@ -42,4 +43,21 @@ export async function mayActOn(
   return namesOf(symbol, rule).some((own) =>
     names.some((name) => isSameSymbol(name, own) || isSameSymbol(held(name), held(own))),
   );
+}
+
+/** Why a key may not act on what is open in these symbols, if it may not. */
+export async function otherSymbolFault(
+  context: Context,
+  account: Account,
+  keyLimits: Limits | undefined,
+  symbols: (string | undefined)[],
+): Promise<string | undefined> {
+  const allowed = keyLimits?.symbols;
+  if (!allowed) return undefined;
+  const faults = [...new Set(symbols)].map(async (symbol) =>
+    symbol !== undefined && (await mayActOn(context, account, allowed, symbol))
+      ? undefined
+      : `${symbol ?? 'an unknown symbol'} is not among the symbols that this key allows`,
+  );
+  return (await Promise.all(faults)).find(Boolean);
 }

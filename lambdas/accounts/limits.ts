@@ -1,6 +1,9 @@
+import type { Context } from '../core/context.ts';
 import { compare, type Decimal } from '../core/decimal.ts';
 import { stated } from '../core/stated.ts';
 import type { Terms } from '../model/terms.ts';
+import type { Account } from './account.ts';
+import { mayTrade } from './allowed-symbols.ts';
 
 /** On an account or an agent key. Sizes are for one order. */
 export interface Limits {
@@ -18,15 +21,29 @@ export function withLimitChanges(limits: Limits | undefined, changes: LimitChang
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
-/** Why an order is beyond these limits, if it is. Its symbol may go by several `names`. */
-export function breach(
-  { symbols, maxQuantity, maxNotional }: Limits,
-  names: string[],
-  { quantity, notional }: Partial<Terms>,
-): string | undefined {
-  if (symbols && !names.some((name) => symbols.includes(name))) return `${names[0]} is not among the symbols`;
+/** Why an order is beyond its key's limits or its account's, if it is. */
+export async function limitFault(
+  context: Context,
+  account: Account,
+  keyLimits: Limits | undefined,
+  terms: Partial<Terms>,
+  venueSymbol?: string,
+): Promise<string | undefined> {
+  for (const [whose, limits = {}] of [
+    ['this key', keyLimits],
+    ['the account', account.limits],
+  ] as const) {
+    const listed = await mayTrade(context, account, limits.symbols, terms.symbol, venueSymbol);
+    const fault = listed ? oversize(limits, terms) : `${terms.symbol} is not among the symbols`;
+    if (fault) return `${fault} that ${whose} allows`;
+  }
+  return undefined;
+}
+
+function oversize({ maxQuantity, maxNotional }: Limits, { quantity, notional }: Partial<Terms>): string | undefined {
+  if ((maxQuantity ?? maxNotional) === undefined) return undefined;
   const [field, size, most] = notional ? ['notional', notional, maxNotional] : ['quantity', quantity, maxQuantity];
-  if (size === undefined || (maxQuantity ?? maxNotional) === undefined) return undefined;
+  if (size === undefined) return 'an order of unknown size cannot be held to the size';
   // With no price to convert by, an order in the other unit could be of any size.
   if (most === undefined) return `an order by ${field} cannot be held to the size`;
   return compare(size, most) > 0 ? `the ${field} is above the ${most}` : undefined;

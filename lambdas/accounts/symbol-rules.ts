@@ -85,8 +85,11 @@ export const venueSymbolOf = (symbol: string | undefined, rule: ListedRule | und
   rule?.listedAs === symbol ? rule?.symbol : undefined;
 
 /** A size that does not fit is refused, never rounded. */
-export function sizeFault({ lotStep, minQuantity, maxQuantity }: SymbolRule, quantity: Decimal): string | undefined {
-  if (minQuantity && compare(quantity, minQuantity) < 0) return `must be at least ${minQuantity}`;
-  if (maxQuantity && compare(quantity, maxQuantity) > 0) return `must be at most ${maxQuantity}`;
-  return lotStep && !new Big(quantity).mod(lotStep).eq(0) ? `must be a multiple of ${lotStep}` : undefined;
+export function sizeFault(rule: SymbolRule | undefined, quantity: Decimal | undefined): string | undefined {
+  if (!rule || !quantity) return undefined;
+  const { lotStep, minQuantity, maxQuantity } = rule;
+  const mustBe = (what: string): string => `must be ${what}, by the profile's symbols.json`;
+  if (minQuantity && compare(quantity, minQuantity) < 0) return mustBe(`at least ${minQuantity}`);
+  if (maxQuantity && compare(quantity, maxQuantity) > 0) return mustBe(`at most ${maxQuantity}`);
+  return lotStep && !new Big(quantity).mod(lotStep).eq(0) ? mustBe(`a multiple of ${lotStep}`) : undefined;
 }

@@ -73,3 +73,10 @@ export async function isLive(
   const line = await Promise.all(ancestors.map(({ id }) => readCredential(context, orgId, id)));
   return revokedAtMs === undefined && ancestors.every(({ version }, index) => line[index]?.version === version);
 }
+
+/** For what a key has already asked for. Unlike `isLive`, it overlooks a rotation, which is no loss of trust in that. */
+export async function isRevoked(context: Context, orgId: string, credential: Credential | undefined): Promise<boolean> {
+  const ancestors = credential?.grant.ancestors ?? [];
+  const line = await Promise.all(ancestors.map(({ id }) => readCredential(context, orgId, id)));
+  return [credential, ...line].some((one) => one === undefined || one.revokedAtMs !== undefined);
+}

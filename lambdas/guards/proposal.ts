@@ -1,29 +1,30 @@
 import { notFound, type Refusal, refuse } from '../core/refusal.ts';
 import type { Call } from '../idempotency/command.ts';
 import { publicId } from '../model/id.ts';
-import { type Amend, type Place, targetOrderId } from '../model/instruction.ts';
+import { type Amend, targetOrderId } from '../model/instruction.ts';
 import { currentTerms, isOrder } from '../model/operation.ts';
-import { namedLevels, type Terms } from '../model/terms.ts';
+import type { Terms } from '../model/terms.ts';
 import { readOperation } from '../operations/operation-store.ts';
 import { sightAtVenue } from '../routing/conduct/target.ts';
 import type { Job } from '../routing/job.ts';
+import { lookUpOne, wantedFor } from '../routing/refresh.ts';
 import type { Intent } from '../trading/admission.ts';
 
-/** The order as it would stand. For an amendment by ticket, the venue is asked what that order is. */
-export async function proposedTerms(job: Job, instruction: Place | Amend): Promise<Partial<Terms> | Refusal> {
-  if (instruction.kind === 'place') return instruction.terms;
-  const { target, changes } = instruction;
+/**
+ * The order or position that an amendment would change, as it stands. For one of our orders the venue is asked only if
+ * `fresh`, as its stop-loss may have been moved by its position; if that fails, our record has to do.
+ */
+export async function termsBefore(job: Job, { target }: Amend, fresh: boolean): Promise<Partial<Terms> | Refusal> {
   if ('orderId' in target) {
     const order = await readOperation(job.context, target.orderId);
-    return isOrder(order)
-      ? { ...currentTerms(order), ...namedLevels(changes, order.instruction.terms) }
-      : notFound('order');
+    if (!isOrder(order)) return notFound('order');
+    const sighting = fresh && order.report ? await lookUpOne(job, { ...wantedFor(order), withLegs: true }) : undefined;
+    return currentTerms(sighting?.kind === 'found' ? { ...order, report: sighting.report } : order);
   }
   const sighting = await sightAtVenue(job, target, job.context.clock.nowMs());
   if (sighting.kind === 'failed')
     return refuse('venue_unreachable', `The order could not be read, to check it. ${sighting.message}`);
-  const terms = sighting.kind === 'found' ? sighting.report.terms : undefined;
-  return terms ? { ...terms, ...namedLevels(changes, terms) } : notFound('working order or open position');
+  return (sighting.kind === 'found' && sighting.report.terms) || notFound('working order or open position');
 }
 
 /** What a pre-trade hook is shown. */

@@ -31,8 +31,13 @@ export interface Amend {
   changes: Levels & { price?: Decimal };
   /** The previous amendment of this target. They go one at a time, or neither could tell its effect from the other's. */
   after?: Id;
-  /** Written with the attempt, for telling afterwards whether it took effect. */
-  sent?: { before: Levels; changes: Levels };
+  /** No hook has allowed it, so it may go only if it adds or tightens a stop-loss. */
+  onlyIfProtective?: boolean;
+  /**
+   * Written with the attempt, for telling afterwards whether it took effect. `part` says that it went to the position of
+   * a part-filled order: as the first of two requests, or as the last.
+   */
+  sent?: { before: Levels; changes: Levels; part?: 'first' | 'position' };
 }
 
 export interface Close {
@@ -51,6 +56,8 @@ export type Instruction = (Place | Cancel | Amend | Close) & {
   native?: Native;
   /** The size and prices that a hook or a limit allowed. It is not sent with others. */
   approved?: Levels;
+  /** A cancel or a close by a key that is limited to some symbols, whose target could not be read when it was accepted. */
+  symbolUnchecked?: boolean;
 };
 
 /** The order of ours that an instruction acts on, if any. */

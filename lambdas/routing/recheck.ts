@@ -1,27 +1,174 @@
-import { requireAccount } from '../accounts/account.ts';
-import { addsExposure, isStopped } from '../accounts/kill-switch.ts';
+import { type Account, requireAccount } from '../accounts/account.ts';
+import { otherSymbolFault } from '../accounts/allowed-symbols.ts';
+import { isStopped } from '../accounts/kill-switch.ts';
+import { limitFault } from '../accounts/limits.ts';
 import { readOrganisation } from '../accounts/organisation.ts';
-import { type Conclusion, rejected } from '../model/conclusion.ts';
-import { acceptedAtMs } from '../model/id.ts';
-import type { Operation } from '../model/operation.ts';
+import { readSymbolRule, type SymbolRule, sizeFault } from '../accounts/symbol-rules.ts';
+import type { Decimal } from '../core/decimal.ts';
+import { allows, type Grant, isRevoked, readCredential } from '../credentials/credential.ts';
+import { type Amendment, isProtective } from '../model/amendment-effect.ts';
+import { type Conclusion, noChange, rejected } from '../model/conclusion.ts';
+import { acceptedAtMs, type Id } from '../model/id.ts';
+import { type Cancel, type Close, type Instruction, targetOrderId } from '../model/instruction.ts';
+import { currentTerms, isOrder, type Operation, type Order } from '../model/operation.ts';
+import { namedLevels, type Terms, withChanges } from '../model/terms.ts';
+import { readLastChange } from '../operations/last-change.ts';
+import { readOperation } from '../operations/operation-store.ts';
 import type { Command } from '../venues/venue.ts';
+import { unapproved } from './conduct/conduct.ts';
+import { exitSymbols } from './exit-symbols.ts';
 import type { Job } from './job.ts';
+import { effectAtVenue, removesStopLoss } from './stop-orders.ts';
+
+type Objection = Conclusion | undefined;
 
 const SWITCHED_OFF = rejected(
   'account_undeployed',
   'The account or its organisation was undeployed before this was sent.',
 );
+const NEEDS_MANAGE = rejected(
+  'account_undeployed',
+  'The account or its organisation was undeployed, so widening or removing a stop-loss needs "manage" access.',
+);
+const REVOKED = rejected('key_revoked', 'The API key that asked for this was revoked before it was sent.');
+const NOT_PROTECTIVE = rejected(
+  'changed_since_approval',
+  'This does more than add or tighten a stop-loss, so a pre-trade hook must allow it first. Ask again.',
+);
+
+const beyond = (fault: string | undefined): Objection =>
+  fault === undefined ? undefined : rejected('limit_exceeded', `It was not sent: ${fault}.`);
+
+function misfit(rule: SymbolRule | undefined, quantity: Decimal | undefined): Objection {
+  const fault = sizeFault(rule, quantity);
+  return beyond(fault && `the quantity ${fault}`);
+}
 
 /**
  * Why a queued operation may no longer go, if it may not. It is read afresh for each attempt, as a batch may be many
- * seconds into its legs when a switch is thrown. For an amendment it is asked again with the prepared `command`.
+ * seconds into its legs when a switch is thrown, a key revoked or a limit lowered. An amendment is judged only with its
+ * prepared `command`, as what it does shows only beside the venue's own levels.
  */
 export async function recheck(
-  { context, account }: Job,
-  { id, orgId, instruction }: Operation,
-  _command?: Command,
-): Promise<Conclusion | undefined> {
-  if (!addsExposure(instruction)) return undefined;
-  const switches = await Promise.all([requireAccount(context, orgId, account.id), readOrganisation(context, orgId)]);
-  return switches.some((one) => isStopped(one, acceptedAtMs(id))) ? SWITCHED_OFF : undefined;
+  job: Job,
+  operation: Operation,
+  command?: Command,
+): Promise<Objection | { kind: 'waiting' }> {
+  const { instruction, progress, batchId } = operation;
+  // An earlier attempt may have arrived, so it is too late to say that this was not sent.
+  if (progress.state !== 'queued') return undefined;
+  if (isOrder(operation)) return recheckOrder(job, operation);
+  if (instruction.kind === 'amend')
+    return command?.kind === 'amend' ? recheckAmendment(job, operation, instruction, command.current.terms) : undefined;
+  if (instruction.kind === 'cancel' && instruction.forReplacement) return recheckReplacement(job, operation);
+  // Cancel-all and liquidate were judged as a whole, and stay open to every key that may trade.
+  return instruction.kind === 'place' || batchId ? undefined : recheckExit(job, operation, instruction);
+}
+
+/** The rules that an operation comes under, as they stand. */
+interface Rules {
+  account: Account;
+  /** Absent where IAM, not an API key, authorised the call. */
+  grant?: Grant;
+  stopped: boolean;
+  revoked: boolean;
+}
+
+/** One DynamoDB call, and a second for the ancestors of a narrowed token. */
+async function readRules({ context, account: { id: accountId } }: Job, { id, orgId, by }: Operation): Promise<Rules> {
+  const [account, organisation, credential] = await Promise.all([
+    requireAccount(context, orgId, accountId),
+    readOrganisation(context, orgId),
+    by.credentialId === undefined ? undefined : readCredential(context, orgId, by.credentialId),
+  ]);
+  return {
+    account,
+    grant: credential?.grant,
+    stopped: [account, organisation].some((one) => isStopped(one, acceptedAtMs(id))),
+    revoked: by.credentialId !== undefined && (await isRevoked(context, orgId, credential)),
+  };
+}
+
+const mayLoosen = ({ stopped, grant }: Rules): boolean => !stopped || allows(grant?.access ?? 'own', 'manage');
+
+async function recheckOrder(job: Job, order: Order): Promise<Objection> {
+  const { context } = job;
+  const { replaces, terms: stated, venueSymbol } = order.instruction;
+  const [rules, rule, old] = await Promise.all([
+    readRules(job, order),
+    readSymbolRule(context, job.account, stated.symbol),
+    replaces && readOperation(context, replaces.orderId),
+  ]);
+  if (rules.stopped) return SWITCHED_OFF;
+  if (rules.revoked) return REVOKED;
+  // The old order may have been amended since, and its replacement takes that over.
+  const terms = replaces && isOrder(old) ? withChanges(currentTerms(old), replaces.changes) : stated;
+  return (
+    misfit(rule, terms.quantity) ??
+    beyond(await limitFault(context, rules.account, rules.grant?.limits, terms, venueSymbol)) ??
+    (replaces && unapproved(order.instruction, terms))
+  );
+}
+
+/** Alone, the cancel of a replace would take away an order that was meant to stay. So it is judged as its new order. */
+async function recheckReplacement(job: Job, { id, instruction }: Operation): Promise<Objection> {
+  const { context, account } = job;
+  const last = await readLastChange(context, account.id, 'replace', { orderId: targetOrderId(instruction) as Id });
+  const order = last.id === undefined ? undefined : await readOperation(context, last.id);
+  if (!isOrder(order) || order.instruction.replaces?.cancelId !== id)
+    return rejected('cancel_failed', 'The new order was rejected, so the old one was left as it is.');
+  const { progress, verdict } = order;
+  // Whoever cancels the new order wants neither.
+  return progress.state === 'rejected' && progress.reason !== 'canceled_before_send'
+    ? rejected(progress.reason, verdict?.message ?? 'The new order was rejected.')
+    : recheckOrder(job, order);
+}
+
+async function recheckAmendment(
+  job: Job,
+  operation: Operation,
+  amendment: Amendment,
+  current: Partial<Terms> = {},
+): Promise<Objection> {
+  const { context } = job;
+  const { quantity } = amendment.changes;
+  const [rules, rule] = await Promise.all([
+    readRules(job, operation),
+    quantity ? readSymbolRule(context, job.account, current.symbol) : undefined,
+  ]);
+  const { account, grant, stopped, revoked } = rules;
+  if (!stopped && !revoked && !account.limits && !grant?.limits && !rule && !amendment.onlyIfProtective)
+    return undefined;
+
+  const foreign = await otherSymbolFault(context, account, grant?.limits, [current.symbol]);
+  if (foreign) return beyond(foreign);
+  const effect = await effectAtVenue(job, amendment, current);
+  if (isProtective(effect)) return undefined;
+  if (stopped && effect.changesEntry) return SWITCHED_OFF;
+  if (effect.stopLoss === 'loosened' && !mayLoosen(rules)) return NEEDS_MANAGE;
+  if (revoked) return REVOKED;
+  if (amendment.onlyIfProtective) return NOT_PROTECTIVE;
+  if (!effect.changesEntry) return undefined;
+  const terms = { ...current, ...namedLevels(amendment.changes, current) };
+  return misfit(rule, quantity) ?? beyond(await limitFault(context, account, grant?.limits, terms));
+}
+
+/** Neither a revocation nor an account's limits stop an exit. */
+async function recheckExit(
+  job: Job,
+  operation: Operation,
+  exit: Instruction & (Cancel | Close),
+): Promise<Objection | { kind: 'waiting' }> {
+  if (exit.kind === 'close' && !exit.symbolUnchecked) return undefined;
+  const rules = await readRules(job, operation);
+  if (exit.symbolUnchecked) {
+    const symbols = await exitSymbols(job, exit);
+    if (symbols.kind === 'failed') return { kind: 'waiting' };
+    if (exit.kind === 'close' && symbols.value[0] === undefined) return noChange('The position is not open.');
+    if (symbols.value.includes(undefined)) return rejected('target_gone', 'The venue shows no such order or position.');
+    const foreign = await otherSymbolFault(job.context, rules.account, rules.grant?.limits, symbols.value);
+    if (foreign) return beyond(foreign);
+  }
+  const barred = exit.kind === 'cancel' && !mayLoosen(rules) && (await removesStopLoss(job, exit.target));
+  return barred ? NEEDS_MANAGE : undefined;
 }

@@ -7,7 +7,7 @@ import type { Context } from '../core/context.ts';
 import { notFound, type Refusal, refuse, refuseField, refuseFields } from '../core/refusal.ts';
 import { MAX_SEND_WITHIN_MS } from '../core/timing.ts';
 import type { Caller } from '../credentials/api-key.ts';
-import { readCredential } from '../credentials/credential.ts';
+import { type Access, readCredential } from '../credentials/credential.ts';
 import { readAccountFor } from '../credentials/reach.ts';
 import { type Vetted, vet } from '../guards/vet.ts';
 import { hooksFor } from '../hooks/hook.ts';
@@ -36,6 +36,7 @@ export interface Scene {
   account: Account | undefined;
   organisation: Organisation;
   keyLimits: Limits | undefined;
+  keyAccess: Access | undefined;
   /** The order that already has its `clientOrderId`. */
   namesake: Id | undefined;
   unresolved: Id[];
@@ -55,7 +56,8 @@ export async function readScene(
     named ? readClientOrderId(context, accountId, clientOrderId) : undefined,
     intent.allowDuplicate || !instruction ? [] : readUnresolved(context, accountId, instruction),
   ]);
-  return { account, organisation, keyLimits: credential?.grant.limits, namesake, unresolved };
+  const { limits: keyLimits, access: keyAccess } = credential?.grant ?? {};
+  return { account, organisation, keyLimits, keyAccess, namesake, unresolved };
 }
 
 /** A hook is slow, so the key is claimed first: a twin that arrives meanwhile does not call it too. */
@@ -81,15 +83,7 @@ export async function admit(context: Context, call: Call, intent: Intent, scene:
     (errors.length > 0 ? refuseFields(errors) : deadlineObjection(context, intent.sendByMs));
   const vetted = objection ?? (await vet(context, call, intent, { ...scene, account }));
   if (vetted.kind === 'refused') return vetted;
-  const { venueSymbol, approved } = vetted;
-  return {
-    ...vetted,
-    account,
-    intent: {
-      ...intent,
-      instruction: { ...instruction, approved, ...(instruction.kind === 'place' && { venueSymbol }) },
-    },
-  };
+  return { ...vetted, account, intent: { ...intent, instruction: vetted.instruction } };
 }
 
 async function duplicate(context: Context, { namesake, unresolved }: Scene): Promise<Refusal | undefined> {
