@@ -3,9 +3,10 @@ import type { Organisation } from '../accounts/organisation.ts';
 import type { Context } from '../core/context.ts';
 import { CLOSE_WATCH_MS, SECOND_MS, SWEEP_EVERY_MS } from '../core/timing.ts';
 import { hooksFor } from '../hooks/hook.ts';
-import type { Batch } from '../model/batch.ts';
+import { awaitsReview, type Batch, isBatchSettled } from '../model/batch.ts';
 import { acceptedAtMs, accountIdOf, publicId } from '../model/id.ts';
 import { isOpen, isSettled, isWatched, needsWorkflow, type Operation } from '../model/operation.ts';
+import { isMissing } from '../model/resolution.ts';
 import { readLegs, retire } from '../operations/batch-store.ts';
 import { logFields } from '../operations/log-fields.ts';
 import { applyEvents, unindex } from '../operations/operation-store.ts';
@@ -34,11 +35,15 @@ export async function sweep(context: Context, workflows: Workflows): Promise<Swe
   const operations = items.filter((item) => 'progress' in item);
   const unsettled = operations.filter((operation) => !isSettled(operation));
   const working = operations.filter((operation) => isSettled(operation) && isOpen(operation));
-  const watched = operations.filter((operation) => isWatched(operation, nowMs));
+  const watched = operations.filter((operation) => !isOpen(operation) && isWatched(operation, nowMs));
+  const batches = items.filter((item) => 'plan' in item);
   const finished = operations.filter(
     (operation) => OPEN_INDEX.attribute in operation && !isOpen(operation) && !isWatched(operation, nowMs),
   );
-  const oldestUnsettledMs = unsettled.reduce((oldest, { id }) => Math.max(oldest, nowMs - acceptedAtMs(id)), 0);
+  const oldestUnsettledMs = [...unsettled, ...batches.filter(awaitsReview)].reduce(
+    (oldest, { id }) => Math.max(oldest, nowMs - acceptedAtMs(id)),
+    0,
+  );
 
   const each = (some: Operation[], run: (operation: Operation) => Promise<unknown>): Chore[] =>
     some.map((operation) => ({ about: logFields(operation), run: () => run(operation) }));
@@ -50,12 +55,10 @@ export async function sweep(context: Context, workflows: Workflows): Promise<Swe
   const undone = await Promise.all([
     runAll(context, [
       each(unsettled, (operation) => rescue(context, workflows, operation)),
-      items
-        .filter((item) => 'plan' in item)
-        .map((batch) => ({
-          about: { operationId: publicId('bat', batch.id) },
-          run: () => rescueBatch(context, workflows, batch),
-        })),
+      batches.map((batch) => ({
+        about: { operationId: publicId('bat', batch.id) },
+        run: () => rescueBatch(context, workflows, batch),
+      })),
       [...passes].map(([accountId, orders]) => ({
         about: { accountId },
         run: () => refresh(context, accountId, orders),
@@ -81,6 +84,8 @@ export async function sweep(context: Context, workflows: Workflows): Promise<Swe
   };
   context.log.info('sweep', report);
   context.measure('OldestPendingAge', oldestUnsettledMs / SECOND_MS);
+  const missing = working.filter(isMissing).length;
+  if (missing > 0) context.measure('MissingOrders', missing);
   if (missed > 0) context.measure('SweepMisses', missed);
   return report;
 }
@@ -100,7 +105,7 @@ async function rescue(context: Context, workflows: Workflows, known: Operation):
 
 async function rescueBatch(context: Context, workflows: Workflows, batch: Batch): Promise<void> {
   const state = await readLegs(context, batch);
-  if (state.legs.every(isSettled)) await retire(context, state);
+  if (isBatchSettled(state)) await retire(context, state);
   else await ensureWorkflow(workflows, publicId('bat', batch.id), context.clock.nowMs());
 }
 

@@ -1,8 +1,15 @@
 import { type Account, requireAccount } from '../accounts/account.ts';
 import type { Context } from '../core/context.ts';
-import { GENERATION_MS, MAX_CHECK_INTERVAL_MS, SECOND_MS } from '../core/timing.ts';
+import {
+  GENERATION_MS,
+  MAX_CHECK_INTERVAL_MS,
+  MAX_EXIT_PAUSE_MS,
+  RESEND_WITHIN_MS,
+  SECOND_MS,
+} from '../core/timing.ts';
+import { isBatchSettled, isUrgent } from '../model/batch.ts';
 import { acceptedAtMs, accountIdOf, type Id, requirePublicId } from '../model/id.ts';
-import { isSettled, type Operation } from '../model/operation.ts';
+import { awaitsSend, isExit, isSettled, type Operation, pausedUntilMsOf } from '../model/operation.ts';
 import { requireBatch } from '../operations/batch-store.ts';
 import { interrupted, logFields } from '../operations/log-fields.ts';
 import { requireOperation } from '../operations/operation-store.ts';
@@ -53,25 +60,30 @@ async function operationTask(context: Context, id: Id, task: Task['task']): Prom
     interrupted(context, known),
   );
   context.log.info(task, logFields(operation));
-  return followUpFor(operation, account, context.clock.nowMs());
+  const nowMs = context.clock.nowMs();
+  // It has just been proven absent, and has waited long enough.
+  if (task === 'reconcile' && operation.progress.state === 'queued') return { task: 'route', atMs: nowMs };
+  return followUpFor(operation, account, nowMs);
 }
 
 /** Backs off as the operation ages, but never sleeps through the moment at which it could settle. */
-export function followUpFor(
-  { id, progress, sendByMs = Infinity }: Operation,
-  account: Account,
-  nowMs: number,
-): FollowUp {
+export function followUpFor(operation: Operation, account: Account, nowMs: number): FollowUp {
+  const { id, progress, sendByMs = Infinity } = operation;
   const backoffAtMs = nowMs + (nowMs - acceptedAtMs(id)) / 2;
+  if (awaitsSend(operation, nowMs)) {
+    const soonestMs = isExit(operation) ? Math.min(backoffAtMs, nowMs + MAX_EXIT_PAUSE_MS) : backoffAtMs;
+    const pausedUntilMs = pausedUntilMsOf(operation);
+    const atMs = isExit(operation) && pausedUntilMs > nowMs ? pausedUntilMs : Math.max(soonestMs, pausedUntilMs);
+    return { task: 'route', atMs: Math.min(atMs, sendByMs) };
+  }
   const check = (momentMs: number): FollowUp => ({
     task: 'reconcile',
     atMs: momentMs > nowMs ? Math.min(momentMs, backoffAtMs) : backoffAtMs,
   });
   switch (progress.state) {
-    case 'queued':
-      return { task: 'route', atMs: Math.min(Math.max(backoffAtMs, progress.notBeforeMs ?? 0), sendByMs) };
     case 'sending':
-      return check(progress.attempt.deadlineMs);
+      // Another invocation is sending it. If it is an exit and that fails, it must not wait long for its next turn.
+      return check(Math.min(progress.attempt.deadlineMs, isExit(operation) ? nowMs + MAX_EXIT_PAUSE_MS : Infinity));
     case 'unknown':
       return check(
         progress.absentAtMs === undefined
@@ -85,10 +97,14 @@ export function followUpFor(
 
 /** An unknown leg has a workflow of its own; the batch's lasts while any leg may still need sending. */
 async function batchTask(context: Context, id: Id): Promise<FollowUp> {
-  const { legs, notBeforeMs } = await advanceBatch(context, await requireBatch(context, id));
-  if (legs.every(isSettled)) return undefined;
+  const { notBeforeMs, ...state } = await advanceBatch(context, await requireBatch(context, id));
+  if (isBatchSettled(state)) return undefined;
   const nowMs = context.clock.nowMs();
-  return { task: 'route', atMs: Math.max(notBeforeMs, nowMs + (nowMs - acceptedAtMs(id)) / 10) };
+  const ageMs = nowMs - acceptedAtMs(id);
+  const awaitsVenue = state.legs.some((leg) => leg.progress.state === 'queued' && pausedUntilMsOf(leg) <= nowMs);
+  const isPressing = isUrgent(state.batch) && (ageMs < RESEND_WITHIN_MS || awaitsVenue);
+  const pauseMs = Math.min(ageMs / 10, isPressing ? MAX_EXIT_PAUSE_MS : Infinity);
+  return { task: 'route', atMs: Math.max(notBeforeMs, nowMs + pauseMs) };
 }
 
 /** It does not sit out a long pause. The sweep starts another execution when the delivery is due. */

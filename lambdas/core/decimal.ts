@@ -29,6 +29,9 @@ export const significantDigits = (value: Decimal): number => new Big(value).c.le
 
 export const compare = (left: Decimal, right: Decimal): number => new Big(left).cmp(right);
 
+export const least = (first: Decimal, ...others: (Decimal | undefined)[]): Decimal =>
+  others.reduce<Decimal>((low, other = low) => (compare(other, low) < 0 ? other : low), first);
+
 export const subtract = (left: Decimal, right: Decimal): Decimal => new Big(left).minus(right).toFixed();
 
 export const sum = (values: readonly Decimal[]): Decimal =>

@@ -2,6 +2,7 @@ import type * as z from 'zod/mini';
 import { isoTime } from '../core/clock.ts';
 import { refuseFields } from '../core/refusal.ts';
 import type { Place } from '../model/instruction.ts';
+import { IF_LOST, type IfLost } from '../model/operation.ts';
 import { misfits, ORDER_TYPES, SIDES, TIMES_IN_FORCE, withDefaults } from '../model/terms.ts';
 import type { Intent } from '../trading/admission.ts';
 import { Refused } from './refused.ts';
@@ -35,6 +36,7 @@ export const ORDER = {
   stopLoss: optional(positiveDecimal),
   takeProfit: optional(positiveDecimal),
   comment: blankAsAbsent(text(255)),
+  ifLost: optional(choice(IF_LOST)),
   ...COMMON,
 };
 
@@ -44,6 +46,7 @@ interface Common {
   clientOrderId?: string;
   comment?: string;
   sendBy?: number;
+  ifLost?: IfLost;
   allowDuplicate?: boolean;
 }
 
@@ -51,8 +54,8 @@ interface Common {
 export function split<Body extends Common>(
   body: Body,
 ): { common: Omit<Intent, 'accountId' | 'instruction'>; own: Omit<Body, keyof Common> } {
-  const { clientOrderId, comment, sendBy, allowDuplicate = false, ...own } = body;
-  return { common: { clientOrderId, comment, sendByMs: sendBy, allowDuplicate }, own };
+  const { clientOrderId, comment, sendBy, ifLost, allowDuplicate = false, ...own } = body;
+  return { common: { clientOrderId, comment, sendByMs: sendBy, ifLost, allowDuplicate }, own };
 }
 
 /** `path` is where the order sits in the request, for naming its fields in an error. */

@@ -1,3 +1,4 @@
+import type { Id } from './id.ts';
 import type { Ending, RejectionReason } from './operation.ts';
 
 /** How an operation ends, as read from the state of what it acts on. */
@@ -12,3 +13,7 @@ export const applied = (message: string): Conclusion => conclude({ state: 'appli
 export const noChange = (message: string): Conclusion => conclude({ state: 'no_change' }, message);
 export const rejected = (reason: RejectionReason, message: string): Conclusion =>
   conclude({ state: 'rejected', reason }, message);
+
+/** `by` is the cancel that withdrew the order, or the cancel-all or liquidation that did. */
+export const canceledBeforeSend = (by: Id): Conclusion =>
+  conclude({ state: 'rejected', reason: 'canceled_before_send', by }, 'Canceled before it was sent.');

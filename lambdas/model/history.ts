@@ -15,7 +15,7 @@ export function stepsOf(operation: Operation): Step[] {
 /** The steps to store with `after`. */
 export function stepsAfter(before: Operation, after: Operation, nowMs: number): Step[] | undefined {
   const type = stepBetween(before, after);
-  const isOrdinary = type === 'sent' || (type === 'settled' && !isOpen(after));
+  const isOrdinary = (type === 'sent' && before.attemptedAtMs === undefined) || (type === 'settled' && !isOpen(after));
   if (!type || (isOrdinary && !before.steps)) return before.steps;
   const steps = [...stepsOf(before), stepTo(after, type, nowMs)];
   return steps.filter((_, index) => index < STEPS_AT_EACH_END || index >= steps.length - STEPS_AT_EACH_END);
@@ -24,7 +24,8 @@ export function stepsAfter(before: Operation, after: Operation, nowMs: number): 
 export function stepBetween(before: Operation, after: Operation): Step['type'] | undefined {
   const [was, is] = [before.progress.state, after.progress.state];
   if (after.breaks !== before.breaks) return 'corrected';
-  if (after.resolvedBy !== before.resolvedBy) return 'resolved';
+  if (after.resolvedBy !== before.resolvedBy || (after.reportedByHand && !before.reportedByHand)) return 'resolved';
+  if (after.missing?.confirmed && !before.missing?.confirmed) return 'missing';
   if (was === is) {
     const moved =
       statusOf(before) !== statusOf(after) || before.report?.filledQuantity !== after.report?.filledQuantity;
@@ -42,5 +43,5 @@ const stepTo = (operation: Operation, type: Step['type'], atMs: number): Step =>
   outcome: outcomeOf(operation),
   status: carriesRef(operation) && isSettled(operation) ? statusOf(operation) : undefined,
   filledQuantity: operation.report?.filledQuantity,
-  note: type === 'updated' || type === 'corrected' ? undefined : operation.verdict?.message,
+  note: ['updated', 'corrected', 'missing'].includes(type) ? undefined : operation.verdict?.message,
 });

@@ -17,7 +17,7 @@ export type News = (typeof NEWS)[number];
 export function newsOf(before: Operation | undefined, after: Operation): News[] {
   const [was, is] = [before?.report, after.report];
   const happened: Record<News, boolean> = {
-    'operation.unknown': after.progress.state === 'unknown' && before?.progress.state !== 'unknown',
+    'operation.unknown': hasGoneUnknown(before, after),
     'operation.settled': isSettled(after) && !(before && isSettled(before)),
     'order.filled': hasFills(is) && (!hasFills(was) || hasFilledMore(was, is)),
     'order.ended': hasEnded(is) && !hasEnded(was),
@@ -26,6 +26,10 @@ export function newsOf(before: Operation | undefined, after: Operation): News[] 
   };
   return NEWS.filter((news) => happened[news]);
 }
+
+/** A cancel that is being repeated has been unknown since its first attempt. */
+export const hasGoneUnknown = (before: Operation | undefined, { progress }: Operation): boolean =>
+  progress.state === 'unknown' && !progress.attempt.repeat && before?.progress.state !== 'unknown';
 
 /** Learning the size of a fill that was already told is no new fill. */
 const hasFilledMore = (was: Report | undefined, is: Report | undefined): boolean =>

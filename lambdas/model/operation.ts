@@ -1,10 +1,10 @@
 import { compare, type Decimal } from '../core/decimal.ts';
 import { WATCH_MS } from '../core/timing.ts';
-import type { Verdict } from '../venues/venue.ts';
+import type { SendResult, Verdict } from '../venues/venue.ts';
 import type { Attribution } from './attribution.ts';
-import type { Id } from './id.ts';
-import type { Instruction, Place } from './instruction.ts';
-import { hasFills, isWorking, type Report } from './report.ts';
+import { acceptedAtMs, type Id } from './id.ts';
+import type { Close, Instruction, Place } from './instruction.ts';
+import { hasFills, isResting, isWorking, type Report } from './report.ts';
 import { levelsOf, type Terms, unlessZero } from './terms.ts';
 
 /** The right to send once. */
@@ -15,6 +15,8 @@ export interface Attempt {
   deadlineMs: number;
   /** By when anything that it sent would be showing at the venue. */
   quietUntilMs: number;
+  /** It repeats a cancel whose earlier attempt may have arrived, or may yet. */
+  repeat?: boolean;
 }
 
 /** How we know that it did not happen. */
@@ -33,17 +35,29 @@ export type RejectionReason =
   | 'key_revoked'
   | 'limit_exceeded'
   | 'position_changed'
+  | 'ended_unfilled'
   | 'resolved';
 
-/** `by` is the cancel that withdrew the order. */
+/** `by` is the cancel that withdrew the order, or that cancel's batch. */
 export type Ending = { state: 'applied' | 'no_change' } | { state: 'rejected'; reason: RejectionReason; by?: Id };
 
+interface Pauses {
+  /** The venue turned the last attempt away unread, and would do the same to any other request until then. */
+  notBeforeMs?: number;
+  /** The venue is answering, but trying this cancel again before then would be of no use. */
+  retryAtMs?: number;
+}
+
 export type Progress =
-  /** Provably unsent. Until `heldUntilMs` its own request is about to send it, and no workflow is needed. */
-  | { state: 'queued'; notBeforeMs?: number; heldUntilMs?: number }
-  | { state: 'sending'; attempt: Attempt }
-  /** `absentAtMs` is the end of the first complete lookup, after the quiet period, that found nothing. */
-  | { state: 'unknown'; attempt: Attempt; absentAtMs?: number }
+  /** Nothing is on its way. Until `heldUntilMs` its own request is about to send it, and no workflow is needed. */
+  | ({ state: 'queued'; heldUntilMs?: number } & Pauses)
+  /** `answer` is the venue's no, kept while its sender looks for the cause. */
+  | { state: 'sending'; attempt: Attempt; answer?: SendResult }
+  /**
+   * `absentAtMs` is the end of the first complete lookup, after the quiet period, that found nothing. A cancel is
+   * repeated from this state, unless the venue has `refused` it for good.
+   */
+  | ({ state: 'unknown'; attempt: Attempt; absentAtMs?: number; refused?: boolean } & Pauses)
   | Ending;
 
 export const OUTCOMES = ['pending', 'unknown', 'applied', 'no_change', 'partial', 'rejected'] as const;
@@ -77,7 +91,7 @@ export interface Break {
 /** Something that happened to an operation, and how it stood afterwards. Stored format. */
 export interface Step {
   atMs: number;
-  type: 'sent' | 'requeued' | 'unknown' | 'settled' | 'reconciled' | 'resolved' | 'updated' | 'corrected';
+  type: 'sent' | 'requeued' | 'unknown' | 'settled' | 'reconciled' | 'resolved' | 'updated' | 'missing' | 'corrected';
   outcome: Outcome;
   status?: OrderStatus;
   filledQuantity?: Decimal;
@@ -108,6 +122,16 @@ export interface Operation<I extends Instruction = Instruction> {
   leads?: boolean;
   progress: Progress;
   attemptedAtMs?: number;
+  /** Read it through `attemptsOf`. */
+  attempts?: number;
+  /** How many of its attempts were proven absent, and followed by another turn in the queue. */
+  lost?: number;
+  /** When the first of those was made. */
+  firstAttemptAtMs?: number;
+  /** What a close last asked of the venue. It may have followed its position to a new id, or been cut down. */
+  sentClose?: Pick<Close, 'positionId' | 'quantity'>;
+  /** The id that the venue gave in a provisional answer. Nothing has yet shown that there is such an order. */
+  promisedOrderId?: string;
   verdict?: Verdict;
   report?: Report;
   /** The first of the two requests that this amendment takes has been carried out. */
@@ -122,6 +146,10 @@ export interface Operation<I extends Instruction = Instruction> {
   steps?: Step[];
   /** The actor who settled it by hand. */
   resolvedBy?: string;
+  /** Its report is that actor's word, and not the venue's. */
+  reportedByHand?: boolean;
+  /** It is working by our record, but lookups do not show it. A second one, `settleAfterMs` later, confirms that. */
+  missing?: { sinceMs: number; confirmed?: boolean };
   /** Its account has a webhook. */
   announces?: boolean;
 }
@@ -130,6 +158,8 @@ export type Order = Operation<Instruction & Place>;
 
 export const isOrder = (operation: Operation | undefined): operation is Order =>
   operation?.instruction.kind === 'place';
+
+export const venueSymbolOf = ({ instruction }: Order): string => instruction.venueSymbol ?? instruction.terms.symbol;
 
 /** It leaves an order at the venue that carries its ref. */
 export const carriesRef = ({ instruction }: Operation): boolean =>
@@ -142,11 +172,45 @@ export const isOpen = (operation: Operation): boolean => !isSettled(operation) |
 
 const AFTER_A_SEND: RejectionReason[] = ['venue_refused', 'not_found_at_venue', 'resolved'];
 
-/** It was sent and called rejected, but the venue's own record of it has never been seen, and may yet appear. */
+/** It has ended on something other than the venue's own record of each attempt, and that record may yet appear. */
 export function isWatched(operation: Operation, nowMs: number): boolean {
-  const { progress, report, closedAtMs = 0 } = operation;
-  const sent = progress.state === 'rejected' && AFTER_A_SEND.includes(progress.reason);
-  return sent && carriesRef(operation) && !report && nowMs < closedAtMs + WATCH_MS;
+  const { progress, report, lost, reportedByHand, closedAtMs = 0 } = operation;
+  const unseen = progress.state === 'rejected' && AFTER_A_SEND.includes(progress.reason) && !report;
+  return Boolean(unseen || lost || reportedByHand) && carriesRef(operation) && nowMs < closedAtMs + WATCH_MS;
+}
+
+const BEFORE_A_SEND: RejectionReason[] = ['send_by_passed', 'not_sent', 'account_undeployed', 'canceled_before_send'];
+
+/** How often it has been sent. A single attempt stores no count, so that an order stays within one write unit. */
+export function attemptsOf({ attempts, attemptedAtMs, progress }: Operation): number {
+  const unsent =
+    progress.state === 'queued' || (progress.state === 'rejected' && BEFORE_A_SEND.includes(progress.reason));
+  return attempts ?? (attemptedAtMs === undefined || unsent ? 0 : 1);
+}
+
+/** A cancel names one order and cannot trade, so it may go again while an earlier attempt is still in doubt. */
+export const isRepeatable = ({ instruction, progress, sendByMs = Infinity }: Operation, nowMs: number): boolean =>
+  instruction.kind === 'cancel' && progress.state === 'unknown' && !progress.refused && nowMs < sendByMs;
+
+export const awaitsSend = (operation: Operation, nowMs: number): boolean =>
+  operation.progress.state === 'queued' || isRepeatable(operation, nowMs);
+
+export const pausedUntilMsOf = ({ progress }: Operation): number =>
+  progress.state === 'queued' || progress.state === 'unknown'
+    ? Math.max(progress.notBeforeMs ?? 0, progress.retryAtMs ?? 0)
+    : 0;
+
+export const isExit = ({ instruction }: Operation): boolean =>
+  instruction.kind === 'cancel' || instruction.kind === 'close';
+
+/** The venue took the order that was to close a position, and that order ended with nothing filled. */
+export const closedNothing = ({ instruction, report }: Operation): boolean =>
+  instruction.kind === 'close' && report !== undefined && !isResting(report) && !hasFills(report);
+
+export function reasonOf(operation: Operation): RejectionReason | undefined {
+  const { progress } = operation;
+  if (progress.state === 'rejected') return progress.reason;
+  return closedNothing(operation) ? 'ended_unfilled' : undefined;
 }
 
 export const needsWorkflow = ({ progress, batchId }: Operation): boolean =>
@@ -159,6 +223,10 @@ export const isInFlight = ({ progress }: Operation, nowMs: number): boolean =>
   ((progress.state === 'sending' && progress.attempt.deadlineMs) ||
     (progress.state === 'queued' && progress.heldUntilMs) ||
     0);
+
+/** A leg is as old as its batch, though its own id may be some milliseconds younger. */
+export const precedes = ({ id, batchId = id }: Operation, momentMs: number): boolean =>
+  acceptedAtMs(batchId) <= momentMs;
 
 export const keyExpiresAtMs = ({ closedAtMs, retentionMs }: Operation): number | undefined =>
   closedAtMs === undefined ? undefined : closedAtMs + retentionMs;
@@ -200,6 +268,7 @@ export function outcomeOf(operation: Operation): Outcome {
     case 'no_change':
       return operation.partDone ? 'applied' : 'no_change';
     case 'applied': {
+      if (closedNothing(operation)) return 'rejected';
       const asked = (isOrder(operation) && currentTerms(operation).quantity) || '0';
       const whole = report?.status === 'filled' && compare(report.filledQuantity ?? asked, asked) >= 0;
       return hasFills(report) && !whole ? 'partial' : 'applied';

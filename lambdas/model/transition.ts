@@ -1,41 +1,47 @@
-import type { SendResult, Sighting, Verdict } from '../venues/venue.ts';
+import { MAX_CHECK_INTERVAL_MS, SECOND_MS } from '../core/timing.ts';
+import type { Command, SendResult, Sighting, Verdict } from '../venues/venue.ts';
+import { afterReport, afterUnseen, contradicts } from './after-report.ts';
 import type { Conclusion } from './conclusion.ts';
-import type { Id } from './id.ts';
+import { acceptedAtMs, type Id } from './id.ts';
 import type { Instruction } from './instruction.ts';
-import { newerReport } from './newer-report.ts';
 import {
   type Attempt,
-  carriesRef,
+  attemptsOf,
+  awaitsSend,
   isOpen,
+  isRepeatable,
   isSettled,
   type Operation,
   type Progress,
   type RejectionReason,
   statusOf,
 } from './operation.ts';
-import { isResting, type Report } from './report.ts';
+import { afterResolution, type Resolution } from './resolution.ts';
 import { levelsOf } from './terms.ts';
-
-/** What a person has established by other means. */
-export interface Resolution {
-  outcome: 'applied' | 'rejected';
-  evidence: string;
-  /** By which the order is followed from now on, if the venue has lost its ref. */
-  venueOrderId?: string;
-}
 
 /** `part_done` says that the first of an amendment's two requests has taken effect. */
 export type Finding = Sighting | Conclusion | { kind: 'part_done' };
 
+/** What the target shows after the venue's answer. `again` says that the request missed it, and did nothing. */
+export type Review = Conclusion | { kind: 'again' };
+
 export type OperationEvent =
-  /** An invocation asks for the right to send this instruction. */
-  | { type: 'attempt'; attempt: Attempt; instruction: Instruction }
-  /** The holder of that right says how its send went. A `review` of the target overrules the venue's reply. */
-  | { type: 'sent'; token: string; result: SendResult; review?: Conclusion }
+  /** An invocation asks for the right to send this instruction, which it has prepared from `basis`. */
+  | { type: 'attempt'; attempt: Attempt; instruction: Instruction; command?: Command; basis?: Operation }
+  /** The holder of that right has had a no, and stores it before it looks for the cause. */
+  | { type: 'answered'; token: string; result: SendResult }
+  /** The holder says how its send went. A `review` of the target overrules the venue's reply. */
+  | { type: 'sent'; token: string; result: SendResult; review?: Review }
+  /** The venue said yes to a cancel, but its own record shows that the order filled. */
+  | { type: 'overruled'; conclusion: Conclusion }
   /** It ends without being sent, if it still has not been. */
   | { type: 'withdraw'; conclusion: Conclusion }
   /** Its request leaves it to the workflow. */
   | { type: 'release' }
+  /** The venue is answering, but this cancel must wait for its order. */
+  | { type: 'deferred' }
+  /** A cancel is waiting for this order. If the order turns out lost, it stays lost. */
+  | { type: 'unwanted' }
   /** Deadlines that have passed take effect. */
   | { type: 'tick' }
   /** `basis` is the operation as it was when the lookup began. */
@@ -48,9 +54,11 @@ export type OperationEvent =
   /** The table was restored, and has forgotten whatever was done with it since. */
   | { type: 'restored'; attempt: Attempt };
 
-type Change = Partial<Operation> | undefined;
+export type Change = Partial<Operation> | undefined;
 
 const MAX_BREAKS = 20;
+/** An order or a close that is lost this often is not sent again. */
+const MAX_LOST_ATTEMPTS = 3;
 
 /**
  * The state machine. Every change to an operation or an order is made here. An event that is stale, repeated or out of
@@ -70,21 +78,28 @@ export function transition(operation: Operation, event: OperationEvent, nowMs: n
 }
 
 function changeFor(operation: Operation, event: OperationEvent, nowMs: number): Change {
-  const { progress, sendByMs = Number.POSITIVE_INFINITY } = operation;
+  const { progress } = operation;
   switch (event.type) {
-    case 'attempt': {
-      if (progress.state !== 'queued' || nowMs < (progress.notBeforeMs ?? 0) || nowMs >= sendByMs) return undefined;
-      const { attempt, instruction } = event;
-      return { progress: { state: 'sending', attempt }, instruction, attemptedAtMs: nowMs, verdict: undefined };
-    }
+    case 'attempt':
+      return afterAttempt(operation, event, nowMs);
+    case 'answered':
+      return progress.state === 'sending' && progress.attempt.token === event.token && !progress.answer
+        ? { progress: { ...progress, answer: event.result } }
+        : undefined;
     case 'sent':
       return afterSend(operation, event, nowMs);
+    case 'overruled':
+      return progress.state === 'applied' ? concluded(event.conclusion) : undefined;
     case 'withdraw':
       return progress.state === 'queued' ? concluded(event.conclusion) : undefined;
     case 'release':
       return progress.state === 'queued' && progress.heldUntilMs !== undefined
         ? { progress: { state: 'queued' } }
         : undefined;
+    case 'deferred':
+      return afterDeferral(operation, nowMs);
+    case 'unwanted':
+      return operation.resends && !isSettled(operation) ? { resends: undefined } : undefined;
     case 'tick':
       return afterTick(operation, nowMs);
     case 'looked_up':
@@ -102,6 +117,27 @@ function changeFor(operation: Operation, event: OperationEvent, nowMs: number): 
   }
 }
 
+function afterAttempt(
+  operation: Operation,
+  { attempt, instruction, command, basis = operation }: OperationEvent & { type: 'attempt' },
+  nowMs: number,
+): Change {
+  const { progress, sendByMs = Infinity } = operation;
+  const notBeforeMs = ('notBeforeMs' in progress && progress.notBeforeMs) || 0;
+  if (!awaitsSend(operation, nowMs) || nowMs < notBeforeMs || nowMs >= sendByMs) return undefined;
+  const earlier = attemptsOf(operation);
+  // What was prepared for an earlier attempt is out of date.
+  if (earlier !== attemptsOf(basis)) return undefined;
+  return {
+    progress: { state: 'sending', attempt: progress.state === 'unknown' ? { ...attempt, repeat: true } : attempt },
+    instruction,
+    sentClose: command?.kind === 'close' ? { positionId: command.positionId, quantity: command.quantity } : undefined,
+    attemptedAtMs: nowMs,
+    attempts: earlier > 0 ? earlier + 1 : undefined,
+    verdict: undefined,
+  };
+}
+
 function afterSend(
   operation: Operation,
   { token, result, review }: OperationEvent & { type: 'sent' },
@@ -114,53 +150,77 @@ function afterSend(
   }
   const attempt = attemptOf(operation.progress);
   if (attempt?.token !== token) return undefined;
-  if (review) return concluded(review);
+  if (review?.kind === 'concluded') return concluded(review);
+  if (isRecorded(operation.progress)) return undefined;
+
+  // A cancel that repeats another cannot end on its own no, as the earlier one may have worked.
+  const inDoubt = attempt.repeat === true;
+  const attempts = attemptsOf(operation);
+  const again = (pauses: { notBeforeMs?: number; retryAtMs?: number }, sent = attempts): Change => ({
+    progress: inDoubt ? { state: 'unknown', attempt, ...pauses } : { state: 'queued', ...pauses },
+    attempts: sent,
+    verdict,
+  });
+  const isCancel = operation.instruction.kind === 'cancel';
+  const retryAtMs = nowMs + Math.min(2 ** (attempts - 1) * SECOND_MS, MAX_CHECK_INTERVAL_MS);
+  if (review?.kind === 'again') return again(isCancel ? { retryAtMs } : {});
+
   switch (result.kind) {
     case 'accepted':
       return { progress: { state: 'applied' }, verdict };
     case 'part_done':
-      return { progress: { state: 'queued' }, verdict, partDone: true };
+      return { ...again({}), partDone: true };
     case 'no_change':
-      return { progress: { state: 'no_change' }, verdict };
+      return inDoubt ? again({ retryAtMs }) : { progress: { state: 'no_change' }, verdict };
     case 'refused':
+      if (isCancel && result.temporary) return again({ retryAtMs });
+      if (inDoubt) return { progress: { state: 'unknown', attempt, refused: true }, verdict };
       return rejected('venue_refused', verdict);
     case 'not_sent':
-      return { progress: { state: 'queued', notBeforeMs: nowMs + (result.retryAfterMs ?? 0) }, verdict };
-    case 'unclear':
-      return operation.progress.state === 'sending' ? { progress: { state: 'unknown', attempt }, verdict } : undefined;
+      return again({ notBeforeMs: nowMs + (result.retryAfterMs ?? 0) }, attempts - 1);
+    case 'unclear': {
+      if (operation.progress.state !== 'sending') return undefined;
+      const pauses = isCancel && result.provisional ? { retryAtMs: nowMs + SECOND_MS } : {};
+      return { progress: { state: 'unknown', attempt, ...pauses }, verdict, promisedOrderId: result.venueOrderId };
+    }
   }
+}
+
+/** The attempt's answer has been stored, though it has left a cancel unknown. */
+const isRecorded = (progress: Progress): boolean =>
+  progress.state === 'unknown' && (progress.notBeforeMs ?? progress.retryAtMs ?? progress.refused) !== undefined;
+
+/** It waits half as long again as it has waited so far. */
+function afterDeferral({ id, progress, attemptedAtMs = acceptedAtMs(id) }: Operation, nowMs: number): Change {
+  if ((progress.state !== 'queued' && progress.state !== 'unknown') || (progress.retryAtMs ?? 0) > nowMs)
+    return undefined;
+  const pauseMs = Math.min(Math.max((nowMs - attemptedAtMs) / 2, SECOND_MS / 2), MAX_CHECK_INTERVAL_MS / 2);
+  return { progress: { ...progress, retryAtMs: nowMs + Math.ceil(pauseMs) } };
 }
 
 function afterTick(operation: Operation, nowMs: number): Change {
   const { progress, sendByMs = Number.POSITIVE_INFINITY, verdict } = operation;
   if (progress.state === 'queued' && nowMs >= sendByMs) {
-    return rejected('send_by_passed', { message: `Not sent before sendBy. ${verdict?.message ?? ''}`.trim() });
+    const unsent = attemptsOf(operation) > 0 ? 'Not sent again' : 'Not sent';
+    return rejected('send_by_passed', { message: `${unsent} before sendBy. ${verdict?.message ?? ''}`.trim() });
   }
   if (progress.state === 'queued' && nowMs >= (progress.heldUntilMs ?? Infinity))
     return { progress: { state: 'queued' } };
   if (progress.state === 'sending' && nowMs >= progress.attempt.deadlineMs) {
+    const { attempt, answer: result } = progress;
+    if (result) return afterSend(operation, { type: 'sent', token: attempt.token, result }, nowMs);
     const message = 'The sender stopped before it could record an answer.';
-    return { progress: { state: 'unknown', attempt: progress.attempt }, verdict: { message } };
+    return { progress: { state: 'unknown', attempt }, verdict: { message } };
   }
   return undefined;
-}
-
-function afterResolution(operation: Operation, event: OperationEvent & { type: 'resolved' }, nowMs: number): Change {
-  const { progress } = operation;
-  const { outcome, evidence, venueOrderId, by: resolvedBy } = event;
-  if (progress.state !== 'unknown' || (outcome === 'rejected' && nowMs < progress.attempt.quietUntilMs))
-    return undefined;
-  const verdict = { message: `Resolved by ${resolvedBy}: ${evidence}` };
-  if (outcome === 'rejected') return { ...rejected('resolved', verdict), resolvedBy };
-  // Its fills are still the venue's to report.
-  const report: Report | undefined = carriesRef(operation) ? { status: 'acknowledged', venueOrderId } : undefined;
-  return { progress: { state: 'applied' }, verdict, report, resolvedBy };
 }
 
 function afterRestore({ instruction }: Operation, attempt: Attempt): Change {
   return {
     progress: { state: 'unknown', attempt },
     verdict: { message: 'It may have been sent after the moment to which the table was restored.' },
+    // The table may also have forgotten a cancel of it, or its further attempts.
+    resends: undefined,
     // Its new levels would prove an amendment. Its old ones were never noted, so nothing can disprove it.
     instruction:
       instruction.kind === 'amend'
@@ -172,9 +232,10 @@ function afterRestore({ instruction }: Operation, attempt: Attempt): Change {
 function afterLookup(operation: Operation, event: OperationEvent & { type: 'looked_up' }, nowMs: number): Change {
   const { progress } = operation;
   const { finding, basis } = event;
-  if (finding.kind === 'found') return afterReport(operation, finding.report, basis.version !== operation.version);
+  if (finding.kind === 'found') return afterReport(operation, finding.report, event);
+  if (finding.kind === 'failed') return undefined;
+  if (isSettled(operation)) return afterUnseen(operation, event);
   if (progress.state !== 'unknown' || progress.attempt.token !== attemptOf(basis.progress)?.token) return undefined;
-
   if (operation.superseded) return undefined;
 
   const { attempt, absentAtMs } = progress;
@@ -182,38 +243,32 @@ function afterLookup(operation: Operation, event: OperationEvent & { type: 'look
     case 'concluded':
       return concluded(finding);
     case 'part_done':
-      return { progress: { state: 'queued' }, partDone: true };
-    case 'failed':
-      return undefined;
+      return { progress: { state: 'queued' }, attempts: attemptsOf(operation), partDone: true };
     case 'undecided':
-      return absentAtMs === undefined ? undefined : { progress: { state: 'unknown', attempt } };
+      return absentAtMs === undefined ? undefined : { progress: { ...progress, absentAtMs: undefined } };
     case 'absent':
+      if (isRepeatable(operation, nowMs)) return undefined;
       if (event.startedAtMs < attempt.quietUntilMs) return undefined;
       if (absentAtMs === undefined) return { progress: { ...progress, absentAtMs: nowMs } };
       if (event.startedAtMs < absentAtMs + event.settleAfterMs) return undefined;
-      return rejected('not_found_at_venue', { message: 'Two complete lookups after the quiet period found nothing.' });
+      return progress.refused && operation.verdict
+        ? rejected('venue_refused', operation.verdict)
+        : afterProvenAbsent(operation, nowMs);
   }
 }
 
-function afterReport(operation: Operation, fresh: Report, overtaken: boolean): Change {
-  const report = newerReport(operation.report, fresh, overtaken);
-  if (report === operation.report) return undefined;
-  if (report.status === 'rejected') {
-    return { ...rejected('venue_refused', { message: 'The venue lists this order as not carried out.' }), report };
-  }
-  const verdict =
-    operation.progress.state === 'applied' ? operation.verdict : { message: 'Found at the venue by its ref.' };
-  return { progress: { state: 'applied' }, verdict, report };
-}
-
-/** Learning what was not known is no contradiction. */
-function contradicts(before: Operation, after: Operation): boolean {
-  const final = before.progress.state === 'rejected' || (before.report !== undefined && !isResting(before.report));
-  const differs = (fact: 'filledQuantity' | 'averagePrice'): boolean =>
-    before.report?.[fact] !== undefined &&
-    after.report?.[fact] !== undefined &&
-    before.report[fact] !== after.report[fact];
-  return final && (statusOf(before) !== statusOf(after) || differs('filledQuantity') || differs('averagePrice'));
+function afterProvenAbsent(operation: Operation, nowMs: number): Change {
+  const { resends, lost = 0, sendByMs = Infinity } = operation;
+  const verdict = { message: 'Two complete lookups after the quiet period found nothing.' };
+  if (!resends || lost + 1 >= MAX_LOST_ATTEMPTS || nowMs >= sendByMs) return rejected('not_found_at_venue', verdict);
+  return {
+    progress: { state: 'queued' },
+    verdict,
+    attempts: attemptsOf(operation),
+    lost: lost + 1,
+    firstAttemptAtMs: operation.firstAttemptAtMs ?? operation.attemptedAtMs,
+    promisedOrderId: undefined,
+  };
 }
 
 const concluded = ({ ending, message }: Conclusion): Change => ({ progress: ending, verdict: { message } });

@@ -12,6 +12,8 @@ export const GLOSSARY: Readonly<Record<string, string>> = {
   clientOrderId: "Your own id. An order's is unique in its account for good. Outside a batch, it can be the key.",
   comment: 'Yours. It is kept here, and not sent to the venue.',
   sendBy: 'It is not sent to the venue after this time, but rejected.',
+  ifLost:
+    'What follows if it is proven never to have arrived. By default an order is rejected, and a close is sent again.',
   allowDuplicate: 'Overrides `unresolved_duplicate` and `idempotency_key_expired`.',
   stage: 'A leg waits until all earlier stages have settled. The default is 0.',
   dryRun: 'Only checks the orders. It stores nothing, and needs no key.',

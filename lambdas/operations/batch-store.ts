@@ -1,6 +1,6 @@
 import { concurrently } from '../core/concurrently.ts';
 import type { Context } from '../core/context.ts';
-import { type Batch, type BatchState, batchExpiresAtMs } from '../model/batch.ts';
+import { type Batch, type BatchState, batchExpiresAtMs, type LegEntry } from '../model/batch.ts';
 import { rejected } from '../model/conclusion.ts';
 import { type Id, publicId, spreadOf } from '../model/id.ts';
 import type { Operation } from '../model/operation.ts';
@@ -15,12 +15,6 @@ import { operationWrite, readOperation, requireItem } from './operation-store.ts
 /** The largest leg is under 3 KB, so an item of these stays below 400 KB and a full batch below a transaction's 4 MB. */
 const LEGS_PER_ITEM = 100;
 const CREATIONS_AT_ONCE = 16;
-
-/** What is particular to a leg. The rest comes from its batch. */
-export type LegEntry = Pick<
-  Operation,
-  'id' | 'instruction' | 'clientOrderId' | 'comment' | 'sendByMs' | 'leads' | 'announces'
->;
 
 export const legOf = ({ id: batchId, orgId, retentionMs, by }: Batch, entry: LegEntry): Operation => ({
   ...entry,
@@ -58,9 +52,24 @@ export const readBatch = ({ table }: Context, id: Id): Promise<Batch | undefined
 
 export const requireBatch = (context: Context, id: Id): Promise<Batch> => requireItem(context, layout.batch(id));
 
+const manifestLength = ({ plan, liquidation }: Batch): number => plan.length - (liquidation?.added?.length ?? 0);
+
+/** Stores what a review of a liquidation has found. Returns the batch as stored, which may be another review's. */
+export async function storeReview(context: Context, before: Batch, after: Batch): Promise<Batch> {
+  const { plan, shortfall, liquidation } = after;
+  const result = await context.table.write<Batch>({
+    action: 'update',
+    key: layout.batch(before.id),
+    set: { plan, liquidation, version: (before.version ?? 0) + 1, ...(shortfall && { shortfall }) },
+    if: { version: before.version ?? 0 },
+  });
+  return result.written ? { ...after, version: (before.version ?? 0) + 1 } : (result.current ?? before);
+}
+
 /** A restore can hold part of a transaction. */
-export async function hasManifest({ table }: Context, { id, plan }: Batch): Promise<boolean> {
-  const pages = Array.from({ length: Math.ceil(plan.length / LEGS_PER_ITEM) }, (_, page) => layout.manifest(id, page));
+export async function hasManifest({ table }: Context, batch: Batch): Promise<boolean> {
+  const length = Math.ceil(manifestLength(batch) / LEGS_PER_ITEM);
+  const pages = Array.from({ length }, (_, page) => layout.manifest(batch.id, page));
   return (await Promise.all(pages.map((page) => table.get(page)))).every(Boolean);
 }
 
@@ -70,6 +79,8 @@ export async function readLegs(context: Context, batch: Batch): Promise<BatchSta
   const legs = await Promise.all(
     stored.map(async (leg, index) => {
       if (leg) return leg;
+      const added = batch.liquidation?.added?.[index - manifestLength(batch)];
+      if (added) return legOf(batch, added);
       const page = layout.manifest(batch.id, Math.floor(index / LEGS_PER_ITEM));
       const { entries } = await requireItem<{ entries: LegEntry[] }>(context, page);
       return legOf(batch, entries[index % LEGS_PER_ITEM] as LegEntry);

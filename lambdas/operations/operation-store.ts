@@ -1,7 +1,7 @@
 import type { Context } from '../core/context.ts';
 import { stepBetween, stepsAfter } from '../model/history.ts';
 import { accountIdOf, type Id, publicId, serialOf, spreadOf } from '../model/id.ts';
-import { newsOf } from '../model/news.ts';
+import { hasGoneUnknown, newsOf } from '../model/news.ts';
 import { isOpen, isWatched, needsWorkflow, type Operation, statusOf } from '../model/operation.ts';
 import { type OperationEvent, transition } from '../model/transition.ts';
 import { ANNOUNCE, DISPATCH, layout, OPEN_INDEX, openShard } from '../store/layout.ts';
@@ -89,7 +89,8 @@ function report({ log, measure }: Context, before: Operation, after: Operation):
   if (step === 'corrected') {
     log.error('reconciliation break', { ...logFields(after), was: statusOf(before) });
     measure('ReconciliationBreaks');
-  } else if (step === 'unknown') {
+  } else if (step === 'missing') log.error('order missing', logFields(after));
+  else if (hasGoneUnknown(before, after)) {
     log.warn('outcome unknown', { ...logFields(after), cause: after.verdict?.message });
     measure('UnknownOutcomes');
   } else if (step === 'reconciled') log.info('reconciled', logFields(after));

@@ -2,7 +2,7 @@ import type { Context } from '../core/context.ts';
 import { digestOf } from '../core/digest.ts';
 import { accountIdOf, type Id } from '../model/id.ts';
 import type { Instruction } from '../model/instruction.ts';
-import type { Operation } from '../model/operation.ts';
+import { isSettled, type Operation } from '../model/operation.ts';
 import { layout } from '../store/layout.ts';
 import type { Key, Write } from '../store/table.ts';
 import { logFields } from './log-fields.ts';
@@ -12,12 +12,11 @@ import { logFields } from './log-fields.ts';
  * kept apart from the operation's own write, so a reader confirms it against the operation.
  */
 function keyOf(accountId: string, instruction: Instruction): Key | undefined {
+  if (instruction.kind === 'place') return layout.unresolved(accountId, digestOf(instruction.terms));
   // Of the rest, doing one twice comes to the same as doing it once.
-  const economics =
-    instruction.kind === 'place'
-      ? instruction.terms
-      : instruction.kind === 'close' && instruction.quantity && instruction;
-  return economics ? layout.unresolved(accountId, digestOf({ ...economics, native: undefined })) : undefined;
+  if (instruction.kind !== 'close' || !instruction.quantity) return undefined;
+  const { kind, positionId, quantity, byPositionId } = instruction;
+  return layout.unresolved(accountId, digestOf({ kind, positionId, quantity, byPositionId }));
 }
 
 export async function readUnresolved({ table }: Context, accountId: string, instruction: Instruction): Promise<Id[]> {
@@ -25,10 +24,14 @@ export async function readUnresolved({ table }: Context, accountId: string, inst
   return Object.keys((key && (await table.get<object>(key))) ?? {});
 }
 
+/** One that is to be sent again stays in the way of its twin. */
+const isUnresolved = (operation: Operation): boolean =>
+  operation.progress.state === 'unknown' || (operation.lost !== undefined && !isSettled(operation));
+
 export function unresolvedWrites(before: Operation, after: Operation): Write[] {
-  const unknown = after.progress.state === 'unknown';
-  const key = unknown !== (before.progress.state === 'unknown') && keyOf(accountIdOf(after.id), after.instruction);
-  return key ? [{ action: 'update', key, ...(unknown ? { set: { [after.id]: true } } : { remove: [after.id] }) }] : [];
+  const open = isUnresolved(after);
+  const key = open !== isUnresolved(before) && keyOf(accountIdOf(after.id), after.instruction);
+  return key ? [{ action: 'update', key, ...(open ? { set: { [after.id]: true } } : { remove: [after.id] }) }] : [];
 }
 
 export async function noteUnresolved({ table, log }: Context, before: Operation, after: Operation): Promise<void> {

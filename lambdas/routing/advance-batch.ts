@@ -1,13 +1,14 @@
 import { requireAccount } from '../accounts/account.ts';
 import { concurrently } from '../core/concurrently.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
-import type { Batch, BatchState } from '../model/batch.ts';
+import { awaitsReview, type Batch, type BatchState } from '../model/batch.ts';
 import { carriesRef, isSettled, type Operation } from '../model/operation.ts';
-import { allowance, turnOf } from '../model/pacing.ts';
+import { allowance, turnOf, waitsOf } from '../model/pacing.ts';
 import { ensureLegs, retire } from '../operations/batch-store.ts';
 import { applyEvents } from '../operations/operation-store.ts';
 import { byAccount } from './by-account.ts';
 import type { Job } from './job.ts';
+import { reviewLiquidation } from './liquidation/review.ts';
 import { refreshAll } from './refresh.ts';
 import { route } from './send.ts';
 
@@ -21,46 +22,63 @@ export interface Advance extends BatchState {
 }
 
 /** Sends the legs whose turn has come, for as long as that gets anywhere and the invocation has time. */
-export async function advanceBatch(context: Context, batch: Batch): Promise<Advance> {
+export async function advanceBatch(context: Context, known: Batch): Promise<Advance> {
+  const { clock } = context;
+  let batch = known;
   const created = await ensureLegs(context, batch);
   const legs = new Map(created.legs.map((leg) => [leg.id, leg]));
   const state = (): BatchState => ({ batch, legs: [...legs.values()] });
   const keep = (leg: Operation): void => void legs.set(leg.id, leg);
-  const settledCount = (): number => state().legs.filter(isSettled).length;
+  const headway = (): number => legs.size + state().legs.filter(isSettled).length;
   // No leg starts in the second half of the invocation, so that each has time for its answer.
-  const untilMs = (context.clock.nowMs() + stopAtMs(context)) / 2;
+  const untilMs = (clock.nowMs() + stopAtMs(context)) / 2;
   const stopped = new Set<string>();
 
-  async function sendAll(job: Job, ready: Operation[]): Promise<void> {
-    await concurrently(ready, LEGS_AT_ONCE_PER_ACCOUNT, async (leg) => {
-      if (stopped.has(job.account.id) || context.clock.nowMs() >= untilMs) return;
-      const routed = await route(job, leg);
-      keep(routed);
-      // The venue is down or throttling, and would turn the rest away too.
-      if (routed.progress.state === 'queued' && routed.attemptedAtMs !== leg.attemptedAtMs) stopped.add(job.account.id);
-    });
+  async function sendOne(job: Job, leg: Operation): Promise<void> {
+    if (stopped.has(job.account.id) || clock.nowMs() >= untilMs) return;
+    const routed = await route(job, leg);
+    const waiting = leg.instruction.kind === 'cancel' ? [...waitsOf(state()).keys()] : [];
+    keep(routed);
+    // The venue is down or throttling, and would turn the rest away too.
+    const turnedAway = routed.progress.state === 'queued' && routed.progress.notBeforeMs !== undefined;
+    if (turnedAway && routed.attemptedAtMs !== leg.attemptedAtMs) stopped.add(job.account.id);
+
+    // A close follows its last cancel at once, however long the cancels in other symbols take.
+    const stillWaiting = waiting.length > 0 ? waitsOf(state()) : undefined;
+    for (const id of waiting) if (!stillWaiting?.has(id)) await sendOne(job, legs.get(id) as Operation);
   }
+
+  const sendAll = (job: Job, ready: Operation[]): Promise<unknown> =>
+    concurrently(ready, LEGS_AT_ONCE_PER_ACCOUNT, (leg) => sendOne(job, leg));
 
   async function sendPaced(job: Job, due: Operation[]): Promise<number> {
     const ofAccount = byAccount(state().legs).get(job.account.id) ?? [];
-    const { now, moreAtMs } = allowance(job.account, ofAccount, due, context.clock.nowMs());
+    const { now, moreAtMs } = allowance(job.account, ofAccount, due, clock.nowMs());
     await sendAll(job, now);
     return moreAtMs;
   }
 
+  const jobFor = async (accountId: string): Promise<Job> => ({
+    context,
+    account: await requireAccount(context, batch.orgId, accountId),
+    hurried: true,
+  });
   const eachAccount = <T>(operations: Operation[], work: (job: Job, own: Operation[]) => Promise<T>): Promise<T[]> =>
-    concurrently(byAccount(operations), ACCOUNTS_AT_ONCE, async ([accountId, own]) =>
-      work({ context, account: await requireAccount(context, batch.orgId, accountId), hurried: true }, own),
-    );
+    concurrently(byAccount(operations), ACCOUNTS_AT_ONCE, async ([id, own]) => work(await jobFor(id), own));
 
   for (const leg of created.legs) keep(await applyEvents(context, leg, { type: 'tick' }));
   let moreAtMs: number[] = [];
-  for (let before = -1; settledCount() > before && context.clock.nowMs() < untilMs; ) {
-    before = settledCount();
-    const filling = turnOf(state()).blocking.filter((leg) => isSettled(leg) && carriesRef(leg));
+  for (let before = -1; headway() > before && clock.nowMs() < untilMs; ) {
+    before = headway();
+    const filling = turnOf(state(), clock.nowMs()).blocking.filter((leg) => isSettled(leg) && carriesRef(leg));
     await eachAccount(filling, async (job, own) => (await refreshAll(job, own)).forEach(keep));
-    await eachAccount(turnOf(state()).unstaged, sendAll);
-    moreAtMs = await eachAccount(turnOf(state()).due, sendPaced);
+    moreAtMs = await eachAccount(turnOf(state(), clock.nowMs()).due, sendPaced);
+    await eachAccount(turnOf(state(), clock.nowMs()).unstaged, sendAll);
+    if (!awaitsReview(batch)) continue;
+
+    const reviewed = await reviewLiquidation(await jobFor(batch.accountIds[0] as string), state());
+    batch = reviewed.batch;
+    reviewed.legs.forEach(keep);
   }
   await retire(context, state());
   return { ...state(), notBeforeMs: moreAtMs.length > 0 ? Math.min(...moreAtMs) : 0 };

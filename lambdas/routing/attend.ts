@@ -2,11 +2,11 @@ import { type Account, requireAccount } from '../accounts/account.ts';
 import { pollUntil } from '../core/clock.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
 import { DEFAULT_VENUE_TIMEOUT_MS, WORKFLOW_START_MS } from '../core/timing.ts';
-import { type BatchState, isBatch, isUrgent, type Trade } from '../model/batch.ts';
+import { awaitsReview, type BatchState, isBatch, isBatchSettled, isUrgent, type Trade } from '../model/batch.ts';
 import { rejected } from '../model/conclusion.ts';
 import { accountIdOf } from '../model/id.ts';
 import { isSettled, type Operation } from '../model/operation.ts';
-import { ensureLegs, leaveToWorkflow, readLegs } from '../operations/batch-store.ts';
+import { ensureLegs, leaveToWorkflow, readLegs, requireBatch } from '../operations/batch-store.ts';
 import { interrupted } from '../operations/log-fields.ts';
 import { applyEvents, requireOperation } from '../operations/operation-store.ts';
 import { advanceBatch } from './advance-batch.ts';
@@ -52,11 +52,16 @@ export async function attend(context: Context, trade: Trade, attendance: Attenda
     const awaited = (operation: Operation): boolean =>
       operation.progress.state === 'sending' ||
       (!tried && operation.progress.state === 'queued' && !operation.attemptedAtMs);
-    current = await watch(context, current, untilMs, awaited);
+    const isUnreviewed = (one: Trade): boolean => !tried && legsOf(one).every(isSettled) && !isTradeSettled(one);
+    current = await watch(context, current, untilMs, (one) => legsOf(one).some(awaited) || isUnreviewed(one));
   }
-  current = await watch(context, current, waitUntilMs, (operation) => !isSettled(operation));
+  current = await watch(context, current, waitUntilMs, (one) => !isTradeSettled(one));
   return sendsNowOrNever ? withdrawUnsent(context, current) : current;
 }
+
+const legsOf = (trade: Trade): Operation[] => (isBatch(trade) ? trade.legs : [trade]);
+
+const isTradeSettled = (trade: Trade): boolean => (isBatch(trade) ? isBatchSettled(trade) : isSettled(trade));
 
 async function attendOperation(job: Job, operation: Operation, { first, inline }: Attendance): Promise<Operation> {
   if (!first) return reconcile(job, operation);
@@ -73,7 +78,7 @@ async function attendBatch(
   { first, inline }: Attendance,
 ): Promise<BatchState> {
   const state = await (first && inline && isUrgent(batch) ? advanceBatch : ensureLegs)(context, batch);
-  if (isUrgent(batch) && !state.legs.every(isSettled)) await leaveToWorkflow(context, batch);
+  if (isUrgent(batch) && !isBatchSettled(state)) await leaveToWorkflow(context, batch);
   return state;
 }
 
@@ -81,18 +86,26 @@ async function watch(
   context: Context,
   known: Trade,
   untilMs: number,
-  awaited: (operation: Operation) => boolean,
+  isAwaited: (trade: Trade) => boolean,
 ): Promise<Trade> {
   let trade = known;
   const polls = pollUntil(context.clock, untilMs);
-  while ((isBatch(trade) ? trade.legs : [trade]).some(awaited) && !(await polls.next()).done) {
-    trade = isBatch(trade) ? await readLegs(context, trade.batch) : await requireOperation(context, trade.id);
+  while (isAwaited(trade) && !(await polls.next()).done) {
+    if (!isBatch(trade)) trade = await requireOperation(context, trade.id);
+    // A liquidation can gain legs.
+    else
+      trade = await readLegs(
+        context,
+        awaitsReview(trade.batch) ? await requireBatch(context, trade.batch.id) : trade.batch,
+      );
   }
   return trade;
 }
 
 async function withdrawUnsent(context: Context, trade: Trade): Promise<Trade> {
-  const withdraw = (operation: Operation): Promise<Operation> => {
+  const withdraw = async (operation: Operation): Promise<Operation> => {
+    // A cancel is wanted however late it comes.
+    if (operation.instruction.kind === 'cancel') return operation;
     const conclusion = rejected('not_sent', `It could not be sent. ${operation.verdict?.message ?? ''}`.trim());
     return applyEvents(context, operation, { type: 'withdraw', conclusion });
   };

@@ -1,5 +1,6 @@
 import type { Account } from '../accounts/account.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
+import { EXIT_READ_TIMEOUT_MS } from '../core/timing.ts';
 import type { Operation } from '../model/operation.ts';
 import type { Finding, OperationEvent } from '../model/transition.ts';
 import { logFields } from '../operations/log-fields.ts';
@@ -10,10 +11,14 @@ export interface Job {
   account: Account;
   /** Someone is waiting for an answer, so a lookup gets one venue timeout in all rather than the whole invocation. */
   hurried?: boolean;
+  /** The read only helps an exit, which goes without it if it is slow. */
+  optional?: boolean;
 }
 
-export const lookUntilMs = ({ context, account, hurried }: Job): number =>
-  stopAtMs(context, hurried ? account.venue.timeoutMs : undefined);
+export function lookUntilMs({ context, account, hurried, optional }: Job): number {
+  const { timeoutMs } = account.venue;
+  return stopAtMs(context, optional ? Math.min(timeoutMs, EXIT_READ_TIMEOUT_MS) : hurried ? timeoutMs : undefined);
+}
 
 /** Call it before looking. It gives the function that turns what was found into an event. */
 export function beginLookup({ context, account }: Job): (basis: Operation, finding: Finding) => OperationEvent {

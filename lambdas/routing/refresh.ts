@@ -1,6 +1,6 @@
 import { venueOf } from '../accounts/connection.ts';
 import { acceptedAtMs, refOf } from '../model/id.ts';
-import { isOrder, type Operation } from '../model/operation.ts';
+import { isOrder, type Operation, venueSymbolOf } from '../model/operation.ts';
 import { applyEvents } from '../operations/operation-store.ts';
 import type { Sighting, Wanted } from '../venues/venue.ts';
 import { beginLookup, type Job, lookUntilMs } from './job.ts';
@@ -8,15 +8,17 @@ import { beginLookup, type Job, lookUntilMs } from './job.ts';
 const UNANSWERED: Sighting = { kind: 'failed', message: 'The adapter gave no answer for this order.' };
 
 export function wantedFor(operation: Operation): Wanted {
-  const { id, instruction, report, progress } = operation;
+  const { id, instruction, report, progress, promisedOrderId, lost } = operation;
+  const close = instruction.kind === 'close' ? (operation.sentClose ?? instruction) : undefined;
   return {
     ref: refOf(id),
-    venueOrderId: report?.venueOrderId,
+    venueOrderId: report?.venueOrderId ?? promisedOrderId,
     sinceMs: acceptedAtMs(id),
     known: report,
     watched: progress.state === 'rejected',
-    ...(isOrder(operation) && { terms: operation.instruction.terms }),
-    ...(instruction.kind === 'close' && { closes: instruction.positionId, terms: { quantity: instruction.quantity } }),
+    resent: lost !== undefined,
+    ...(isOrder(operation) && { terms: { ...operation.instruction.terms, symbol: venueSymbolOf(operation) } }),
+    ...(close && { closes: close.positionId, terms: { quantity: close.quantity } }),
   };
 }
 

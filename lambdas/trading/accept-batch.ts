@@ -1,25 +1,28 @@
 import type { Context } from '../core/context.ts';
 import type { Plan } from '../idempotency/command.ts';
-import { type Batch, isUrgent, type Trade } from '../model/batch.ts';
+import { type Batch, type BatchState, isUrgent, type LegEntry, type PlanEntry } from '../model/batch.ts';
 import { newId, publicId } from '../model/id.ts';
-import { batchWrites, type LegEntry, legOf } from '../operations/batch-store.ts';
+import { batchWrites, legOf } from '../operations/batch-store.ts';
 import type { Acceptance } from './trading-command.ts';
 
-export interface NewLeg extends Omit<LegEntry, 'id' | 'leads' | 'announces'> {
+export interface NewLeg extends Omit<LegEntry, 'id' | 'leads' | 'announces'>, Omit<PlanEntry, 'id'> {
   accountId: string;
-  stage?: number;
 }
 
 export function acceptBatch(
   context: Context,
   { call, keyHash, announces }: Acceptance,
-  about: Pick<Batch, 'kind' | 'accountIds' | 'shortfall'>,
+  about: Pick<Batch, 'kind' | 'accountIds' | 'shortfall' | 'liquidation' | 'version'>,
   newLegs: NewLeg[],
-): Plan<Trade> {
+): Plan<BatchState> {
   const nowMs = context.clock.nowMs();
   const { orgId } = call.caller;
-  const entries = newLegs.map(({ accountId, stage: _, ...entry }, index) => ({
-    ...entry,
+  const entries = newLegs.map(({ accountId, instruction, clientOrderId, comment, sendByMs, resends }, index) => ({
+    instruction,
+    clientOrderId,
+    comment,
+    sendByMs,
+    resends,
     id: newId(accountId, keyHash, nowMs, index),
     announces: announces(accountId),
     leads: newLegs.findIndex((leg) => leg.accountId === accountId) === index || undefined,
@@ -31,7 +34,10 @@ export function acceptBatch(
     keyHash,
     retentionMs: context.settings.keyRetentionMs,
     by: call.attribution,
-    plan: entries.map(({ id }, index) => ({ id, stage: newLegs[index]?.stage })),
+    plan: entries.map(({ id }, index) => {
+      const { stage, after, symbol, covers } = newLegs[index] as NewLeg;
+      return { id, stage, after, symbol, covers };
+    }),
   };
   const value = { batch, legs: entries.map((entry) => legOf(batch, entry)) };
   return {

@@ -1,5 +1,5 @@
 import type { Context } from '../core/context.ts';
-import { DEFAULT_SEND_WITHIN_MS } from '../core/timing.ts';
+import { DEFAULT_SEND_WITHIN_MS, RESEND_WITHIN_MS } from '../core/timing.ts';
 import type { Plan } from '../idempotency/command.ts';
 import type { Trade } from '../model/batch.ts';
 import { newId, publicId } from '../model/id.ts';
@@ -28,7 +28,8 @@ export function newOperation(
     clientOrderId,
     comment,
     // A cancel is wanted however late it comes.
-    sendByMs: intent.sendByMs ?? (instruction.kind === 'cancel' ? undefined : nowMs + DEFAULT_SEND_WITHIN_MS),
+    sendByMs: intent.sendByMs ?? (instruction.kind === 'cancel' ? undefined : nowMs + sendWithinMs(intent)),
+    resends: intent.ifLost === 'resend' || undefined,
     keyHash: ordinal === 0 ? keyHash : undefined,
     retentionMs: context.settings.keyRetentionMs,
     by: call.attribution,
@@ -36,6 +37,10 @@ export function newOperation(
     progress: { state: 'queued', heldUntilMs: call.inline ? context.deadlineMs : undefined },
   };
 }
+
+/** A close has the longer deadline wherever it could have asked to be resent, as it must outwait a short outage too. */
+const sendWithinMs = ({ instruction, ifLost }: Intent): number =>
+  ifLost === 'resend' || (instruction.kind === 'close' && ifLost) ? RESEND_WITHIN_MS : DEFAULT_SEND_WITHIN_MS;
 
 export function planOperation(context: Context, operation: Operation, ...more: Write[]): Plan<Trade> {
   return {

@@ -1,62 +1,65 @@
 import { venueOf } from '../accounts/connection.ts';
 import { refOf } from '../model/id.ts';
 import type { OrderTarget } from '../model/instruction.ts';
-import { isOrder, isSettled, type Operation } from '../model/operation.ts';
-import { isResting } from '../model/report.ts';
-import { openOperations } from '../operations/list-operations.ts';
+import { isOrder, isSettled, type Operation, type Order, venueSymbolOf } from '../model/operation.ts';
 import { type Job, lookUntilMs } from '../routing/job.ts';
+import { isLive } from '../routing/liquidation/scope.ts';
 import { refreshAll } from '../routing/refresh.ts';
-import type { Position, Reading } from '../venues/venue.ts';
-import type { NewLeg } from './accept-batch.ts';
+import type { OpenOrder } from '../venues/venue.ts';
 
-/** What a cancel-all or a liquidation finds to act on. A `shortfall` says what it could not see. */
-
-export type Positions = Reading<Position[]> & { shortfall?: string };
-
-/** Closing what a cached list shows is better than closing nothing, but it cannot be called complete. */
-export async function positionsFor(job: Job): Promise<Positions> {
-  const venue = venueOf(job.context, job.account);
-  const fresh = await venue.positions(lookUntilMs(job), true);
-  if (fresh.kind === 'read') return fresh;
-  const shortfall = `A position that was opened just now may have been missed. ${fresh.message}`;
-  return { ...(await venue.positions(lookUntilMs(job))), shortfall };
+/** An order that a cancel-all or a liquidation is to cancel. */
+export interface CancelTarget {
+  target: OrderTarget;
+  symbol: string;
+  /** Absent for one that was placed outside Orderonce. */
+  order?: Order;
+  /** Absent for one that the venue does not list. */
+  listed?: OpenOrder;
 }
 
-export async function cancelsFor(
+export interface CancelTargets {
+  targets: CancelTarget[];
+  /** Our orders that turned out to have ended. */
+  ended: Order[];
+  /** The symbols of all the orders that the venue lists, wanted or not. */
+  symbols: string[];
+  /** What could not be seen. */
+  shortfall?: string;
+}
+
+/** `operations` are the account's, with all the open ones among them. */
+export async function cancelTargets(
   job: Job,
-  wanted: (terms: { symbol: string }) => boolean,
-): Promise<{ cancels: NewLeg[]; shortfall?: string }> {
-  const { context, account } = job;
-  const reading = await venueOf(context, account).openOrders(lookUntilMs(job));
-  const listed = reading.kind === 'read' ? reading.value.filter(wanted) : [];
-  const tickets = new Set<string | undefined>(listed.map(({ venueOrderId }) => venueOrderId));
-  const isLive = (order: Operation): boolean => !isSettled(order) || isResting(order.report);
-  const open = (await openOperations(context, account.id)).filter(
-    (order) => isOrder(order) && wanted(order.instruction.terms) && isLive(order),
-  );
+  operations: Operation[],
+  wanted: (symbol: string) => boolean,
+): Promise<CancelTargets> {
+  const reading = await venueOf(job.context, job.account).openOrders(lookUntilMs(job));
+  const all = reading.kind === 'read' ? reading.value : [];
+  const rows = new Map(all.flatMap((row) => [row.venueOrderId, row.ref ?? row.venueOrderId].map((id) => [id, row])));
+  const rowOf = ({ id, report }: Order): OpenOrder | undefined =>
+    rows.get(report?.venueOrderId ?? '') ?? rows.get(refOf(id));
+  const open = operations.filter(isOrder).filter((order) => wanted(venueSymbolOf(order)) && isLive(order));
 
   // One that the venue does not list has probably filled, but the list can lag, so each is asked about.
-  const isDoubtful = (order: Operation): boolean =>
-    reading.kind === 'read' && isSettled(order) && !tickets.has(order.report?.venueOrderId);
-  const ours = [
-    ...open.filter((order) => !isDoubtful(order)),
-    ...(await refreshAll(job, open.filter(isDoubtful))).filter(isLive),
-  ];
-  const covered = new Set(ours.flatMap(({ id, report }) => [refOf(id), report?.venueOrderId]));
-  const others = listed.filter(({ ref = '', venueOrderId }) => !covered.has(ref) && !covered.has(venueOrderId));
+  const isDoubtful = (order: Order): boolean => reading.kind === 'read' && isSettled(order) && !rowOf(order);
+  const asked = (await refreshAll(job, open.filter(isDoubtful))).filter(isOrder);
+  const ours = [...open.filter((order) => !isDoubtful(order)), ...asked.filter(isLive)].map(
+    (order): CancelTarget => ({
+      target: { orderId: order.id },
+      symbol: venueSymbolOf(order),
+      order,
+      listed: rowOf(order),
+    }),
+  );
+  const covered = new Set(ours.map(({ listed }) => listed));
+  const others = all
+    .filter((row) => wanted(row.symbol) && !covered.has(row))
+    .map((listed): CancelTarget => ({ target: { venueOrderId: listed.venueOrderId }, symbol: listed.symbol, listed }));
 
-  const leg = (target: OrderTarget, stage?: number): NewLeg => ({
-    accountId: account.id,
-    instruction: { kind: 'cancel', target },
-    stage,
-  });
   return {
-    cancels: [
-      // Those still unsent come first. One that is unknown may take minutes, so the closes do not wait for it.
-      ...ours.filter((order) => !isSettled(order)).map(({ id }) => leg({ orderId: id })),
-      ...ours.filter(isSettled).map(({ id }) => leg({ orderId: id }, 0)),
-      ...others.map(({ venueOrderId }) => leg({ venueOrderId }, 0)),
-    ],
+    targets: [...ours, ...others],
+    ended: asked.filter((order) => !isLive(order)),
+    symbols: all.map(({ symbol }) => symbol),
     // With the venue down our own orders can still be stopped, and those that are queued most need it.
     shortfall:
       reading.kind === 'failed' ? `Orders placed outside Orderonce were not canceled. ${reading.message}` : undefined,

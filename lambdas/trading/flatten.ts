@@ -1,27 +1,29 @@
 import { unlessDeleted } from '../accounts/account.ts';
 import { venueOf } from '../accounts/connection.ts';
+import type { Limits } from '../accounts/limits.ts';
 import { readOrganisation } from '../accounts/organisation.ts';
+import { namesOf, readSymbolRule } from '../accounts/symbol-rules.ts';
 import { auditWrites } from '../audit/audit-event.ts';
 import type { Context } from '../core/context.ts';
-import { notFound, refuse, refuseField, refuseFields } from '../core/refusal.ts';
-import { DEFAULT_SEND_WITHIN_MS, LIQUIDATE_WITHIN_MS } from '../core/timing.ts';
+import { notFound, type Refusal, refuseField, refuseFields } from '../core/refusal.ts';
+import { DEFAULT_SEND_WITHIN_MS, RESEND_WITHIN_MS } from '../core/timing.ts';
+import { readCredential } from '../credentials/credential.ts';
 import { readAccountFor } from '../credentials/reach.ts';
-import { namesOf, readSymbolRule } from '../guards/symbol-rules.ts';
-import type { BatchKind } from '../model/batch.ts';
+import { refuseOtherSymbols } from '../guards/key-symbols.ts';
 import type { Native } from '../model/instruction.ts';
 import { isSameSymbol } from '../model/terms.ts';
+import type { Job } from '../routing/job.ts';
+import { queueStopWrites, scopeKey } from '../routing/queue-stop.ts';
 import { acceptBatch, type NewLeg } from './accept-batch.ts';
 import { deadlineObjection } from './admission.ts';
-import { cancelsFor, type Positions, positionsFor } from './flatten-targets.ts';
+import { type FlattenKind, type FlattenLegs, flattenLegs } from './flatten-legs.ts';
 import { type TradingCall, type TradingCommand, tradingCommand } from './trading-command.ts';
 
 /** Keeps the plan in one item, and the answer far below Lambda's 6 MB. */
 const MAX_LEGS = 2_000;
 
-const NO_POSITIONS: Positions = { kind: 'read', value: [] };
-
 export interface Flatten {
-  kind: Exclude<BatchKind, 'orders'>;
+  kind: FlattenKind;
   accountId: string;
   symbol?: string;
   sendByMs?: number;
@@ -30,7 +32,7 @@ export interface Flatten {
   native?: Native;
 }
 
-/** Cancels orders, closes positions, or both. Which ones is fixed at acceptance, so a retry never touches a later one. */
+/** Cancels orders, closes positions, or both. Its scope is fixed at acceptance, so a retry never touches a later order. */
 export function flatten(context: Context, call: TradingCall, input: Flatten): TradingCommand {
   const { kind, accountId, symbol, sendByMs, clientOrderId, comment, native } = input;
 
@@ -38,44 +40,53 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
     fields: { route: kind, accountId, symbol, clientOrderId, comment, native: native && JSON.stringify(native) },
     isSlow: () => true,
     async read() {
-      const [account, organisation] = await Promise.all([
-        readAccountFor(context, call.caller, accountId),
-        readOrganisation(context, call.caller.orgId),
+      const { caller } = call;
+      const [account, organisation, credential] = await Promise.all([
+        readAccountFor(context, caller, accountId),
+        readOrganisation(context, caller.orgId),
+        readCredential(context, caller.orgId, caller.credentialId),
       ]);
-      return { account, organisation };
+      return { account, organisation, keyLimits: credential?.grant.limits };
     },
 
-    async plan({ account }, acceptance) {
+    async plan({ account, keyLimits }, acceptance) {
       if (!account || !unlessDeleted(account)) return notFound('account');
-      const names = namesOf(symbol, await readSymbolRule(context, account, symbol));
-      const wanted = (other: { symbol: string }): boolean =>
-        symbol === undefined || names.some((name) => isSameSymbol(name, other.symbol));
-      const venue = venueOf(context, account);
-      const unsupported = venue.unsupported({ kind: 'close', positionId: '', native });
+      const unsupported = venueOf(context, account).unsupported({ kind: 'close', positionId: '', native });
       const objection = unsupported.length > 0 ? refuseFields(unsupported) : deadlineObjection(context, sendByMs);
       if (objection) return objection;
 
-      const job = { context, account, hurried: true };
-      const { cancels, shortfall: uncanceled } =
-        kind === 'close_symbol' ? { cancels: [], shortfall: undefined } : await cancelsFor(job, wanted);
-      // Read after the orders, so that one which has filled meanwhile is among the positions.
-      const positions = kind === 'cancel_all' ? NO_POSITIONS : await positionsFor(job);
-      if (positions.kind === 'failed') return refuse('venue_unreachable', `Nothing was done. ${positions.message}`);
-
       const closeByMs =
-        sendByMs ?? context.clock.nowMs() + (kind === 'liquidate' ? LIQUIDATE_WITHIN_MS : DEFAULT_SEND_WITHIN_MS);
+        sendByMs ?? context.clock.nowMs() + (kind === 'liquidate' ? RESEND_WITHIN_MS : DEFAULT_SEND_WITHIN_MS);
+      const found = await legsInScope({ context, account, hurried: true }, input, keyLimits, closeByMs);
+      if (found.kind === 'refused') return found;
+      const { symbols } = found;
+
+      // A MetaTrader-style call has no word for a close that is sent again later.
+      const asAsked = kind === 'close_symbol' ? { resends: undefined } : {};
       const legs: NewLeg[] = [
-        ...cancels.map((leg) => ({ ...leg, sendByMs })),
-        ...positions.value.filter(wanted).map(({ id: positionId }): NewLeg => {
-          const instruction = { kind: 'close', positionId, native } as const;
-          return { accountId, instruction, stage: 1, sendByMs: closeByMs, clientOrderId, comment };
-        }),
+        ...found.cancels.map((leg) => ({ ...leg, sendByMs })),
+        ...found.closes.map((leg) => ({
+          ...leg,
+          ...asAsked,
+          instruction: { ...leg.instruction, native },
+          clientOrderId,
+          comment,
+        })),
       ];
       if (legs.length > MAX_LEGS)
         return refuseField('symbol', `must narrow ${legs.length} orders and positions down to ${MAX_LEGS}`);
+      const meant = legs.length === 0 && symbol !== undefined ? withSuffix(symbol, found.held) : undefined;
+      if (meant) return refuseField('symbol', `matches nothing on this account, which has ${meant}; use that name`);
 
-      const shortfall = [uncanceled, positions.shortfall].filter(Boolean).join(' ') || undefined;
-      const plan = acceptBatch(context, acceptance, { kind, accountIds: [accountId], shortfall }, legs);
+      const liquidation = { symbols, closeByMs, clientOrderId, announces: acceptance.announces(accountId) };
+      const about = { kind, accountIds: [accountId], shortfall: found.shortfall };
+      const plan = acceptBatch(
+        context,
+        acceptance,
+        kind === 'liquidate' ? { ...about, liquidation, version: 0 } : about,
+        legs,
+      );
+      if (kind !== 'close_symbol') plan.writes.push(...queueStopWrites(accountId, plan.value.batch, symbols));
       // With no leg to carry its attribution, the call needs an event to be in the account's log.
       const nothing = {
         type: `trade.${kind}`,
@@ -87,3 +98,33 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
     },
   });
 }
+
+/** `symbols` is the scope: absent for the whole account. A key that is kept to some symbols never has that scope. */
+async function legsInScope(
+  job: Job,
+  { kind, symbol }: Flatten,
+  keyLimits: Limits | undefined,
+  closeByMs: number,
+): Promise<(FlattenLegs & { symbols?: string[] }) | Refusal> {
+  const { context, account } = job;
+  const keysOf = (names: string[]): string[] => [
+    ...new Set(names.map((name) => scopeKey(venueOf(context, account), kind, name))),
+  ];
+  if (symbol !== undefined) {
+    const symbols = keysOf(namesOf(symbol, await readSymbolRule(context, account, symbol)));
+    const barred = await refuseOtherSymbols(context, keyLimits, account, [symbol]);
+    const found = barred ?? (await flattenLegs(job, kind, symbols, closeByMs));
+    return found.kind === 'refused' ? found : { ...found, symbols };
+  }
+
+  const found = await flattenLegs(job, kind, undefined, closeByMs);
+  if (found.kind === 'refused' || !keyLimits?.symbols) return found;
+  const barred = await refuseOtherSymbols(context, keyLimits, account, found.actsOn);
+  return barred ?? { ...found, symbols: keysOf([...found.actsOn, ...keyLimits.symbols]) };
+}
+
+/** Brokers add marks of their own to a symbol, as in `EURUSD.r` and `EURUSDm`. "Nothing to close" would mislead. */
+const withSuffix = (symbol: string, held: string[]): string | undefined =>
+  held.find(
+    (name) => isSameSymbol(name.slice(0, symbol.length), symbol) && /^[^A-Z0-9/]/.test(name.slice(symbol.length)),
+  );

@@ -2,7 +2,7 @@ import { concurrently } from '../core/concurrently.ts';
 import type { Context } from '../core/context.ts';
 import { digestOf } from '../core/digest.ts';
 import { type FieldError, type Refusal, refuseFields } from '../core/refusal.ts';
-import { MAX_SEND_WITHIN_MS } from '../core/timing.ts';
+import { MAX_SEND_WITHIN_MS, RESEND_WITHIN_MS } from '../core/timing.ts';
 import type { Caller } from '../credentials/api-key.ts';
 import type { Call } from '../idempotency/command.ts';
 import { sendWithinMs } from '../model/pacing.ts';
@@ -65,13 +65,17 @@ export async function checkBatch(
   const needsMs = admitted.map(({ account }) =>
     sendWithinMs(account, stages > 1 ? orders.length : (counts.get(account.id) ?? 0), stages),
   );
-  const byMs = context.clock.nowMs() + Math.min(Math.max(...needsMs), MAX_SEND_WITHIN_MS);
-  return admitted.map(({ intent: { accountId, instruction, clientOrderId, comment, sendByMs = byMs } }, index) => ({
+  const resendMs = orders.some(({ ifLost }) => ifLost === 'resend') ? RESEND_WITHIN_MS : 0;
+  const byMs = (extraMs: number): number =>
+    context.clock.nowMs() + Math.min(Math.max(...needsMs) + extraMs, MAX_SEND_WITHIN_MS);
+  return admitted.map(({ intent: { accountId, instruction, clientOrderId, comment, sendByMs, ifLost } }, index) => ({
     accountId,
     instruction,
     clientOrderId,
     comment,
-    sendByMs,
+    // A later stage has to outwait the resending of an earlier one.
+    sendByMs: sendByMs ?? byMs(ifLost === 'resend' || stages > 1 ? resendMs : 0),
+    resends: ifLost === 'resend' || undefined,
     stage: orders[index]?.stage,
   }));
 }

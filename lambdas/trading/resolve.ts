@@ -1,20 +1,22 @@
 import { isoTime } from '../core/clock.ts';
 import type { Context } from '../core/context.ts';
-import { notFound, type Refusal, refuse, refuseField } from '../core/refusal.ts';
+import { compare } from '../core/decimal.ts';
+import { type FieldError, notFound, type Refusal, refuse, refuseField, refuseFields } from '../core/refusal.ts';
 import type { Caller } from '../credentials/api-key.ts';
 import { readAccountFor } from '../credentials/reach.ts';
 import { type Change, changed } from '../idempotency/change.ts';
 import type { Attribution } from '../model/attribution.ts';
 import { accountIdOf, type Id, publicId } from '../model/id.ts';
-import { carriesRef, type Operation, outcomeOf } from '../model/operation.ts';
-import type { Resolution } from '../model/transition.ts';
+import { carriesRef, currentTerms, isOrder, type Operation, outcomeOf } from '../model/operation.ts';
+import { isResolvable, type Resolution } from '../model/resolution.ts';
 import { keyTtlWrites } from '../operations/key-lifetime.ts';
 import { advanced, operationWrite, readOperation } from '../operations/operation-store.ts';
 import { unresolvedWrites } from '../operations/unresolved.ts';
 import { reconcile } from '../routing/reconcile.ts';
 import type { Write } from '../store/table.ts';
+import { otherOwnerOf } from './ticket-owner.ts';
 
-/** A person settles what the venue's API could not prove. It sends nothing. */
+/** A person settles what the venue's API could not prove, or ends an order that it no longer shows. It sends nothing. */
 export async function resolve(
   context: Context,
   { caller, attribution }: { caller: Caller; attribution: Attribution },
@@ -26,32 +28,61 @@ export async function resolve(
     readOperation(context, id),
   ]);
   if (!account || !known) return notFound('operation');
-  if (resolution.venueOrderId && !(resolution.outcome === 'applied' && carriesRef(known)))
-    return refuseField('venueOrderId', 'belongs only to an order or a close that is applied');
+  const errors = misfits(known, resolution);
+  if (errors.length > 0) return refuseFields(errors);
 
   // The venue's own word comes before anyone's evidence.
-  const before = await reconcile({ context, account, hurried: true }, known);
+  const job = { context, account, hurried: true };
+  const before = await reconcile(job, known);
   const { progress } = before;
+  const { outcome: resolvedAs, evidence, status, quantity, price, venueOrderId } = resolution;
   const operationId = publicId('op', id);
-  if (progress.state !== 'unknown') {
+  if (!isResolvable(before)) {
     const state = progress.state === 'sending' ? 'still being sent' : outcomeOf(before);
-    return refuse('not_unknown', `Only an unknown can be resolved, and this is ${state}.`, { operationId });
+    const detail = `Only an unknown, or a working order that the venue no longer shows, can be resolved. This is ${state}.`;
+    return refuse('not_unknown', detail, { operationId });
   }
+  if (progress.state !== 'unknown' && (status ?? 'acknowledged') === 'acknowledged' && !venueOrderId)
+    return refuseField('status', 'must be "filled" or "canceled" to end an order that the venue no longer shows');
+  const owner = venueOrderId && (await otherOwnerOf(job, before, venueOrderId));
+  if (owner) return refuseField('venueOrderId', `is another order's: ${owner}`);
+
   const after = advanced(before, [{ type: 'resolved', ...resolution, by: attribution.actor }], context.clock.nowMs());
-  if (after === before) {
-    const detail = `It may yet reach the venue. It cannot be called rejected before ${isoTime(progress.attempt.quietUntilMs)}.`;
+  if (after === before && progress.state === 'unknown') {
+    const detail = `It may yet reach the venue. It cannot be called rejected or canceled before ${isoTime(progress.attempt.quietUntilMs)}.`;
     return refuse('quiet_period', detail, { operationId });
   }
 
-  const { outcome: resolvedAs, evidence } = resolution;
   return changed(
     after,
     'operation.resolved',
-    { accountId: account.id, operationId, resolvedAs, evidence },
+    { accountId: account.id, operationId, resolvedAs, evidence, status, quantity, price, venueOrderId },
     operationWrite(context, after, before),
     ...unresolvedWrites(before, after),
     ...(await holding(context, keyTtlWrites(context, before, after))),
   );
+}
+
+function misfits(operation: Operation, resolution: Resolution): FieldError[] {
+  const { outcome, status, quantity, price } = resolution;
+  const stated = (['venueOrderId', 'status', 'quantity', 'price'] as const).filter((field) => resolution[field]);
+  if (outcome !== 'applied' || !carriesRef(operation))
+    return stated.map((field) => ({ field, message: 'belongs only to an order or a close that is applied' }));
+
+  const { instruction, report } = operation;
+  const asked = isOrder(operation)
+    ? currentTerms(operation).quantity
+    : instruction.kind === 'close' && instruction.quantity;
+  const filled = report?.filledQuantity ?? '0';
+  const ends = status === 'filled' || status === 'canceled';
+  const rules: [broken: unknown, field: string, message: string][] = [
+    [!ends && (quantity || price), 'status', 'must be "filled" or "canceled" when a quantity or a price is given'],
+    [!quantity && (status === 'filled' || price), 'quantity', 'is required: how much of it filled'],
+    [!price && (status === 'filled' || quantity), 'price', 'is required: the average price of its fills'],
+    [quantity && asked && compare(quantity, asked) > 0, 'quantity', `must be at most the ${asked} that was ordered`],
+    [quantity && compare(quantity, filled) < 0, 'quantity', `must be at least the ${filled} that the venue reported`],
+  ];
+  return rules.filter(([broken]) => broken).map(([, field, message]) => ({ field, message }));
 }
 
 /** After a restore the key's record may be gone, and must not then fail the transaction. */

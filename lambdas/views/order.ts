@@ -1,6 +1,7 @@
 import { isoTime } from '../core/clock.ts';
 import { acceptedAtMs, accountIdOf, publicId, refOf } from '../model/id.ts';
 import { currentTerms, isSettled, type Operation, type Order, statusOf } from '../model/operation.ts';
+import { isMissing } from '../model/resolution.ts';
 import { LEVELS, type Terms } from '../model/terms.ts';
 import type { FillsView, OrderView } from '../openapi/schemas/order.ts';
 
@@ -15,6 +16,8 @@ export function fillsView(operation: Operation): FillsView {
     venueOrderId: report?.venueOrderId ?? null,
     venueStatus: report?.venueStatus ?? null,
     executions: report?.executions ?? [],
+    duplicates: report?.duplicates,
+    missingSince: operation.missing && isMissing(operation) ? isoTime(operation.missing.sinceMs) : undefined,
     breaks: operation.breaks?.map(({ atMs, was, became }) => ({ time: isoTime(atMs), was, became })),
   };
 }

@@ -57,12 +57,13 @@ function told({ type, outcome, status, filledQuantity = '0', note = '' }: Step):
   const standing = `The outcome is ${outcome}${status && status !== outcome ? `: ${order}` : ''}.`;
   const opening: Record<Step['type'], string> = {
     sent: 'Sent to the venue.',
-    requeued: 'It did not reach the venue, and is queued again.',
+    requeued: 'It is queued to be sent again.',
     unknown: note ? 'The outcome is unknown:' : 'The outcome is unknown.',
     settled: standing,
     reconciled: standing,
     resolved: standing,
     updated: `It is now ${order}.`,
+    missing: 'The venue has stopped showing it, and has not said how it ended.',
     corrected: `The venue contradicted what had been final. ${standing}`,
   };
   return `${opening[type]} ${note}`.trim();

@@ -4,7 +4,15 @@ import type { Attribution } from '../model/attribution.ts';
 import { type BatchState, batchExpiresAtMs, batchOutcome, isBatch, pointerTo, type Trade } from '../model/batch.ts';
 import { acceptedAtMs, accountIdOf, publicId } from '../model/id.ts';
 import { targetOrderId } from '../model/instruction.ts';
-import { isOrder, keyExpiresAtMs, type Operation, type Outcome, outcomeOf } from '../model/operation.ts';
+import {
+  attemptsOf,
+  isOrder,
+  keyExpiresAtMs,
+  type Operation,
+  type Outcome,
+  outcomeOf,
+  reasonOf,
+} from '../model/operation.ts';
 import type { BatchView, KeyView, OperationView } from '../openapi/schemas/trade.ts';
 import { logFields } from '../operations/log-fields.ts';
 import { readOperation } from '../operations/operation-store.ts';
@@ -46,7 +54,8 @@ export async function operationView(context: Context, operation: Operation): Pro
     kind: instruction.kind,
     outcome,
     is_effective: IS_EFFECTIVE[outcome],
-    reason: progress.state === 'rejected' ? progress.reason : undefined,
+    reason: outcome === 'rejected' || outcome === 'partial' ? reasonOf(operation) : undefined,
+    attempts: attemptsOf(operation),
     numericCode: verdict?.numericCode ?? null,
     stringCode: verdict?.stringCode ?? null,
     message: verdict?.message ?? (progress.state === 'queued' ? 'Accepted, and not yet sent.' : 'Being sent.'),
@@ -65,8 +74,8 @@ export async function operationView(context: Context, operation: Operation): Pro
 }
 
 async function batchView(context: Context, state: BatchState): Promise<BatchView> {
-  const { id, kind, by, shortfall } = state.batch;
-  const outcome = batchOutcome(state);
+  const { id, kind, by, shortfall, liquidation } = state.batch;
+  const [outcome, remaining] = [batchOutcome(state), liquidation?.remaining];
   return {
     id: publicId('bat', id),
     operationId: publicId('bat', id),
@@ -74,6 +83,9 @@ async function batchView(context: Context, state: BatchState): Promise<BatchView
     outcome,
     is_effective: IS_EFFECTIVE[outcome],
     message: shortfall,
+    // DynamoDB keeps no order of members, and a replay should read just as the first answer did.
+    remaining:
+      remaining === null ? null : remaining?.map(({ id, symbol, side, quantity }) => ({ id, symbol, side, quantity })),
     createdAt: isoTime(acceptedAtMs(id)),
     ...keyView(by, batchExpiresAtMs(state)),
     legs: await Promise.all(state.legs.map((leg) => operationView(context, leg))),

@@ -31,6 +31,9 @@ export type OrderStatus =
 
 // Trading requests
 
+/** What follows when an order or a close is proven never to have arrived. */
+export type IfLost = 'resend' | 'reject';
+
 /** What any trade may carry. */
 export interface TradeRequest {
   /** Yours. A new order's is unique in its account for good. */
@@ -62,6 +65,8 @@ export interface OrderRequest extends TradeRequest, Levels {
   expiresAt?: TimeInput;
   extendedHours?: boolean;
   comment?: string;
+  /** `reject` by default. A replacement does not take it. */
+  ifLost?: IfLost;
 }
 
 export interface AmendRequest extends TradeRequest, Levels {}
@@ -69,6 +74,8 @@ export interface AmendRequest extends TradeRequest, Levels {}
 export interface CloseRequest extends TradeRequest {
   /** All of the position by default. */
   quantity?: DecimalInput;
+  /** `resend` by default. */
+  ifLost?: IfLost;
 }
 
 export interface FlattenRequest extends TradeRequest {
@@ -85,6 +92,8 @@ export interface BatchOrder extends OrderRequest {
 export interface BatchRequest extends Omit<TradeRequest, 'clientOrderId'> {
   /** 500 at most. */
   orders: BatchOrder[];
+  /** For the orders that do not say. */
+  ifLost?: IfLost;
 }
 
 export interface AllocationRequest extends Omit<OrderRequest, 'notional'> {
@@ -102,7 +111,12 @@ export interface KeyName {
 }
 
 export interface Resolution {
-  outcome: 'applied' | 'rejected';
+  /** It may be left out when `status` is given. */
+  outcome?: 'applied' | 'rejected';
+  /** How an order or a close stands. `filled` needs the `quantity` and average `price` of its fills. */
+  status?: 'filled' | 'canceled' | 'acknowledged';
+  quantity?: DecimalInput;
+  price?: DecimalInput;
   /** How you know. It goes in the audit log. */
   evidence: string;
   venueOrderId?: string;
@@ -141,6 +155,10 @@ export interface Fills {
   ref: string;
   venueOrderId: string | null;
   venueStatus: string | null;
+  /** The venue's ids of further orders with this ref. */
+  duplicates?: string[];
+  /** It is working by Orderonce's record, and the venue has not shown it since then. */
+  missingSince?: Time;
   /** Each time that the venue contradicted what had been reported. */
   breaks?: { time: Time; was: OrderStatus; became: OrderStatus }[];
 }
@@ -190,6 +208,8 @@ export interface Operation extends TradeRecord {
   batchId?: string;
   /** How a rejection is known, as in `venue_refused`. */
   reason?: string;
+  /** How often it has been sent. */
+  attempts: number;
   message: string;
   /** The venue's own codes. */
   numericCode: number | null;
@@ -212,6 +232,8 @@ export interface Batch<Leg extends Operation = Operation> extends TradeRecord {
   kind: 'orders' | 'cancel_all' | 'liquidate' | 'close_symbol';
   /** Why the legs may not be all that was asked for. */
   message?: string;
+  /** On a settled liquidation: the positions that are still open. Null if the venue could not be read. */
+  remaining?: { id: string; symbol: string; side: Side; quantity: Decimal }[] | null;
   legs: Leg[];
 }
 

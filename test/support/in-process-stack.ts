@@ -127,10 +127,7 @@ export async function inProcessStack({ settings = {}, finished = onTestFinished 
 
     /** Registers a broker's account, behind a socket of the test's. */
     async open(broker, venue = {}, account = {}) {
-      const link = await openLink(async (request) => {
-        const { status, body, text = body } = await broker.answer(request);
-        return { status, text };
-      });
+      const link = await openLink(broker.answer);
       finished(link.down);
       const body = { name: 'desk', venue: { ...broker.login, baseUrl: link.url, ...venue }, ...account };
       const made = await owner.post('/v1/accounts', body);

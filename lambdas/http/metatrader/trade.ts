@@ -1,5 +1,5 @@
-import { isBatch, outcomeOfTrade, pointerTo, type Trade } from '../../model/batch.ts';
-import { type Operation, type Outcome, outcomeOf } from '../../model/operation.ts';
+import { type BatchState, isBatch, outcomeOfTrade, pointerTo, type Trade } from '../../model/batch.ts';
+import { isSettled, type Operation, type Outcome, outcomeOf } from '../../model/operation.ts';
 import type { TradeResultView } from '../../openapi/schemas/metatrader.ts';
 import { type CodeClass, classOf, POSITION_CLOSED } from '../../venues/metatrader/return-codes.ts';
 import { IS_EFFECTIVE, loggedOf } from '../../views/trade.ts';
@@ -53,9 +53,19 @@ function codeFor(
     : standard;
 }
 
+/** One leg's "Request completed" must not speak for positions that are still open. */
+function summaryOf({ batch, legs }: BatchState, message: string): string {
+  const left = legs.filter((leg) => outcomeOf(leg) !== 'applied' && outcomeOf(leg) !== 'no_change');
+  if (left.length === 0) return batch.shortfall ?? message;
+  const state = left.every(isSettled) ? 'remain open' : 'may remain open';
+  return [`${left.length} of ${legs.length} positions ${state}.`, left[0]?.verdict?.message, batch.shortfall]
+    .filter(Boolean)
+    .join(' ');
+}
+
 function answer(trade: Trade, withEffect: boolean): TradeResultView {
   const settled = outcomeOfTrade(trade);
-  // Nothing is left queued by now, unless it was put back in the instant since; then it may yet be sent.
+  // What is still queued is a cancel, or was put back in the instant since. Either may yet be sent.
   const outcome = settled === 'pending' ? 'unknown' : settled;
   const operation = isBatch(trade) ? (trade.legs.find((leg) => outcomeOf(leg) === outcome) ?? trade.legs[0]) : trade;
   const instruction = operation?.instruction;
@@ -65,7 +75,7 @@ function answer(trade: Trade, withEffect: boolean): TradeResultView {
     : 'There is no open position in this symbol.';
   return {
     ...codeFor(outcome, operation),
-    message: (isBatch(trade) && outcome === 'partial' && trade.batch.shortfall) || message,
+    message: isBatch(trade) ? summaryOf(trade, message) : message,
     orderId:
       operation?.report?.venueOrderId ?? (subject && 'venueOrderId' in subject ? subject.venueOrderId : undefined),
     positionId: subject && 'positionId' in subject ? subject.positionId : operation?.report?.positionId,

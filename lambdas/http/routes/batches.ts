@@ -6,7 +6,7 @@ import { readBody } from '../body.ts';
 import { COMMON, ORDER, orderIntent } from '../order-body.ts';
 import { Refused } from '../refused.ts';
 import { json } from '../reply.ts';
-import { callOf, type Route, route } from '../route.ts';
+import { callOf, plainRoute, type Route } from '../route.ts';
 import { accountId, flag, integer, list, object, optional, positiveDecimal, validate } from '../schema.ts';
 import { beginTrade, finishTrade } from '../trading.ts';
 
@@ -15,6 +15,7 @@ const dryRun = optional(flag);
 export const BatchBody = object({
   orders: list(object({ accountId, stage: optional(integer(0, 100)), ...ORDER }), MAX_BATCH_ORDERS),
   sendBy: COMMON.sendBy,
+  ifLost: ORDER.ifLost,
   allowDuplicate: COMMON.allowDuplicate,
   dryRun,
 });
@@ -35,9 +36,14 @@ interface Basket {
 }
 
 function readBatch(body: unknown): Basket {
-  const { orders: rows, sendBy, allowDuplicate, ...rest } = validate(BatchBody, body);
+  const { orders: rows, sendBy, ifLost, allowDuplicate, ...rest } = validate(BatchBody, body);
   const orders = rows.map(({ accountId, stage = 0, ...row }, index) => {
-    const order = { ...row, sendBy: row.sendBy ?? sendBy, allowDuplicate: row.allowDuplicate ?? allowDuplicate };
+    const order = {
+      ...row,
+      sendBy: row.sendBy ?? sendBy,
+      ifLost: row.ifLost ?? ifLost,
+      allowDuplicate: row.allowDuplicate ?? allowDuplicate,
+    };
     return { ...orderIntent(accountId, order, `orders.${index}.`), stage, path: `orders.${index}` };
   });
   return { orders, allowDuplicate, ...rest };
@@ -64,30 +70,26 @@ function readAllocation(body: unknown): Basket {
   return { orders, allowDuplicate: order.allowDuplicate, dryRun };
 }
 
-function basketRoute(key: string, readBasket: (body: unknown) => Basket): Route {
-  return route(key, {
-    async read(request) {
-      const { event, caller, context } = request;
-      const { orders, allowDuplicate = false, dryRun } = readBasket(readBody(event));
-      if (dryRun) return { orders, scenes: await readScenes(context, caller, orders) };
-      return beginTrade(request, { command: (call) => placeBatch(context, call, orders), allowDuplicate });
-    },
+/** Unlike one order's, a basket's reads are many, so they wait until the API key is known to be good. */
+const basketRoute = (key: string, readBasket: (body: unknown) => Basket): Route =>
+  plainRoute(key, async (request) => {
+    const { event, caller, context } = request;
+    const { orders, allowDuplicate = false, dryRun } = readBasket(readBody(event));
+    if (!dryRun) {
+      const begun = await beginTrade(request, { command: (call) => placeBatch(context, call, orders), allowDuplicate });
+      return finishTrade(request, begun);
+    }
 
-    async act(loaded, request) {
-      if ('first' in loaded) return finishTrade(request, loaded);
-      const checked = await checkBatch(request.context, callOf(request, 'unknown'), loaded.orders, loaded.scenes, {
-        dryRun: true,
-      });
-      if (!Array.isArray(checked)) return checked;
-      const legs = loaded.orders.map(({ accountId, stage, instruction, clientOrderId }) => ({
-        accountId,
-        stage,
-        order: { ...instruction.terms, clientOrderId },
-      }));
-      return json(200, { dryRun: true, legs } satisfies DryRunView);
-    },
+    const scenes = await readScenes(context, caller, orders);
+    const checked = await checkBatch(context, callOf(request, 'unknown'), orders, scenes, { dryRun });
+    if (!Array.isArray(checked)) return checked;
+    const legs = orders.map(({ accountId, stage, instruction, clientOrderId }) => ({
+      accountId,
+      stage,
+      order: { ...instruction.terms, clientOrderId },
+    }));
+    return json(200, { dryRun: true, legs } satisfies DryRunView);
   });
-}
 
 export const batchRoute = basketRoute('POST /v1/batches', readBatch);
 export const allocationRoute = basketRoute('POST /v1/allocations', readAllocation);

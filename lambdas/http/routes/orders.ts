@@ -12,11 +12,17 @@ import { checkedAccountId, type Request } from '../route.ts';
 import { decimalOrZero, object, optional, validate } from '../schema.ts';
 import { tradingRoute, type Understood } from '../trading.ts';
 
+const { ifLost: _ifLost, ...REPLACEABLE } = ORDER;
 const { quantity, limitPrice, stopPrice } = ORDER;
 export const CancelBody = object(COMMON);
 const LEGS = { stopLoss: optional(decimalOrZero), takeProfit: optional(decimalOrZero) };
 export const AmendBody = object({ quantity, limitPrice, stopPrice, ...LEGS, ...COMMON });
-export const ReplaceBody = object({ ...ORDER, ...LEGS, symbol: optional(ORDER.symbol), side: optional(ORDER.side) });
+export const ReplaceBody = object({
+  ...REPLACEABLE,
+  ...LEGS,
+  symbol: optional(ORDER.symbol),
+  side: optional(ORDER.side),
+});
 
 /** `target` is what the request acts on, as the caller named it. */
 export const submitting = (

@@ -7,7 +7,7 @@ import { tradingRoute, type Understood } from '../trading.ts';
 import { submitting } from './orders.ts';
 
 const ClosePath = object({ positionId: venueId });
-export const CloseBody = object({ quantity: ORDER.quantity, comment: ORDER.comment, ...COMMON });
+export const CloseBody = object({ quantity: ORDER.quantity, comment: ORDER.comment, ifLost: ORDER.ifLost, ...COMMON });
 export const FlattenBody = object({ symbol: optional(ORDER.symbol), ...COMMON });
 
 export const closePositionRoute = tradingRoute(
@@ -17,7 +17,13 @@ export const closePositionRoute = tradingRoute(
     const { positionId } = validate(ClosePath, path);
     const { common, own } = split(validate(CloseBody, readBody(request.event)));
     const instruction = { kind: 'close', positionId, quantity: own.quantity } as const;
-    return submitting(request, { accountId: checkedAccountId(accountId), instruction, ...common }, positionId);
+    const intent = {
+      accountId: checkedAccountId(accountId),
+      instruction,
+      ...common,
+      ifLost: common.ifLost ?? 'resend',
+    };
+    return submitting(request, intent, positionId);
   },
 );
 

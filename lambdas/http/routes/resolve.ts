@@ -1,5 +1,6 @@
-import { notFound } from '../../core/refusal.ts';
+import { notFound, refuseField } from '../../core/refusal.ts';
 import { parsePublicId } from '../../model/id.ts';
+import { RESOLVED_STATUSES } from '../../model/resolution.ts';
 import { resolve } from '../../trading/resolve.ts';
 import { loggedOf, operationView } from '../../views/trade.ts';
 import { readBody } from '../body.ts';
@@ -7,17 +8,23 @@ import { changeRoute, type Wish } from '../change-route.ts';
 import { Refused } from '../refused.ts';
 import { json, type Reply } from '../reply.ts';
 import { callOf } from '../route.ts';
-import { choice, object, optional, text, validate, venueId } from '../schema.ts';
+import { choice, object, optional, positiveDecimal, text, validate, venueId } from '../schema.ts';
 
 export const ResolveBody = object({
-  outcome: choice(['applied', 'rejected']),
+  outcome: optional(choice(['applied', 'rejected'])),
   evidence: text(1_000),
   venueOrderId: optional(venueId),
+  status: optional(choice(RESOLVED_STATUSES)),
+  quantity: optional(positiveDecimal),
+  price: optional(positiveDecimal),
 });
 
 export const resolveRoute = changeRoute('POST /v1/operations/{id}/resolve', (request): Wish<Reply> => {
   const { event, context } = request;
-  const asks = validate(ResolveBody, readBody(event));
+  const body = validate(ResolveBody, readBody(event));
+  const outcome = body.outcome ?? (body.status && 'applied');
+  if (!outcome) throw new Refused(refuseField('outcome', 'is required, unless status is given'));
+  const asks = { ...body, outcome };
   const id = parsePublicId('op', event.pathParameters?.id ?? '');
   if (!id) throw new Refused(notFound('operation'));
   return {

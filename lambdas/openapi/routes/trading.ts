@@ -80,10 +80,14 @@ export const TRADING: Section = {
     },
     'POST /v1/operations/{id}/resolve': {
       operationId: 'resolveOperation',
-      summary: 'Settle an unknown by hand',
+      summary: 'Settle an unknown, or end a missing order, by hand',
       description:
         'It is audited, and sends nothing. The venue is asked first, and `rejected` is refused during the quiet period.',
-      body: named('ResolveRequest', ResolveBody),
+      body: named(
+        'ResolveRequest',
+        ResolveBody,
+        'Give `outcome`, `status` or both. `filled` needs the `quantity` and average `price` of the fills.',
+      ),
       answers: ok(Operation, 'As it now stands.'),
     },
     'POST /v1/idempotency-keys/void': {

@@ -43,6 +43,13 @@ export const Fills = z.strictObject({
   venueOrderId: z.string().nullable(),
   venueStatus: z.string().nullable().describe("Its state in the venue's own words."),
   executions: z.array(Execution),
+  duplicates: z
+    .array(z.string())
+    .optional()
+    .describe(
+      "The venue's ids of further orders with this ref. An attempt that was proven lost has arrived after all.",
+    ),
+  missingSince: time.optional().describe('It is working by our record, and the venue has not shown it since then.'),
   breaks: z
     .array(z.strictObject({ time, was: OrderStatus, became: OrderStatus }))
     .optional()

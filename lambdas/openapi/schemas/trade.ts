@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { SIDES } from '../../model/terms.ts';
 import { component, decimal, id, time } from './common.ts';
 import { Fills, Order, TERMS } from './order.ts';
 import { Outcome, RejectionReason } from './outcome.ts';
@@ -18,6 +19,9 @@ export const Operation = component('Operation', 'One instruction for the venue, 
   outcome: Outcome,
   is_effective: z.boolean().nullable(),
   reason: RejectionReason.optional(),
+  attempts: z
+    .number()
+    .describe('How often it has been sent. An attempt that never left, or was turned away unread, is not counted.'),
   numericCode: z.number().nullable().describe("The venue's own code. Null if the outcome was learnt by a lookup."),
   stringCode: z.string().nullable(),
   message: z.string(),
@@ -44,9 +48,15 @@ export const Batch = component('Batch', "Several operations under one key. Each 
   outcome: Outcome,
   is_effective: z.boolean().nullable(),
   message: z.string().optional().describe('Why the legs may not be all that was asked for.'),
+  remaining: z
+    .array(z.strictObject({ id: z.string(), symbol: z.string(), side: z.enum(SIDES), quantity: decimal }))
+    .nullish()
+    .describe(
+      'On a settled liquidation: the positions in its scope that are still open. Null if the venue could not be read.',
+    ),
   createdAt: time,
   ...Key.shape,
-  legs: z.array(Operation),
+  legs: z.array(Operation).describe('A liquidation adds legs as it goes.'),
 });
 export type BatchView = z.infer<typeof Batch>;
 

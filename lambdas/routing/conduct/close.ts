@@ -1,19 +1,69 @@
-import { noChange } from '../../model/conclusion.ts';
+import { noChange, rejected } from '../../model/conclusion.ts';
 import type { Close, Instruction } from '../../model/instruction.ts';
+import type { Operation } from '../../model/operation.ts';
+import { closableAgain } from '../../model/reclose.ts';
+import { readFills } from '../fills.ts';
+import type { Job } from '../job.ts';
 import { lookUpOne, wantedFor } from '../refresh.ts';
-import type { Conduct } from './conduct.ts';
-import { sightPosition } from './target.ts';
+import { type Conduct, type Readiness, WAITING } from './conduct.ts';
+import { readPosition } from './target.ts';
+
+const NOT_OPEN = noChange('The position is not open.');
+const CHANGED = rejected(
+  'position_changed',
+  'The close never arrived. It was not sent again, because the position has since been reopened or changed side.',
+);
 
 export const close: Conduct<Instruction & Close> = {
-  // The list of positions can lag behind a fill, so the venue is asked to close without a look at it first.
-  prepare: async (_job, { instruction }) => ({ kind: 'ready', command: instruction }),
+  async prepare(job, operation) {
+    const { instruction, lost, attemptedAtMs } = operation;
+    if (lost) return prepareAgain(job, operation);
+    const { held, ...command } = instruction;
+    // A liquidation has only just read the positions, and its rate limit is better spent on closing them.
+    if (held && attemptedAtMs === undefined) return { kind: 'ready', command };
+
+    // Even a fresh read can fail or lag behind a fill, so the venue is asked to close whatever it shows.
+    const reading = await readPosition({ ...job, optional: true }, instruction.positionId);
+    const position = reading.kind === 'read' ? reading.value : undefined;
+    if (!position) return { kind: 'ready', command };
+    const { id: positionId, side, quantity } = position;
+    return {
+      kind: 'ready',
+      command: { ...command, positionId, position },
+      instruction: { ...instruction, held: { side, quantity } },
+    };
+  },
 
   // By the ref alone. That the position has shrunk or gone says nothing of who did it.
   observe: (job, operation) => lookUpOne(job, wantedFor(operation)),
 
-  async review(job, { instruction }, result) {
-    if (result.kind !== 'refused' || !result.missing) return undefined;
-    const sighting = await sightPosition(job, instruction.positionId);
-    return sighting.kind === 'absent' ? noChange('The position is not open.') : undefined;
+  async review(job, { instruction, attempts = 1 }, result, command) {
+    if (result.kind !== 'no_change' && !(result.kind === 'refused' && result.missing)) return undefined;
+    const reading = await readPosition(job, instruction.positionId);
+    if (reading.kind === 'failed') return undefined;
+    if (!reading.value) return result.kind === 'refused' ? NOT_OPEN : undefined;
+    const hasNewTicket = command.kind === 'close' && reading.value.id !== command.positionId;
+    return hasNewTicket && attempts < MAX_TICKETS ? { kind: 'again' } : undefined;
   },
 };
+
+/** How many tickets of one position a close will chase. */
+const MAX_TICKETS = 4;
+
+/** Minutes have passed since the attempt that was lost, so this one goes only on what the venue shows now. */
+async function prepareAgain(job: Job, operation: Operation<Instruction & Close>): Promise<Readiness> {
+  const { instruction } = operation;
+  const reading = await readPosition(job, instruction.positionId);
+  if (reading.kind === 'failed') return WAITING;
+  const position = reading.value;
+  if (!position) return NOT_OPEN;
+  const fills = await readFills(job, operation.firstAttemptAtMs ?? 0);
+  if (fills.kind === 'failed') return WAITING;
+
+  const quantity = closableAgain(instruction, position, fills.value);
+  if (!quantity) return CHANGED;
+  return {
+    kind: 'ready',
+    command: { kind: 'close', positionId: position.id, quantity, position, native: instruction.native },
+  };
+}

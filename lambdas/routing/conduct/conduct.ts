@@ -3,14 +3,15 @@ import { rejected } from '../../model/conclusion.ts';
 import type { Instruction } from '../../model/instruction.ts';
 import type { Operation } from '../../model/operation.ts';
 import { hasLevels, type Levels } from '../../model/terms.ts';
-import type { Finding } from '../../model/transition.ts';
+import type { Finding, Review } from '../../model/transition.ts';
 import type { Command, SendResult } from '../../venues/venue.ts';
 import type { Job } from '../job.ts';
 
 export type Readiness =
   /** `instruction` is stored with the attempt, if preparing has added to it. */
   | { kind: 'ready'; command: Command; instruction?: Instruction }
-  | { kind: 'waiting' }
+  /** `onTarget` says that the venue is answering, and that only the state of what it acts on is in the way. */
+  | { kind: 'waiting'; onTarget?: boolean }
   /** There is nothing to send. */
   | Conclusion;
 
@@ -20,7 +21,7 @@ export interface Conduct<I extends Instruction> {
   /** After a send whose answer was unclear: has it taken effect? */
   observe(job: Job, operation: Operation<I>): Promise<Finding>;
   /** After a clear answer: does the target tell another story? */
-  review?(job: Job, operation: Operation<I>, result: SendResult): Promise<Conclusion | undefined>;
+  review?(job: Job, operation: Operation<I>, result: SendResult, command: Command): Promise<Review | undefined>;
 }
 
 /** Another change has come first, and the order that would result is not the one that was allowed. */

@@ -32,11 +32,8 @@ export async function sightAtVenue(
 }
 
 /** Reads past any cache. The position's id may differ from the one that was asked for. */
-export async function readPosition(
-  job: Job,
-  positionId: string,
-  untilMs = lookUntilMs(job),
-): Promise<Reading<Position | undefined>> {
+export async function readPosition(job: Job, positionId: string): Promise<Reading<Position | undefined>> {
+  const untilMs = lookUntilMs(job);
   const venue = venueOf(job.context, job.account);
   if (venue.position) return venue.position(positionId, untilMs);
   return mapReading(await venue.positions(untilMs, true), (open) => open.find(({ id }) => id === positionId));

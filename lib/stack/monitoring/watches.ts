@@ -74,6 +74,13 @@ export function watchesOf({ stackName, api, streamReaders, streamFailures }: Wat
     counted('StorageErrors', 3, 'DynamoDB calls are failing after all retries.'),
     counted('ReconciliationBreaks', 1, 'A venue contradicted an outcome that had been given as final.'),
     {
+      name: 'MissingOrders',
+      meaning: 'An order is working by our record, and its venue has stopped showing it.',
+      metric: ours('MissingOrders', 'Maximum'),
+      threshold: 1,
+      periods: 1,
+    },
+    {
       name: 'SweepStopped',
       meaning: 'No sweep has finished for five minutes, so crashed sends are not being found.',
       metric: ours('OldestPendingAge', 'SampleCount'),

@@ -1,1 +1,0 @@
-export { namesOf, readSymbolRule } from '../accounts/symbol-rules.ts';

@@ -1,0 +1,110 @@
+import { compare, type Decimal, sum } from '../core/decimal.ts';
+import type { Position } from '../venues/venue.ts';
+import type { BatchState } from './batch.ts';
+import { isSettled, type Operation, outcomeOf, reasonOf } from './operation.ts';
+import { isResting } from './report.ts';
+import type { Side } from './terms.ts';
+
+/** Which positions a liquidation has still to close. It closes what it found, and what the orders that it froze opened. */
+
+/** What one order has filled, on the position that the venue names for it. */
+export interface OrderFill {
+  positionId: string;
+  side: Side;
+  quantity: Decimal;
+  sentAtMs?: number;
+}
+
+export interface Holdings {
+  /** Those in the liquidation's symbols. */
+  positions: Position[];
+  /** By orders that came before the liquidation, and that may have filled too late for its first list. */
+  frozen: OrderFill[];
+  /** By orders that came after it, which are not its to undo. */
+  later: OrderFill[];
+}
+
+export interface NewClose {
+  positionId: string;
+  /** Absent where a fill is known and the venue does not show its position yet. */
+  position?: Position;
+  covers?: Decimal;
+}
+
+/** A venue that has refused to close a position this often will not be talked round by another try. */
+const MAX_FAILED_CLOSES = 3;
+
+export const isFinished = (leg: Operation): boolean => isSettled(leg) && !isResting(leg.report);
+
+const hasFailed = (close: Operation): boolean => outcomeOf(close) === 'rejected' || outcomeOf(close) === 'partial';
+
+const on = (fills: OrderFill[], id: string): OrderFill[] => fills.filter(({ positionId }) => positionId === id);
+
+const netOf = (fills: OrderFill[], side: Side): Decimal =>
+  sum(fills.map((fill) => (fill.side === side ? fill.quantity : `-${fill.quantity}`)));
+
+const coverOf = (frozen: OrderFill[]): Decimal | undefined =>
+  frozen.length > 0 ? sum(frozen.map(({ quantity }) => quantity)) : undefined;
+
+/** Even a fresh list can lag behind a fill, so a position that is known only from its order is closed as well. */
+const unlisted = ({ positions, frozen }: Holdings): string[] =>
+  [...new Set(frozen.map(({ positionId }) => positionId))].filter(
+    (id) => !positions.some((position) => position.id === id) && compare(netOf(on(frozen, id), 'buy'), '0') !== 0,
+  );
+
+export function firstCloses(holdings: Holdings): NewClose[] {
+  const closes: NewClose[] = [
+    ...holdings.positions.map((position) => ({ positionId: position.id, position })),
+    ...unlisted(holdings).map((positionId) => ({ positionId })),
+  ];
+  return closes.map((close) => ({ ...close, covers: coverOf(on(holdings.frozen, close.positionId)) }));
+}
+
+export interface Close {
+  leg: Operation;
+  covers?: Decimal;
+}
+
+/** A liquidation's closes so far, by position, oldest first. */
+export function closesOf({ batch, legs }: BatchState): Map<string, Close[]> {
+  const closes = new Map<string, Close[]>();
+  for (const [index, leg] of legs.entries()) {
+    if (leg.instruction.kind !== 'close') continue;
+    const { positionId } = leg.instruction;
+    closes.set(positionId, [...(closes.get(positionId) ?? []), { leg, covers: batch.plan[index]?.covers }]);
+  }
+  return closes;
+}
+
+/** The positions whose last close has left something. The venue may have given that a new ticket. */
+export const leftOpen = (closes: Map<string, Close[]>): string[] =>
+  [...closes].flatMap(([id, own]) => (own.slice(-1).some(({ leg }) => isFinished(leg) && hasFailed(leg)) ? [id] : []));
+
+/** `open` is what the venue holds in the liquidation's symbols, less what later orders account for. */
+export function furtherCloses(
+  closes: Map<string, Close[]>,
+  holdings: Holdings,
+): { open: Position[]; closes: NewClose[] } {
+  const open = holdings.positions.filter((position) => !isLater(position, holdings.later, closes.get(position.id)));
+  const wanted = open.flatMap((position): NewClose[] => {
+    const own = closes.get(position.id) ?? [];
+    const last = own.at(-1);
+    if (last && !isFinished(last.leg)) return [];
+    const covers = coverOf(on(holdings.frozen, position.id));
+    const hasGrown = compare(covers ?? '0', last?.covers ?? '0') > 0;
+    const isLeft = last && hasFailed(last.leg) && reasonOf(last.leg) !== 'position_changed';
+    const mayTry = own.filter(({ leg }) => hasFailed(leg)).length < MAX_FAILED_CLOSES;
+    return (hasGrown || isLeft) && mayTry ? [{ positionId: position.id, position, covers }] : [];
+  });
+  const unseen = unlisted(holdings)
+    .filter((id) => !closes.has(id))
+    .map((positionId) => ({ positionId, covers: coverOf(on(holdings.frozen, positionId)) }));
+  return { open, closes: [...wanted, ...unseen] };
+}
+
+/** Where a venue nets, a later order that went before the liquidation's close was closed along with the rest. */
+function isLater({ id, side, quantity }: Position, later: OrderFill[], own: Close[] = []): boolean {
+  const closedAtMs = own.findLast(({ leg }) => outcomeOf(leg) === 'applied' && isFinished(leg))?.leg.attemptedAtMs ?? 0;
+  const since = on(later, id).filter(({ sentAtMs = 0 }) => sentAtMs >= closedAtMs);
+  return compare(netOf(since, side), quantity) >= 0;
+}

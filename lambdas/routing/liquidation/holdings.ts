@@ -1,0 +1,108 @@
+import { venueOf } from '../../accounts/connection.ts';
+import { MINUTE_MS } from '../../core/timing.ts';
+import type { BatchState } from '../../model/batch.ts';
+import { acceptedAtMs } from '../../model/id.ts';
+import { targetOrderId } from '../../model/instruction.ts';
+import { closesOf, type Holdings, leftOpen, type OrderFill } from '../../model/liquidation.ts';
+import { isOrder, isSettled, type Operation, type Order, precedes, venueSymbolOf } from '../../model/operation.ts';
+import { hasFills, isResting } from '../../model/report.ts';
+import { readOperation } from '../../operations/operation-store.ts';
+import { mapReading, type Position, type Reading } from '../../venues/venue.ts';
+import { readPosition } from '../conduct/target.ts';
+import { readFills } from '../fills.ts';
+import { type Job, lookUntilMs } from '../job.ts';
+import { refreshAll } from '../refresh.ts';
+import { distinct, fillsOf, isLive, justSent, operationsAround, symbolFilter } from './scope.ts';
+
+/** What a liquidation reads of the venue and the table, to see how far it has got. */
+
+/** `shortfall` says what the list may lack. */
+export type Positions = Reading<Position[]> & { shortfall?: string };
+
+/** Closing what a cached list shows is better than closing nothing, but it cannot be called complete. */
+export async function readPositions(job: Job, { orCached = true } = {}): Promise<Positions> {
+  const venue = venueOf(job.context, job.account);
+  const fresh = await venue.positions(lookUntilMs(job), true);
+  if (fresh.kind === 'read' || !orCached) return fresh;
+  const shortfall = `A position that was opened just now may have been missed. ${fresh.message}`;
+  return { ...(await venue.positions(lookUntilMs(job))), shortfall };
+}
+
+export interface Survey extends Holdings {
+  /** Earlier orders that are live and have no cancel: a batch created them while the liquidation was being accepted. */
+  overlooked: Order[];
+  /** The venue's present id for each position that is here under the id by which it was first closed. */
+  tickets: Map<string, string>;
+}
+
+/** `listed` is the venue's list of positions, which has just been read. */
+export async function survey(job: Job, state: BatchState, listed: Position[]): Promise<Reading<Survey>> {
+  const { batch, legs } = state;
+  const momentMs = acceptedAtMs(batch.id);
+  const inScope = symbolFilter(job, batch.kind, batch.liquidation?.symbols);
+  const positions = listed.filter(({ symbol }) => inScope(symbol));
+
+  const targetIds = new Set(legs.flatMap(({ instruction }) => targetOrderId(instruction) ?? []));
+  const [around, targets] = await Promise.all([
+    operationsAround(job, momentMs),
+    Promise.all([...targetIds].map((id) => readOperation(job.context, id))),
+  ]);
+  const ours = (operations: (Operation | undefined)[]): Order[] =>
+    distinct(operations.filter(isOrder)).filter((order) => inScope(venueSymbolOf(order)));
+  const overlooked = ours(around).filter((one) => precedes(one, momentMs) && isLive(one) && !targetIds.has(one.id));
+  const frozen = ours([...targets, ...justSent(job, around, momentMs)]);
+  const later = ours(around).filter((order) => !precedes(order, momentMs));
+
+  // With nothing open, it does not matter whose it would have been.
+  const stale = positions.length > 0 ? [...frozen, ...later].filter(mayHaveUnseenFills) : [];
+  const refreshed = new Map((await refreshAll(job, stale)).map((order) => [order.id, order]));
+  const current = (orders: Order[]): OrderFill[] =>
+    fillsOf(orders.map((order) => refreshed.get(order.id) ?? order).filter(isOrder));
+
+  const outside = positions.length > 0 ? await outsideFills(job, state) : NO_FILLS;
+  if (outside.kind === 'failed') return outside;
+  return mapReading(await followed(job, state, positions), (tickets) => {
+    const firstIds = new Map([...tickets].map(([first, present]) => [present, first]));
+    return {
+      positions: positions.map((position) => ({ ...position, id: firstIds.get(position.id) ?? position.id })),
+      frozen: [...current(frozen), ...outside.value],
+      later: current(later),
+      overlooked,
+      tickets,
+    };
+  });
+}
+
+const NO_FILLS: Reading<OrderFill[]> = { kind: 'read', value: [] };
+
+const mayHaveUnseenFills = (order: Order): boolean =>
+  isSettled(order) && (isResting(order.report) || (hasFills(order.report) && !order.report?.positionId));
+
+/** What the orders that were placed outside Orderonce filled before their cancels reached them. */
+async function outsideFills(job: Job, { batch, legs }: BatchState): Promise<Reading<OrderFill[]>> {
+  const tickets = new Set(
+    legs.flatMap(({ instruction }) =>
+      instruction.kind === 'cancel' && 'venueOrderId' in instruction.target ? [instruction.target.venueOrderId] : [],
+    ),
+  );
+  if (tickets.size === 0) return NO_FILLS;
+  return mapReading(await readFills(job, acceptedAtMs(batch.id) - MINUTE_MS), (fills) =>
+    fills.flatMap(({ venueOrderId = '', positionId, side, quantity }) =>
+      tickets.has(venueOrderId) && positionId && side ? [{ positionId, side, quantity }] : [],
+    ),
+  );
+}
+
+/** Finds the positions that a close has left something of, and that the venue now lists under another id. */
+async function followed(job: Job, state: BatchState, positions: Position[]): Promise<Reading<Map<string, string>>> {
+  const closes = closesOf(state);
+  const tickets = new Map<string, string>();
+  const hasStranger = positions.some(({ id }) => !closes.has(id));
+  for (const id of hasStranger ? leftOpen(closes) : []) {
+    if (positions.some((position) => position.id === id)) continue;
+    const reading = await readPosition(job, id);
+    if (reading.kind === 'failed') return reading;
+    if (reading.value) tickets.set(id, reading.value.id);
+  }
+  return { kind: 'read', value: tickets };
+}

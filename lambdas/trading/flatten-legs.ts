@@ -1,0 +1,84 @@
+import { venueOf } from '../accounts/connection.ts';
+import { type Refusal, refuse } from '../core/refusal.ts';
+import type { BatchKind } from '../model/batch.ts';
+import { firstCloses } from '../model/liquidation.ts';
+import { isSettled, venueSymbolOf } from '../model/operation.ts';
+import type { Job } from '../routing/job.ts';
+import { type Positions, readPositions } from '../routing/liquidation/holdings.ts';
+import { closeLeg, distinct, fillsOf, justSent, operationsAround, symbolFilter } from '../routing/liquidation/scope.ts';
+import { scopeKey } from '../routing/queue-stop.ts';
+import type { Position } from '../venues/venue.ts';
+import type { NewLeg } from './accept-batch.ts';
+import { type CancelTarget, type CancelTargets, cancelTargets } from './flatten-targets.ts';
+
+export type FlattenKind = Exclude<BatchKind, 'orders'>;
+
+export interface FlattenLegs {
+  kind: 'found';
+  cancels: NewLeg[];
+  closes: NewLeg[];
+  /** The symbols of the orders and positions that it found. */
+  actsOn: string[];
+  /** Every symbol in which the venue shows anything. */
+  held: string[];
+  shortfall?: string;
+}
+
+const NO_ORDERS: CancelTargets = { targets: [], ended: [], symbols: [] };
+const NO_POSITIONS: Positions = { kind: 'read', value: [] };
+
+/** The legs with which a cancel-all, a liquidation or a close by symbol begins. `symbols` come from `scopeKey`. */
+export async function flattenLegs(
+  job: Job,
+  kind: FlattenKind,
+  symbols: string[] | undefined,
+  closeByMs: number,
+): Promise<FlattenLegs | Refusal> {
+  const { context, account } = job;
+  const [venue, wanted, nowMs] = [venueOf(context, account), symbolFilter(job, kind, symbols), context.clock.nowMs()];
+  const operations = await operationsAround(job, nowMs);
+  const orders = kind === 'close_symbol' ? NO_ORDERS : await cancelTargets(job, operations, wanted);
+  // Read after the orders, so that one which has filled meanwhile is among the positions.
+  const listed = kind === 'cancel_all' ? NO_POSITIONS : await readPositions(job);
+  if (listed.kind === 'failed') return refuse('venue_unreachable', `Nothing was done. ${listed.message}`);
+
+  const positions = listed.value.filter(({ symbol }) => wanted(symbol));
+  const recent = kind === 'cancel_all' ? [] : justSent(job, distinct([...operations, ...orders.ended]), nowMs);
+  const frozen = distinct([...orders.targets.flatMap(({ order }) => order ?? []), ...recent]).filter(
+    (order) => kind !== 'cancel_all' && wanted(venueSymbolOf(order)),
+  );
+
+  /** Only an order that the venue lists can hold up a close. One that is unknown or missing may take minutes. */
+  const bearsOn = ({ listed: row }: CancelTarget): string | undefined =>
+    row && kind === 'liquidate' && !venue.closesWithOpenOrders ? scopeKey(venue, kind, row.symbol) : undefined;
+  const holdingShares = ({ symbol, side }: Position): number[] =>
+    orders.targets.flatMap((target, index) =>
+      bearsOn(target) === scopeKey(venue, kind, symbol) && target.listed?.side !== side ? [index] : [],
+    );
+
+  return {
+    kind: 'found',
+    cancels: orders.targets.map((one) => ({
+      accountId: account.id,
+      instruction: { kind: 'cancel', target: one.target },
+      stage: one.order && !isSettled(one.order) && !one.listed ? undefined : 0,
+      symbol: bearsOn(one),
+    })),
+    closes: firstCloses({ positions, frozen: fillsOf(frozen), later: [] }).map((close) => {
+      const after = close.position ? holdingShares(close.position) : [];
+      const leg = closeLeg(after.length > 0 ? { positionId: close.positionId } : close, closeByMs);
+      return {
+        ...leg,
+        accountId: account.id,
+        stage: 0,
+        covers: close.covers,
+        after: after.length > 0 ? after : undefined,
+      };
+    }),
+    actsOn: [
+      ...new Set([...[...orders.targets, ...positions].map(({ symbol }) => symbol), ...frozen.map(venueSymbolOf)]),
+    ],
+    held: [...orders.symbols, ...listed.value.map(({ symbol }) => symbol)],
+    shortfall: [orders.shortfall, listed.shortfall].filter(Boolean).join(' ') || undefined,
+  };
+}

@@ -1,0 +1,38 @@
+import { venueOf } from '../accounts/connection.ts';
+import { acceptedAtMs, idOfRef, publicId } from '../model/id.ts';
+import type { Operation } from '../model/operation.ts';
+import { ticketMismatch } from '../model/resolution.ts';
+import { openOperations, operationsOf } from '../operations/list-operations.ts';
+import { type Job, lookUntilMs } from '../routing/job.ts';
+import { lookUpOne } from '../routing/refresh.ts';
+import { collect } from '../store/table.ts';
+
+const RECENT_OPERATIONS = 500;
+
+/**
+ * Why this ticket is not this operation's, if that can be shown. A venue that cannot be read shows nothing, so until it
+ * has shown the ticket's order, no cancel or amendment is sent to it.
+ */
+export async function otherOwnerOf(job: Job, operation: Operation, ticket: string): Promise<string | undefined> {
+  const { context, account } = job;
+  const { id, instruction } = operation;
+  // On MT4, a close goes by the ticket of the order that opened its position.
+  if (instruction.kind === 'close' && instruction.positionId === ticket) return undefined;
+
+  const stored = await Promise.all([
+    openOperations(context, account.id),
+    collect(operationsOf(context, account.id, {}), RECENT_OPERATIONS),
+  ]);
+  const other = stored.flat().find((one) => one.id !== id && ticketsOf(one).includes(ticket));
+  if (other) return `it belongs to ${publicId('op', other.id)}`;
+
+  const refs = await venueOf(context, account).refsOf?.(ticket, lookUntilMs(job));
+  const owners = refs?.kind === 'read' ? refs.value.flatMap((ref) => idOfRef(account.id, ref) ?? []) : [];
+  if (owners[0] && !owners.includes(id)) return `it belongs to ${publicId('op', owners[0])}`;
+
+  const sighting = await lookUpOne(job, { venueOrderId: ticket, sinceMs: acceptedAtMs(id) });
+  return sighting.kind === 'found' ? ticketMismatch(operation, sighting.report) : undefined;
+}
+
+const ticketsOf = ({ report }: Operation): (string | undefined)[] =>
+  [report, ...(report?.legs ?? [])].map((order) => order?.venueOrderId);
