@@ -1,4 +1,5 @@
 import type { Clock } from '../core/clock.ts';
+import { MINUTE_MS } from '../core/timing.ts';
 import type { Exchange, HttpRequest, Transport } from './http-exchange.ts';
 import type { Login, SendResult, VenueConnection } from './venue.ts';
 
@@ -17,8 +18,18 @@ export function caller({ timeoutMs: limitMs, secrets }: VenueConnection, transpo
     if (answer.kind !== 'answered' || answer.status < 300) return answer;
     // An error's message is stored and shown, and a venue may quote the request in it.
     const quotable = Object.values(secrets).filter((secret) => secret.length >= MIN_SECRET_LENGTH);
-    return { ...answer, body: quotable.reduce((body, secret) => body.replaceAll(secret, '[secret]'), answer.body) };
+    return {
+      ...answer,
+      body: quotable.reduce((body, secret) => body.replaceAll(secret, '[secret]'), answer.body),
+      retryAfterMs: answer.retryAfterMs ?? (answer.status === 429 ? untilReset(answer, clock) : undefined),
+    };
   };
+}
+
+/** The venue's clock may differ from ours, so no more than one window of its limit is waited for. */
+function untilReset({ resetAtMs = 0 }: Exchange & { kind: 'answered' }, clock: Clock): number | undefined {
+  const waitMs = resetAtMs - clock.nowMs();
+  return waitMs > 0 ? Math.min(waitMs, MINUTE_MS) : undefined;
 }
 
 export const unanswered = ({ kind, cause }: Exchange & { kind: 'unsent' | 'lost' }): SendResult =>

@@ -12,7 +12,8 @@ export interface HttpRequest {
 }
 
 export type Exchange =
-  | { kind: 'answered'; status: number; body: string; retryAfterMs?: number }
+  /** `resetAtMs` is when the venue's rate limit starts afresh, by its `X-RateLimit-Reset`. */
+  | { kind: 'answered'; status: number; body: string; retryAfterMs?: number; resetAtMs?: number }
   /** No connection was ever made, so not one byte of the request left. */
   | { kind: 'unsent'; cause: string }
   | { kind: 'lost'; cause: string };
@@ -72,6 +73,7 @@ export const exchange: Transport = ({ method, url, headers, body, timeoutMs }) =
           status: response.statusCode ?? 0,
           body: new TextDecoder().decode(Buffer.concat(chunks)),
           retryAfterMs: retryAfterMs > 0 ? Math.min(retryAfterMs, HOUR_MS) : undefined,
+          resetAtMs: Number(response.headers['x-ratelimit-reset']) * SECOND_MS || undefined,
         });
       });
     });

@@ -126,9 +126,9 @@ function carryOut(account: Account, { line, successor, statusBefore, doomed, arr
   const { row, group } = line;
   const executed = (): void => void Object.assign(account.arrivals[arrival] ?? {}, { executed: true });
   if (!successor) {
-    if (row.status !== 'pending_cancel') return;
-    end(account, group, 'canceled', atMs);
-    executed();
+    if (row.status === 'pending_cancel') end(account, group, 'canceled', atMs);
+    // The cancel of its other leg may have ended it first.
+    if (row.status === 'canceled') executed();
     return;
   }
 

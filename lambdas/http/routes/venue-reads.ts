@@ -49,8 +49,12 @@ function venueRoute<Query>(
 }
 
 const symbol = optional(text(64));
-const hasSymbol = (wanted: string | undefined) => (item: { symbol?: string }) =>
-  !wanted || isSameSymbol(wanted, item.symbol ?? '');
+
+/** Any name for a coin finds its position, and every fill that went into it. */
+function hasSymbol(venue: Asking['venue'], wanted: string | undefined): (item: { symbol?: string }) => boolean {
+  const held = (name: string): string => venue.positionSymbol?.(name) ?? name;
+  return (item) => !wanted || isSameSymbol(held(wanted), held(item.symbol ?? ''));
+}
 
 export const balanceRoute = venueRoute('balance', object({}), async (_query, { venue, untilMs }) =>
   mapReading(
@@ -68,7 +72,7 @@ export const PositionsQuery = object({ symbol, ...SHORT_PAGE });
 
 export const positionsRoute = venueRoute('positions', PositionsQuery, async (query, { venue, untilMs }) =>
   mapReading(await venue.positions(untilMs), (all) =>
-    pageById<PositionView>(all.filter(hasSymbol(query.symbol)), query),
+    pageById<PositionView>(all.filter(hasSymbol(venue, query.symbol)), query),
   ),
 );
 
@@ -90,7 +94,7 @@ export const executionsRoute = venueRoute('executions', ExecutionsQuery, async (
   const page = await asking.venue.executions({ fromMs, toMs, limit: query.limit, after }, asking.untilMs);
   if (page.kind === 'failed') return page;
   const items = await Promise.all(
-    page.value.items.filter(hasSymbol(query.symbol)).map((execution) => withOurIds(asking, execution)),
+    page.value.items.filter(hasSymbol(asking.venue, query.symbol)).map((execution) => withOurIds(asking, execution)),
   );
   return {
     kind: 'read',

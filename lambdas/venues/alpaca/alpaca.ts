@@ -2,9 +2,13 @@ import { isoTime } from '../../core/clock.ts';
 import { caller, failedLogin } from '../caller.ts';
 import { amount, signed, text } from '../fields.ts';
 import { MAX_PAST_PAGES, mapReading, type VenueAdapter } from '../venue.ts';
+import { amendmentOf } from './amendments.ts';
 import { type Ask, asker, readingOf } from './client.ts';
 import { unsupported } from './limits.ts';
-import { FILL_PAGE_SIZE, listFills, listOrders, lookUp } from './lookup.ts';
+import { FILL_PAGE_SIZE, listFills, listOrders } from './lists.ts';
+import { lookUp } from './lookup.ts';
+import { openOrders } from './open-orders.ts';
+import { listPositions, positionOf, positionSymbol, readPosition } from './positions.ts';
 import { refsOf } from './refs.ts';
 import { executionOf, positionIdOf, termsOf } from './reports.ts';
 import { send } from './send.ts';
@@ -21,20 +25,18 @@ export const alpaca: VenueAdapter = {
 
     return {
       renumbersOrders: true,
+      positionSymbol,
       unsupported,
       send: (ref, command, untilMs) => send(until(untilMs), ref, command),
       lookUp: (wanted, untilMs) => lookUp(until(untilMs), wanted),
+      amendment: (ref, untilMs) => amendmentOf(until(untilMs), ref),
+      openOrders: (untilMs) => openOrders(until(untilMs)),
 
       async checkLogin(untilMs) {
         const answer = await account(untilMs);
         const accountId = answer.ok ? text(answer.value.id) : undefined;
         return accountId ? { kind: 'ok', accountId } : failedLogin(answer.exchange);
       },
-
-      openOrders: async (untilMs) =>
-        mapReading(await listOrders(until(untilMs), { status: 'open' }), (orders) =>
-          orders.map(({ id = '', clientOrderId, symbol = '' }) => ({ venueOrderId: id, ref: clientOrderId, symbol })),
-        ),
 
       pastOrders: async (fromMs, untilMs) =>
         mapReading(
@@ -52,19 +54,8 @@ export const alpaca: VenueAdapter = {
 
       refsOf: (id, untilMs) => refsOf(until(untilMs), id),
 
-      positions: async (untilMs) =>
-        mapReading(
-          readingOf('positions', await until(untilMs)((apis) => apis.positions.getAllOpenPositions())),
-          (positions) =>
-            positions.map(({ symbol, side, qty, avgEntryPrice, unrealizedPl }) => ({
-              id: symbol,
-              symbol,
-              side: side === 'long' ? 'buy' : 'sell',
-              quantity: signed(qty)?.replace('-', '') ?? qty,
-              averagePrice: amount(avgEntryPrice),
-              unrealizedProfit: signed(unrealizedPl),
-            })),
-        ),
+      positions: async (untilMs) => mapReading(await listPositions(until(untilMs)), (open) => open.map(positionOf)),
+      position: (id, untilMs) => readPosition(until(untilMs), id),
 
       balance: async (untilMs) =>
         mapReading(readingOf('the account', await account(untilMs)), ({ currency, cash, equity, buyingPower }) => ({
@@ -80,7 +71,13 @@ export const alpaca: VenueAdapter = {
           items: fills.flatMap((fill) =>
             executionOf(fill).map((execution) => {
               const side = fill.side === 'buy' ? 'buy' : 'sell';
-              return { ...execution, symbol: fill.symbol, side, venueOrderId: fill.orderId } as const;
+              return {
+                ...execution,
+                symbol: fill.symbol,
+                side,
+                venueOrderId: fill.orderId,
+                positionId: positionIdOf(fill),
+              } as const;
             }),
           ),
           next: fills.length < limit ? undefined : fills.at(-1)?.id,

@@ -9,6 +9,9 @@ export type Answer<T> = { exchange: Exchange } & ({ ok: true; value: T } | { ok:
 
 export type Ask = <T>(request: (apis: Apis) => Promise<T>) => Promise<Answer<T>>;
 
+/** The form of Alpaca's ids for orders and assets. */
+export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+
 /** The SDK builds requests and reads models. Our transport carries them, as only it can prove that one never left. */
 export function asker({ baseUrl, secrets }: VenueConnection, call: Call, untilMs: number): Ask {
   return async (request) => {

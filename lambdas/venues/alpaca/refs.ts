@@ -1,28 +1,38 @@
+import { isoTime } from '../../core/clock.ts';
 import { HOUR_MS, SECOND_MS } from '../../core/timing.ts';
 import { mapReading, type Reading } from '../venue.ts';
-import { type Ask, isNotFound, readingOf } from './client.ts';
-import { listFills } from './lookup.ts';
+import { type Ask, UUID } from './client.ts';
+import { MAX_GENERATIONS } from './generations.ts';
+import { listFills, orderPage } from './lists.ts';
+import { attempt, orderReader, required } from './order-reader.ts';
+import { type AlpacaOrder, legsOf } from './reports.ts';
 
-const ORDER_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 /** A fill's id starts with its time in New York. */
 const FILL_ID = /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)\d*::/;
-const MAX_AMENDMENTS = 20;
 
-/** An amendment makes a new order with a ref of its own, so this follows them back to the first. */
-export async function refsOf(ask: Ask, id: string): Promise<Reading<string[]>> {
-  const first = ORDER_ID.test(id) ? ({ kind: 'read', value: id } as const) : await orderOfFill(ask, id);
-  if (first.kind === 'failed') return first;
-  const refs: string[] = [];
-  for (let next = first.value; next && refs.length < MAX_AMENDMENTS; ) {
-    const orderId = next;
-    const answer = await ask(({ orders }) => orders.getOrderByOrderID({ orderId }));
-    if (isNotFound(answer)) break;
-    const reading = readingOf('the order', answer);
-    if (reading.kind === 'failed') return reading;
-    refs.push(reading.value.clientOrderId ?? '');
-    next = reading.value.replaces ?? undefined;
-  }
-  return { kind: 'read', value: refs.slice(-1) };
+/** An amendment makes a new order with a ref of its own, and so does a leg. The ref that counts is the first order's. */
+export const refsOf = (ask: Ask, id: string): Promise<Reading<string[]>> =>
+  attempt(async () => {
+    const reader = orderReader(ask);
+    const orderId = UUID.test(id) ? id : required(await orderOfFill(ask, id));
+    const line: AlpacaOrder[] = [];
+    let order = orderId ? await reader.read(orderId) : undefined;
+    while (order && line.push(order) < MAX_GENERATIONS) order = await reader.neighbour(order, 'replaces', line.length);
+
+    const first = line.at(-1);
+    if (!first) return [];
+    return [((await parentOf(ask, first, line)) ?? first).clientOrderId ?? ''];
+  });
+
+/** A leg does not name its parent, but the two were submitted together. */
+async function parentOf(ask: Ask, first: AlpacaOrder, line: AlpacaOrder[]): Promise<AlpacaOrder | undefined> {
+  const { orderClass, symbol: symbols } = first;
+  const atMs = (first.createdAt ?? first.submittedAt)?.getTime();
+  if ((orderClass !== 'bracket' && orderClass !== 'oto') || legsOf(first).length > 0 || !atMs) return undefined;
+  const around = { after: isoTime(atMs - SECOND_MS), until: isoTime(atMs + SECOND_MS) };
+  const ids = new Set(line.map(({ id }) => id));
+  const orders = required(await orderPage(ask, { status: 'all', nested: true, symbols, ...around }));
+  return orders.find((order) => legsOf(order).some(({ id }) => ids.has(id)));
 }
 
 async function orderOfFill(ask: Ask, id: string): Promise<Reading<string | undefined>> {

@@ -1,10 +1,20 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
-import { averagePrice, compare, sum } from '../../core/decimal.ts';
+import { averagePrice, compare, type Decimal, sum } from '../../core/decimal.ts';
 import { type Execution, type Leg, MAX_EXECUTIONS, type Report } from '../../model/report.ts';
 import { ORDER_TYPES, type Terms } from '../../model/terms.ts';
 import { amount, text } from '../fields.ts';
+import { positionSymbol } from './positions.ts';
 
 export type AlpacaOrder = trading.Order | trading.OrderLeg;
+
+/** A leg as it stands. `price` is the last level that it had, as a triggered stop may go on as a market order. */
+export interface CurrentLeg {
+  role: Leg['role'];
+  order: AlpacaOrder;
+  price?: Decimal;
+  /** It ended `replaced` with no successor, as when the other leg fills. */
+  hasLost?: boolean;
+}
 
 const LIVE = new Set([
   'new',
@@ -21,6 +31,19 @@ const LIVE = new Set([
   'pending_replace',
 ]);
 
+export const isLive = ({ status }: AlpacaOrder): boolean => LIVE.has(status ?? '');
+
+export const isChanging = ({ status }: AlpacaOrder): boolean =>
+  status === 'pending_cancel' || status === 'pending_replace';
+
+export const legsOf = (order: AlpacaOrder): AlpacaOrder[] =>
+  ('legs' in order && (order.legs as AlpacaOrder[] | undefined)) || [];
+
+export const roleOf = ({ type }: AlpacaOrder): Leg['role'] => (type === 'limit' ? 'take_profit' : 'stop_loss');
+
+export const levelOf = (role: Leg['role'], order: AlpacaOrder): Decimal | undefined =>
+  amount(role === 'take_profit' ? order.limitPrice : order.stopPrice);
+
 /** `calculated` only says that the order is done for the day. */
 const isFilled = ({ status, qty, filledQty }: AlpacaOrder): boolean =>
   status === 'filled' || (status === 'calculated' && amount(qty) !== undefined && amount(qty) === amount(filledQty));
@@ -34,15 +57,20 @@ function statusOf(order: AlpacaOrder, filled: string): Report['status'] | undefi
   return status === 'canceled' || status === 'expired' ? status : undefined;
 }
 
-/** `chain` is an order and those that amendments have made of it, oldest first. `legs` are each leg's latest order. */
-export function reportOf(chain: AlpacaOrder[], legs: AlpacaOrder[], executions?: Execution[]): Report | undefined {
+/** `chain` is an order and those that amendments have made of it, oldest first. `hasLost` is as in `CurrentLeg`. */
+export function reportOf(
+  chain: AlpacaOrder[],
+  legs: CurrentLeg[],
+  executions?: Execution[],
+  hasLost = false,
+): Report | undefined {
   const order = chain.at(-1);
   // Whether a successor counts its predecessor's fills is not documented, so the fills themselves are added up too.
   const dealt = sum(executions?.map(({ quantity }) => quantity) ?? []);
   const filledQuantity = chain
     .map(({ filledQty }) => amount(filledQty) ?? '0')
     .reduce((most, next) => (compare(next, most) > 0 ? next : most), dealt);
-  const status = order && text(order.id) && statusOf(order, filledQuantity);
+  const status = order && text(order.id) && (hasLost ? 'canceled' : statusOf(order, filledQuantity));
   if (!order || !status) return undefined;
 
   const ownLegs = legs.flatMap(legOf);
@@ -64,8 +92,7 @@ export function reportOf(chain: AlpacaOrder[], legs: AlpacaOrder[], executions?:
     positionId: filledQuantity === '0' ? undefined : positionIdOf(order),
     positionOpen: status === 'filled' && ownLegs.some((leg) => leg.status === 'working'),
     venueStatus: order.status,
-    changing:
-      [order, ...legs].some(({ status }) => status === 'pending_cancel' || status === 'pending_replace') || undefined,
+    changing: [order, ...legs.map((leg) => leg.order)].some(isChanging) || undefined,
     terms: { ...termsOf(order), stopLoss: level('stop_loss'), takeProfit: level('take_profit') },
     legs:
       ownLegs.length > 0
@@ -74,7 +101,8 @@ export function reportOf(chain: AlpacaOrder[], legs: AlpacaOrder[], executions?:
   };
 }
 
-export const positionIdOf = ({ symbol }: AlpacaOrder): string | undefined => text(symbol)?.replace('/', '');
+export const positionIdOf = ({ symbol }: { symbol?: string }): string | undefined =>
+  symbol ? positionSymbol(symbol) : undefined;
 
 export const termsOf = (order: AlpacaOrder): Partial<Terms> => ({
   symbol: text(order.symbol),
@@ -85,12 +113,10 @@ export const termsOf = (order: AlpacaOrder): Partial<Terms> => ({
   stopPrice: amount(order.stopPrice),
 });
 
-function legOf(order: AlpacaOrder): Leg[] {
-  const role = order.type === 'limit' ? 'take_profit' : 'stop_loss';
-  const price = amount(role === 'take_profit' ? order.limitPrice : order.stopPrice);
+function legOf({ role, order, price, hasLost }: CurrentLeg): Leg[] {
   const filled = amount(order.filledQty) ?? '0';
   const fills = filled === '0' ? {} : { filledQuantity: filled, averagePrice: amount(order.filledAvgPrice) };
-  const ended = order.status === 'canceled' || order.status === 'expired' || order.status === 'rejected';
+  const ended = hasLost || order.status === 'canceled' || order.status === 'expired' || order.status === 'rejected';
   const status = isFilled(order) ? 'filled' : ended ? 'canceled' : 'working';
   return price ? [{ role, status, price, venueOrderId: order.id, ...fills }] : [];
 }

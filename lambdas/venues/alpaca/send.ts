@@ -1,11 +1,13 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
 import { compare } from '../../core/decimal.ts';
 import type { Terms } from '../../model/terms.ts';
-import { describeFailure, unanswered } from '../caller.ts';
-import { signed } from '../fields.ts';
+import { unanswered } from '../caller.ts';
 import type { Command, SendResult } from '../venue.ts';
-import { type Answer, type Ask, errorIn, isNotFound } from './client.ts';
-import { reportOf } from './reports.ts';
+import { amendmentDespiteRefusal } from './amendments.ts';
+import { type Answer, type Ask, errorIn } from './client.ts';
+import { attempt, orderReader } from './order-reader.ts';
+import { positionToClose } from './positions.ts';
+import { type AlpacaOrder, legsOf, levelOf, reportOf, roleOf } from './reports.ts';
 
 export async function send(ask: Ask, ref: string, command: Command): Promise<SendResult> {
   switch (command.kind) {
@@ -14,7 +16,7 @@ export async function send(ask: Ask, ref: string, command: Command): Promise<Sen
     case 'close':
       return close(ask, ref, command);
     case 'cancel':
-      return provisional(await ask(({ orders }) => orders.deleteOrderByOrderID({ orderId: command.venueOrderId })));
+      return cancel(ask, command.venueOrderId);
     case 'amend':
       return amend(ask, ref, command);
   }
@@ -39,40 +41,48 @@ async function post(ask: Ask, createOrderRequest: trading.CreateOrderRequest): P
   const answer = await ask(({ orders }) => orders.postOrder({ createOrderRequest }));
   if (!answer.ok) return failure(answer);
   const order = answer.value;
-  const report =
-    order.clientOrderId === createOrderRequest.clientOrderId ? reportOf([order], order.legs ?? []) : undefined;
+  const legs = legsOf(order).map((leg) => ({ role: roleOf(leg), order: leg, price: levelOf(roleOf(leg), leg) }));
+  const report = order.clientOrderId === createOrderRequest.clientOrderId ? reportOf([order], legs) : undefined;
   if (!report) return { kind: 'unclear', verdict: { message: "The venue's answer could not be read." } };
   const verdict = { stringCode: order.status, message: `The order is ${order.status}.` };
   return report.status === 'rejected' ? { kind: 'refused', verdict } : { kind: 'accepted', verdict, report };
 }
 
 /** Alpaca's own close takes no client id, and so could never be reconciled. An ordinary order can. */
-async function close(
-  ask: Ask,
-  ref: string,
-  { positionId, quantity }: Command & { kind: 'close' },
-): Promise<SendResult> {
-  const answer = await ask(({ positions }) => positions.getOpenPosition({ symbolOrAssetId: positionId }));
-  if (isNotFound(answer)) return { kind: 'no_change', verdict: { message: 'The position is not open.' } };
-  const held = answer.ok ? signed(answer.value.qty)?.replace('-', '') : undefined;
-  if (!answer.ok || !held)
-    return { kind: 'not_sent', verdict: { message: describeFailure('the position', answer.exchange) } };
+async function close(ask: Ask, ref: string, command: Command & { kind: 'close' }): Promise<SendResult> {
+  const reading = await positionToClose(ask, command);
+  if (reading.kind === 'failed')
+    return { kind: 'not_sent', retryAfterMs: reading.retryAfterMs, verdict: { message: reading.message } };
+  if (!reading.value) return { kind: 'no_change', verdict: { message: 'The position is not open.' } };
+  const { symbol, side, quantity: held, isCoin } = reading.value;
+  const { quantity = held } = command;
   // More than is held would open a position the other way.
-  if (quantity && compare(quantity, held) > 0)
-    return { kind: 'refused', verdict: { message: `The position is only ${held}.` } };
+  if (compare(quantity, held) > 0) return { kind: 'refused', verdict: { message: `The position is only ${held}.` } };
 
-  const { symbol, side, assetClass } = answer.value;
-  const long = side === 'long';
-  const crypto = assetClass === 'crypto';
-  return post(ask, {
+  const long = side === 'buy';
+  const result = await post(ask, {
     symbol,
     side: long ? 'sell' : 'buy',
     type: 'market',
-    qty: quantity ?? held,
-    timeInForce: crypto ? 'gtc' : 'day',
-    positionIntent: crypto ? undefined : long ? 'sell_to_close' : 'buy_to_close',
+    qty: quantity,
+    timeInForce: isCoin ? 'gtc' : 'day',
+    // With this Alpaca refuses the order if the position has gone since it was read. A coin cannot be sold short.
+    positionIntent: isCoin ? undefined : long ? 'sell_to_close' : 'buy_to_close',
     clientOrderId: ref,
   });
+  return result.kind === 'refused' ? { ...result, missing: true } : result;
+}
+
+async function cancel(ask: Ask, orderId: string): Promise<SendResult> {
+  const answer = await ask(({ orders }) => orders.deleteOrderByOrderID({ orderId }));
+  const result = provisional(answer);
+  if (result.kind !== 'refused' || !isUnprocessable(answer)) return result;
+  if (/pending|replace/i.test(result.verdict.message)) return { ...result, temporary: true };
+
+  // Alpaca may say no more than that the order is not cancelable. A cancel that is repeated needlessly does no harm.
+  const reading = await attempt(() => orderReader(ask).read(orderId));
+  const passes = (order?: AlpacaOrder): boolean => /^pending_|^replaced$/.test(order?.status ?? '');
+  return reading.kind === 'failed' || passes(reading.value) ? { ...result, temporary: true } : result;
 }
 
 async function amend(
@@ -99,18 +109,29 @@ async function amend(
     stopPrice: stopPrice ?? kept?.stopPrice,
     clientOrderId,
   };
-  return provisional(await ask(({ orders }) => orders.patchOrderByOrderId({ orderId, patchOrderRequest })));
+  const answer = await ask(({ orders }) => orders.patchOrderByOrderId({ orderId, patchOrderRequest }));
+  const result = provisional(answer);
+  if (result.kind !== 'refused' || !isUnprocessable(answer)) return result;
+
+  // Users report a 422 for an amendment that Alpaca carried out all the same.
+  const reading = await amendmentDespiteRefusal(ask, orderId, patchOrderRequest);
+  if (reading.kind === 'failed') return { kind: 'unclear', verdict: result.verdict };
+  const { state } = reading.value;
+  if (state === 'applied') return { kind: 'accepted', verdict: { message: 'The venue shows the order as amended.' } };
+  return state === 'pending' ? PROVISIONAL : result;
 }
 
+const isUnprocessable = ({ exchange }: Answer<unknown>): boolean =>
+  exchange.kind === 'answered' && exchange.status === 422;
+
 /** Alpaca's success means only that it will try: the order may fill first. */
-const provisional = (answer: Answer<unknown>): SendResult =>
-  answer.ok
-    ? {
-        kind: 'unclear',
-        provisional: true,
-        verdict: { message: 'The venue has the request, and has not yet confirmed it.' },
-      }
-    : failure(answer);
+const PROVISIONAL: SendResult = {
+  kind: 'unclear',
+  provisional: true,
+  verdict: { message: 'The venue has the request, and has not yet confirmed it.' },
+};
+
+const provisional = (answer: Answer<unknown>): SendResult => (answer.ok ? PROVISIONAL : failure(answer));
 
 function failure({ exchange }: Answer<unknown>): SendResult {
   if (exchange.kind !== 'answered') return unanswered(exchange);
