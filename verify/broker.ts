@@ -1,111 +1,202 @@
 import type { Clock } from '../lambdas/core/clock.ts';
-import { createKeyring } from '../lambdas/core/keyring.ts';
-import { handlePaperRequest, PAPER_PATH, PAPER_ROUTES, type PaperServices } from '../lambdas/paper/paper-api.ts';
-import { router } from '../lib/local/router.ts';
-import type { Arrival, Ledger } from './audit/evidence.ts';
+import type { BrokerEvidence, Platform } from './audit/evidence.ts';
+import { type AlpacaBroker, alpacaBroker } from './brokers/alpaca.ts';
+import { type MetaTraderBroker, metaTraderBroker } from './brokers/metatrader.ts';
 import type { Chance, Faults } from './chance.ts';
-import { type Answer, eventFor, type Question } from './exchange.ts';
-import { MemoryTable } from './memory-table.ts';
+import type { Answer, Question } from './exchange.ts';
 
-const route = router(PAPER_ROUTES.keys());
-const keyring = createKeyring('the broker');
-
-/** The guarantee assumes that these two together stay within an account's `settleAfterMs`. */
+/** The guarantee assumes that these together stay within an account's `settleAfterMs`. */
 export const MAX_TRANSIT_MS = 4_000;
-const MAX_SHOW_LATE_MS = 3_000;
-const SETTLE_AFTER_MS = MAX_TRANSIT_MS + MAX_SHOW_LATE_MS + 1_000;
+export const MAX_CACHE_LAG_MS = 2_000;
+const MAX_DELAY_MS = 3_000;
+const SETTLE_AFTER_MS = MAX_TRANSIT_MS + MAX_CACHE_LAG_MS + MAX_DELAY_MS + 1_000;
+
+/** Less than any order that the bots make. */
+const PART_FILL = 40;
+const REF = /oo_\w{12}_\w{10}/;
+
+export interface Setup {
+  platform: Platform;
+  /** Only MetaApi has a cache. */
+  cacheLagMs?: number;
+  requestsPerMinute?: number;
+}
 
 const answer = (status: number, body: object): Answer => ({ status, body: JSON.stringify(body) });
 const code = (numericCode: number): Answer => answer(200, { numericCode });
 
-/** Answers that the broker gives without looking at the request, and that say so. */
-const TURNED_AWAY = {
-  throttled: answer(429, { error: 'TooManyRequestsError' }),
-  'never sent': code(-10),
+/** The answers of each protocol that say that the request was not looked at, and those that say nothing. */
+const METATRADER = {
+  turnedAway: { throttled: answer(429, { error: 'TooManyRequestsError' }), 'never sent': code(-10) },
+  unclear: {
+    'timeout code': code(10012),
+    'unlisted code': code(31337),
+    'bad gateway': answer(502, {}),
+    'garbled reply': { status: 200, body: '{"numericCo' },
+  },
+};
+const ALPACA = {
+  turnedAway: { throttled: answer(429, { code: 42910000, message: 'rate limit exceeded' }) },
+  unclear: {
+    'internal error': answer(500, { code: 50010000, message: 'internal server error' }),
+    'bad gateway': answer(502, {}),
+    'garbled reply': { status: 200, body: '{"client_ord' },
+  },
 };
 
-const UNCLEAR = {
-  'timeout code': code(10012),
-  'unlisted code': code(31337),
-  'bad gateway': answer(502, {}),
-  'garbled reply': { status: 200, body: '{"numericCo' },
-};
-
-/** The paper venue in memory, outside everything that is crashed. It misbehaves, and writes down what it really did. */
-export class Broker {
-  /** Until then, no lookup succeeds. */
-  blindUntilMs = 0;
-  readonly #arrivals: Arrival[] = [];
-  readonly #services: PaperServices;
+/** One account at a simulated broker, behind the faults that a broker can have. It writes down what it injected. */
+export class FaultyAccount {
+  readonly platform: Platform;
+  readonly login: object;
+  readonly #broker: MetaTraderBroker | AlpacaBroker;
+  readonly #clock: Clock;
   readonly #chance: Chance;
   readonly #faults: Faults;
+  readonly #notes: Omit<BrokerEvidence, 'platform' | 'settleAfterMs' | 'ledger'> = {
+    positionIds: {},
+    lostRequests: [],
+    refusalsAtMs: [],
+    garbledRefs: [],
+  };
+  /** The broker's own rate limit can turn a request away, and the next one then meets what was arranged. */
+  #garbling = false;
 
-  constructor(clock: Clock, chance: Chance, faults: Faults) {
-    this.#services = { table: new MemoryTable(), clock, random: chance.random, keyring };
+  constructor(clock: Clock, chance: Chance, faults: Faults, { platform, cacheLagMs = 0, requestsPerMinute }: Setup) {
+    const options = { nowMs: () => clock.nowMs(), fraction: chance.fraction, requestsPerMinute };
+    this.platform = platform;
+    this.#broker =
+      platform === 'alpaca'
+        ? alpacaBroker({
+            ...options,
+            confirmAfterMs: chance.pick([0, 300, MAX_DELAY_MS]),
+            legsListed: chance.pick(['first', 'latest', 'all']),
+            successorListsLegs: chance.odds(0.5),
+            listsHeld: chance.odds(0.5),
+            losingLeg: chance.pick(['canceled', 'replaced', 'replaced_by_winner']),
+          })
+        : metaTraderBroker({ ...options, platform, cacheLagMs });
+    this.login = { ...this.#broker.login, settleAfterMs: SETTLE_AFTER_MS, requestsPerMinute };
+    this.#clock = clock;
     this.#chance = chance;
     this.#faults = faults;
   }
 
-  login(origin: string, accountId: string): object {
-    const token = keyring.hash('paper-trade', accountId);
-    return { type: 'metatrader', baseUrl: origin + PAPER_PATH, accountId, token, settleAfterMs: SETTLE_AFTER_MS };
-  }
-
-  async answer(question: Question): Promise<Answer> {
-    if (question.method === 'POST') return this.#trade(question);
+  answer(question: Question, isBlind: boolean): Answer {
+    if (question.method !== 'GET') return this.#trade(question);
     const fault = this.#faults.strike('venue', 0.01, 'lookup fails', 'lookup cut short');
-    if (fault === 'lookup fails' || this.#services.clock.nowMs() < this.blindUntilMs) return answer(503, {});
-    const truth = await this.#handle(question);
+    if (fault === 'lookup fails' || isBlind) return answer(503, {});
+    const truth = this.#broker.answer(question);
     return fault ? { ...truth, body: truth.body.slice(0, -1) } : truth;
   }
 
-  /** The price falls for an instant, which fills the orders and triggers the stop-losses above it. */
-  async dip(accountId: string, price: string): Promise<void> {
-    for (const level of [price, '1.0849']) await this.#control(accountId, 'prices', { symbol: 'EURUSD', price: level });
+  noteLost({ body = '' }: Question): void {
+    const [ref] = REF.exec(body) ?? [];
+    if (ref) this.#notes.lostRequests.push({ ref, atMs: this.#clock.nowMs() });
   }
 
-  async ledger(accountIds: string[]): Promise<Ledger> {
-    const books = await Promise.all(accountIds.map((accountId) => this.#control(accountId, 'ledger')));
-    const all = <Row>(list: string): Row[] => books.flatMap(({ body }) => JSON.parse(body)[list]);
-    return { arrivals: this.#arrivals, orders: all('orders'), positions: all('positions') };
+  /** With `inPart`, the first order that the price reaches fills only in part. */
+  movePrice(symbol: string, price: number, inPart = false): void {
+    if (inPart) this.#broker.fillPart(PART_FILL);
+    this.#broker.movePrice(price, symbol);
   }
 
-  async #trade(question: Question): Promise<Answer> {
-    const turnedAway = this.#faults.strike('venue', 0.02, 'throttled', 'never sent');
-    if (turnedAway) return TURNED_AWAY[turnedAway];
-
-    const accountId = question.path.split('/').at(-2) ?? '';
-    const unclear = this.#faults.strike('venue', 0.02, 'timeout code', 'unlisted code', 'bad gateway', 'garbled reply');
-    const refuses = unclear ? this.#chance.odds(0.5) : this.#faults.strike('venue', 0.02, 'refused');
-    const truth = refuses ? code(10006) : await this.#execute(accountId, question);
-    const executed = [10008, 10009, 10010].includes(JSON.parse(truth.body).numericCode);
-    this.#arrivals.push({
-      ...JSON.parse(question.body ?? ''),
-      accountId,
-      executed,
-      atMs: this.#services.clock.nowMs(),
-    });
-    return unclear ? UNCLEAR[unclear] : truth;
+  evidence(): BrokerEvidence {
+    return { platform: this.platform, settleAfterMs: SETTLE_AFTER_MS, ledger: this.#broker.ledger(), ...this.#notes };
   }
 
-  async #execute(accountId: string, question: Question): Promise<Answer> {
-    const fault = this.#faults.strike('venue', 0.1, 'show_late', 'partial_fill');
-    const detail = fault === 'show_late' ? { ms: this.#chance.between(1, MAX_SHOW_LATE_MS) } : { volume: 100 };
-    if (fault) await this.#control(accountId, 'faults', { kind: fault, ...detail });
-    return this.#handle(question);
+  #trade(question: Question): Answer {
+    const { turnedAway, unclear } = this.platform === 'alpaca' ? ALPACA : METATRADER;
+    const unread = this.#strike(0.02, turnedAway);
+    if (unread) return unread;
+    const instead = this.#strike(0.02, unclear);
+    if (instead && this.#chance.odds(0.5)) {
+      this.noteLost(question);
+      return instead;
+    }
+
+    this.#arrange();
+    const truth = this.#broker.answer(question);
+    if (this.#garbling && truth.status !== 429) {
+      this.#notes.garbledRefs.push(...(REF.exec(question.body ?? '') ?? []));
+      this.#garbling = false;
+    }
+    // MT4 gives the rest of a partly closed position a new ticket, and the ledger names those of open positions only.
+    for (const { id, aliases } of this.platform === 'mt4' ? this.#broker.ledger().positions : []) {
+      for (const alias of aliases) this.#notes.positionIds[alias] = id;
+    }
+    return (truth.status !== 429 && instead) || truth;
   }
 
-  #control(accountId: string, name: string, body?: object): Promise<Answer> {
-    return this.#handle({
-      method: body ? 'POST' : 'GET',
-      path: `${PAPER_PATH}/control/${accountId}/${name}`,
-      headers: { 'auth-token': keyring.hash('paper-control', accountId) },
-      body: JSON.stringify(body),
-    });
+  #strike(odds: number, answers: Record<string, Answer>): Answer | undefined {
+    return answers[this.#faults.strike('venue', odds, ...(Object.keys(answers) as [string])) ?? ''];
   }
 
-  async #handle(question: Question): Promise<Answer> {
-    const { status, body = {} } = await handlePaperRequest(eventFor(route, question), this.#services);
-    return answer(status, body);
+  /** Decides what the next trade request meets at the broker. */
+  #arrange(): void {
+    const [broker, faults] = [this.#broker, this.#faults];
+    const delayMs = (): number => this.#chance.between(1, MAX_DELAY_MS);
+    if (faults.strike('venue', 0.02, 'refused')) {
+      broker.refuseNext();
+      this.#notes.refusalsAtMs.push(this.#clock.nowMs());
+      return;
+    }
+    const usual = faults.strike('venue', 0.08, 'shows late', 'fills in part');
+    if (usual === 'shows late') broker.showLate(delayMs());
+    if (usual === 'fills in part') broker.fillPart(PART_FILL);
+    if (usual) return;
+
+    if ('nextPatch' in broker) {
+      const patch = faults.strike('venue', 0.01, 'successor rejected', 'refused yet replaced');
+      if (patch) broker.nextPatch(patch === 'successor rejected' ? 'rejected' : 'refused_yet_replaced');
+      return;
+    }
+    const placed = this.platform !== 'mt4' && faults.strike('venue', 0.02, '10008, then done', '10008, never done');
+    if (placed) broker.answerPlaced(placed === '10008, then done' ? delayMs() : undefined);
+    else if (faults.strike('venue', 0.02, 'comment garbled')) {
+      broker.garbleNext();
+      this.#garbling = true;
+    }
+  }
+}
+
+/** The brokers, in memory and outside everything that is crashed. Each account has a path of its own. */
+export class Broker {
+  /** Until then, no lookup succeeds. */
+  blindUntilMs = 0;
+  readonly #accounts = new Map<string, FaultyAccount>();
+  readonly #clock: Clock;
+  readonly #chance: Chance;
+  readonly #faults: Faults;
+
+  constructor(clock: Clock, chance: Chance, faults: Faults) {
+    this.#clock = clock;
+    this.#chance = chance;
+    this.#faults = faults;
+  }
+
+  /** Opens an account, and gives the `venue` with which it is registered. */
+  login(origin: string, name: string, setup: Setup = { platform: 'hedging' }): object {
+    const account = new FaultyAccount(this.#clock, this.#chance, this.#faults, setup);
+    this.#accounts.set(name, account);
+    return { ...account.login, baseUrl: `${origin}/${name}` };
+  }
+
+  account(name: string): FaultyAccount {
+    const account = this.#accounts.get(name);
+    if (!account) throw new Error(`The broker has no account ${name}`);
+    return account;
+  }
+
+  async answer(question: Question): Promise<Answer> {
+    return this.#addressee(question).answer(question, this.#clock.nowMs() < this.blindUntilMs);
+  }
+
+  /** The network has lost this request on its way here. */
+  noteLost(question: Question): void {
+    this.#addressee(question).noteLost(question);
+  }
+
+  #addressee({ path }: Question): FaultyAccount {
+    return this.account(path.split('/')[1] ?? '');
   }
 }

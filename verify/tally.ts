@@ -1,4 +1,5 @@
-import { VIOLATIONS, type Violation } from './audit/evidence.ts';
+import { groupBy } from './audit/history.ts';
+import { VIOLATIONS, type Violation } from './audit/violation.ts';
 import type { Faults } from './chance.ts';
 import type { Verdict } from './load/floor.ts';
 
@@ -13,20 +14,24 @@ export interface Tally {
   violations: Violation[];
 }
 
-const SHOWN_VIOLATIONS = 20;
+const EXAMPLES_OF_EACH = 2;
 
 export const emptyTally = (): Tally => ({ totals: {}, outcomes: {}, faults: {}, violations: [] });
 
 /** `origin` goes before each violation, to say how it can be seen again. */
-export function tallyOf({ violations, operations, intents, sends }: Verdict, faults: Faults, origin = ''): Tally {
+export function tallyOf(
+  { violations, operations, intents, sends, resolved }: Verdict,
+  faults: Faults,
+  origin = '',
+): Tally {
   const outcomes: Counts = {};
   for (const { kind, outcome } of operations) add(outcomes, { [`${kind}: ${outcome}`]: 1 });
   const orders = operations.filter(({ kind }) => kind === 'place').length;
   return {
-    totals: { runs: 1, intents, operations: operations.length, orders, sends },
+    totals: { runs: 1, intents, operations: operations.length, orders, sends, 'resolved by hand': resolved },
     outcomes,
     faults: faults.struck,
-    violations: violations.map(({ kind, detail }) => ({ kind, detail: origin + detail })),
+    violations: violations.map((one) => ({ ...one, detail: origin + one.detail })),
   };
 }
 
@@ -54,6 +59,8 @@ export function report({ totals, outcomes, faults, violations }: Tally, json = f
         console.log(`${count.toLocaleString('en').padStart(12)}  ${name}`);
     }
   }
-  for (const { kind, detail } of violations.slice(0, SHOWN_VIOLATIONS))
-    console.error(`${kind.toUpperCase()}: ${detail}`);
+  for (const [name, alike] of groupBy(violations, ({ kind, check }) => `${kind.toUpperCase()}: ${check}`)) {
+    console.error(`\n${name} (${alike.length})`);
+    for (const { detail } of alike.slice(0, EXAMPLES_OF_EACH)) console.error(`  ${detail}`);
+  }
 }

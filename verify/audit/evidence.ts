@@ -1,115 +1,107 @@
-/** All that the auditor is given. It shares no code with the product, and never sees the table. */
+import type { Ledger, LedgerOrder, Levels } from '../brokers/simulated-broker.ts';
+import type { View } from './views.ts';
 
-/** A trade request that the venue did not turn away, and whether it carried it out. */
-export interface Arrival {
-  accountId: string;
-  atMs: number;
-  executed: boolean;
-  actionType: string;
-  clientId?: string;
-  orderId?: string;
-  positionId?: string;
-  volume?: number;
-  openPrice?: number;
-  stopLoss?: number;
+/** All that the auditor is given about one account. It shares no code with the product, and never sees the table. */
+export interface Evidence extends BrokerEvidence {
+  intents: Intent[];
+  restrictions: Restriction[];
+  /** The operations that a person tried to settle by hand. */
+  resolved: string[];
+  /** Every operation and every batch, as the API showed them at `nowMs`. */
+  operations: View[];
+  batches: View[];
+  nowMs: number;
+  /** When the faults stopped. */
+  calmAtMs: number;
+  /** The longest that can pass from a function's start until its request arrives. */
+  flightMs: number;
+  /** The longest that can pass from a function's start until its write lands, whatever has become of the function. */
+  commitMs: number;
+  /** How far a function's clock may be off. */
+  skewMs: number;
 }
 
-export interface VenueOrder {
-  id: string;
-  clientId?: string;
-  state: string;
-  volume: number;
-  currentVolume: number;
+export const PLATFORMS = ['hedging', 'netting', 'mt4', 'alpaca'] as const;
+export type Platform = (typeof PLATFORMS)[number];
+
+export interface BrokerEvidence {
+  platform: Platform;
+  settleAfterMs: number;
+  ledger: Ledger;
+  /** The first id of each position that has had another. */
+  positionIds: Record<string, string>;
+  /** Requests with a ref that left Orderonce and never arrived. */
+  lostRequests: { ref: string; atMs: number }[];
+  /** When the broker was told to refuse the next request for good. */
+  refusalsAtMs: number[];
+  /** The refs that the broker shows garbled. */
+  garbledRefs: string[];
 }
 
-export interface Ledger {
-  arrivals: Arrival[];
-  orders: VenueOrder[];
-  /** Those that are still open. */
-  positions: { id: string }[];
+export type Terms = Pick<LedgerOrder, 'symbol' | 'side' | 'type' | 'quantity'> & Levels;
+
+/** A stop-loss or take-profit of 0 is one to take off. */
+export type Changes = Levels & { quantity?: number };
+
+export const CHANGEABLE = ['quantity', 'limitPrice', 'stopPrice', 'stopLoss', 'takeProfit'] as const;
+
+/** `resends` says that it is to be sent again if it is proven lost. */
+export interface Place {
+  kind: 'place';
+  terms: Terms;
+  resends: boolean;
+  stage?: number;
 }
 
-export interface OrderView {
-  id: string;
-  ref: string;
-  type: string;
-  status: string;
-  quantity: string;
-  filledQuantity: string | null;
-  venueOrderId: string | null;
-  positionId: string | null;
+/** What one operation should do. A `target` is the ref of an order, or else the broker's id for it. */
+export type Instruction =
+  | Place
+  | { kind: 'replace'; target: string; changes: Changes }
+  | { kind: 'cancel'; target: string }
+  /** With `positionId` it is for that position alone. */
+  | { kind: 'amend'; target: string; changes: Changes; positionId?: string }
+  | { kind: 'close'; positionId: string; quantity?: number; resends: boolean };
+
+export type Wish =
+  | Instruction
+  | { kind: 'batch'; legs: Place[] }
+  | { kind: 'cancel_all' | 'liquidate' | 'close_symbol'; symbol?: string };
+
+/** Something that a bot wanted done once, and all that it heard of it. */
+export interface Intent {
+  key: string;
+  wish: Wish;
+  route: 'v1' | 'metatrader';
+  /** A token may only trade, and may be revoked. */
+  credential: 'owner' | 'token';
+  askedAtMs: number;
+  sendByMs?: number;
+  heard: Heard[];
 }
 
-/** An operation, a batch, a void or a refusal, as the API showed it. */
-export interface View {
-  operationId?: string;
-  kind?: string;
-  outcome?: string;
-  code?: string;
-  voided?: boolean;
-  createdAt?: string;
-  idempotencyKey?: string;
-  keyExpiresAt?: string | null;
-  batchId?: string;
-  order?: OrderView;
-  replacedOrder?: OrderView;
-  close?: { ref: string };
-  venueOrderId?: string;
-  legs?: View[];
+/** What the API said. It was true at some moment between the two times. */
+export interface Claim {
+  view: View;
+  askedAtMs: number;
+  heardAtMs: number;
 }
 
-export interface Heard {
+export interface Heard extends Claim {
   status: number;
   replayed: boolean;
-  view: View;
   /** The request, a different one under the same key, or a void of the key. */
   after: 'request' | 'misuse' | 'void';
   /** No other request had been made under this key by the time of this answer. */
   alone: boolean;
 }
 
-/** Something that a bot wanted done once, and all that it heard of it. */
-export interface Intent {
-  key: string;
-  /** The venue's own name for the account that it is meant for. */
-  accountId: string;
-  /** The quantities and prices that it alone uses, by which its requests are known at the venue. */
-  marks: string[];
-  sendByMs?: number;
-  heard: Heard[];
-}
-
-export interface Evidence {
-  intents: Intent[];
-  ledger: Ledger;
-  /** Every operation, as listed from the table once faults had stopped. */
-  operations: View[];
-  /** When the kill switch was first reached for. */
-  firstUndeployMs: number;
-  /** How much later than `sendBy` a request may arrive. */
-  sendByGraceMs: number;
-  /** How far a function's clock may be off. */
-  skewMs: number;
-}
-
-export const VIOLATIONS = ['duplicate', 'lost', 'false outcome', 'two answers', 'late', 'unsettled', 'bug'] as const;
-
-export interface Violation {
-  kind: (typeof VIOLATIONS)[number];
-  detail: string;
-}
-
-/** Cancels and whole closes have no mark. */
-export function markOf({ actionType, volume, openPrice, stopLoss }: Arrival): string | undefined {
-  const mark = actionType === 'POSITION_MODIFY' ? stopLoss : (openPrice ?? volume);
-  return mark?.toString();
-}
-
-export function groupBy<T>(items: T[], keyOf: (item: T) => string | null | undefined): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key != null) groups.get(key)?.push(item) ?? groups.set(key, [item]);
-  }
-  return groups;
+/** A kill switch, the revocation of the token, or a limit, named by the reason that it gives a rejection. */
+export interface Restriction {
+  reason: 'account_undeployed' | 'key_revoked' | 'limit_exceeded';
+  limits?: { symbols?: string[]; maxQuantity?: number };
+  askedAtMs: number;
+  /** Infinity if it never was. */
+  answeredAtMs: number;
+  /** When its lifting was first asked for. */
+  liftedAtMs: number;
 }

@@ -1,89 +1,127 @@
-import type { Intent, View, Violation } from './evidence.ts';
-import { filledOf, type Records, refOf } from './records.ts';
+import type { LedgerOrder } from '../brokers/simulated-broker.ts';
+import { type Amendment, partsMissed } from './amendments.ts';
+import type { Claim } from './evidence.ts';
+import { sumOf } from './history.ts';
+import { isKind, type Operation, type OperationOf, type Records, type Subject } from './records.ts';
+import { termsOf } from './terms.ts';
+import { fillsOf, isSettled, TOOK_EFFECT, tookEffect } from './views.ts';
+import { type Violations, violation } from './violation.ts';
 
-const TOOK_EFFECT: Record<string, boolean> = { applied: true, partial: true, rejected: false, no_change: false };
+/** For each outcome, whether the ledger bears it out. */
+type Truths = Record<string, boolean>;
 
-/** Every final outcome that was ever given is true by the ledger. */
-export function* outcomeViolations(records: Records, intent: Intent): Generator<Violation> {
-  const listed = records.operationsOf(intent);
-  const claims = [...intent.heard.flatMap(({ view }) => view.legs ?? [view]), ...listed];
-  for (const claim of claims) {
-    const operation = listed.find(({ operationId }) => operationId === claim.operationId);
-    const claimed = TOOK_EFFECT[claim.outcome ?? ''];
-    if (!operation || claimed === undefined) continue;
-
-    const what = `the ${operation.kind} ${operation.operationId} was called ${claim.outcome}`;
-    if (!isTrue(records, intent, operation, claimed)) yield { kind: 'false outcome', detail: `${what}, falsely` };
-    if (Number(claim.order?.filledQuantity) > filledOf(records.orderOf(claim)))
-      yield { kind: 'false outcome', detail: `${what}, with ${claim.order?.filledQuantity} filled` };
+/** Every outcome that was ever given was true when it was given. */
+export function* outcomeViolations(records: Records, operation: Operation): Violations {
+  for (const claim of operation.claims) {
+    const { outcome = '', reason } = claim.view;
+    if (!truthsOf(records, operation, claim)[outcome])
+      yield violation('false outcome', `${operation.instruction.kind} falsely called ${outcome}`, {
+        reason,
+        atMs: claim.heardAtMs,
+      });
+    yield* fillViolations(records, claim);
   }
-  yield* listed.flatMap((view) => overfilled(records, view));
 }
 
-function isTrue(records: Records, intent: Intent, operation: View, tookEffect: boolean): boolean {
-  if (operation.kind !== 'cancel') {
-    const sends = operation.kind === 'amend' ? records.marked(intent.marks[0]) : records.carrying(refOf(operation));
-    return sends.some(({ executed }) => executed) === tookEffect;
+/** An outcome agrees with `is_effective`, and a final one is never taken back. */
+export function* consistencyViolations(_records: Records, { claims, view: final }: Subject): Violations {
+  for (const { view } of claims) {
+    if (view.is_effective !== TOOK_EFFECT[view.outcome ?? ''])
+      yield violation('false outcome', 'is_effective disagrees with the outcome', view);
+    if (isSettled(view) && isSettled(final) && tookEffect(view) !== tookEffect(final))
+      yield violation('two answers', 'a final outcome was taken back', `${view.outcome}, then ${final.outcome}`);
   }
+}
+
+function truthsOf(records: Records, operation: Operation, claim: Claim): Truths {
+  // An unknown has been sent, or was about to be. A MetaTrader-style route has no other word for pending.
+  const unknown = claim.view.attempts !== 0;
+  if (isKind(operation, 'cancel')) return { unknown, ...cancelTruths(records, operation, claim) };
+  if (isKind(operation, 'amend')) return { unknown, ...amendmentTruths(records, operation, claim) };
+  return { unknown, ...orderTruths(records, operation, claim) };
+}
+
+/** For whatever makes an order at the broker: a new order, a replacement or a close. */
+function orderTruths(records: Records, operation: Operation, { askedAtMs, heardAtMs, view }: Claim): Truths {
+  const { history } = records;
+  const { instruction, acceptedFromMs } = operation;
   const order = records.orderOf(operation);
-  // An order that was withdrawn before it was sent is not at the venue at all.
-  if (tookEffect) return !order || order.state === 'ORDER_STATE_CANCELED';
-  const done = records
-    .actingOn(order?.id)
-    .some(({ actionType, executed }) => executed && actionType === 'ORDER_CANCEL');
-  return !done || records.cancelsOf(order?.id).some(({ outcome }) => TOOK_EFFECT[outcome ?? ''] !== false);
+  const isThere = order !== undefined && order.placedAtMs <= heardAtMs;
+  const unfilled = !order || (order.filled === 0 && order.state !== 'working');
+  // A close is there to fill, so one that ends unfilled has done nothing.
+  const never = !order || order.state === 'rejected' || (instruction.kind === 'close' && unfilled);
+  const isPart = (filled: number): boolean => filled > 0 && filled < (order?.quantity ?? 0);
+  const shown = Number(fillsOf(view)?.filledQuantity);
+  const needless = isKind(operation, 'close')
+    ? history.sizes(operation.instruction.positionId, acceptedFromMs, heardAtMs).includes(0)
+    : (termsOf(records, operation)?.quantity ?? 1) <= 0;
+  return {
+    pending: !order || order.placedAtMs >= askedAtMs,
+    applied: isThere && !isPart(shown),
+    partial: isThere && isPart(history.fills(order, heardAtMs)[0]?.quantity ?? 0) && shown !== order.quantity,
+    no_change: never && needless,
+    rejected: never,
+  };
 }
 
-/** A replacement and the order that it replaced are never live together, and never add up to more. */
-function overfilled(records: Records, view: View): Violation[] {
-  const [old, fresh] = [records.orderOf({ order: view.replacedOrder }), records.orderOf(view)];
-  if (!old || !fresh || (old.state === 'ORDER_STATE_CANCELED' && filledOf(old) + fresh.volume <= old.volume)) return [];
-  return [{ kind: 'duplicate', detail: `${JSON.stringify(fresh)} replaced ${JSON.stringify(old)}` }];
+function cancelTruths(records: Records, cancel: OperationOf<'cancel'>, { heardAtMs }: Claim): Truths {
+  const { history } = records;
+  const { instruction, arrivals } = cancel;
+  const order = history.order(instruction.target);
+  const state = order && history.stateAt(order, heardAtMs);
+  const executed = arrivals.some((arrival) => arrival.executed);
+  const rivals = records.actingOn(instruction.target, 'cancel').filter((other) => other !== cancel);
+  const didNothing = !executed || rivals.some(({ view }) => tookEffect(view) || !isSettled(view));
+  // At Alpaca the legs of an order that has filled are orders of their own, and the ledger does not say when they end.
+  if (order && isLeg(records, cancel, order))
+    return { pending: true, applied: executed, no_change: true, rejected: true };
+  return {
+    pending: true,
+    applied: order ? state === 'canceled' && executed : wasWithdrawn(records, instruction.target),
+    no_change: state !== 'working' && state !== 'filled' && didNothing,
+    rejected: didNothing,
+  };
 }
 
-const STATUSES_OF: Record<string, string[]> = {
-  ORDER_STATE_PLACED: ['acknowledged'],
-  ORDER_STATE_PARTIAL: ['partially_filled'],
-  ORDER_STATE_FILLED: ['filled'],
-  ORDER_STATE_CANCELED: ['canceled', 'replaced'],
+export const isLeg = ({ evidence }: Records, { view }: OperationOf<'cancel'>, order: LedgerOrder): boolean =>
+  evidence.platform === 'alpaca' && !view.order && (order.stopLoss ?? order.takeProfit) !== undefined;
+
+const wasWithdrawn = (records: Records, ref: string): boolean =>
+  records.withRef(ref)?.view.reason === 'canceled_before_send';
+
+function amendmentTruths(records: Records, amendment: Amendment, { heardAtMs }: Claim): Truths {
+  const executed = amendment.arrivals.filter((arrival) => arrival.executed);
+  const inTime = executed.length > 0 && executed.every(({ atMs }) => atMs <= heardAtMs);
+  return {
+    pending: true,
+    applied: inTime && partsMissed(records, amendment, heardAtMs).length === 0,
+    partial: inTime && executed.length === 1 && records.history.fills(targetOf(records, amendment)).length > 0,
+    // Each amendment has a level that its target never had.
+    no_change: false,
+    rejected: executed.length === 0,
+  };
+}
+
+const targetOf = ({ history }: Records, { instruction }: Amendment): LedgerOrder | undefined =>
+  history.order(instruction.target);
+
+const ENDS: Record<string, LedgerOrder['state']> = {
+  filled: 'filled',
+  canceled: 'canceled',
+  replaced: 'canceled',
+  expired: 'expired',
+  rejected: 'rejected',
 };
 
-/** With faults over, all that can be proven has settled, and each order shows what the venue holds. */
-export function* unsettled(records: Records, intent: Intent): Generator<Violation> {
-  for (const view of records.operationsOf(intent)) {
-    const { kind, operationId, outcome = '', order } = view;
-    const atVenue = records.orderOf(view);
-    if (!(outcome in TOOK_EFFECT)) {
-      if (kind !== 'amend' || outcome !== 'unknown' || isProvable(records, intent, view))
-        yield { kind: 'unsettled', detail: `the ${kind} ${operationId} is still ${outcome}` };
-    } else if (kind === 'place' && atVenue && !STATUSES_OF[atVenue.state]?.includes(order?.status ?? '')) {
-      yield { kind: 'unsettled', detail: `${operationId} shows ${order?.status}, and is ${atVenue.state}` };
-    }
+/** No order that an answer shows has filled more than it had, or ended otherwise than it did. */
+function* fillViolations({ history }: Records, { view, heardAtMs }: Claim): Violations {
+  for (const shown of [view.order, view.replacedOrder, view.close]) {
+    const order = history.order(shown?.ref);
+    const filled = sumOf(history.fills(order, heardAtMs));
+    if (Number(shown?.filledQuantity) > filled)
+      yield violation('false outcome', 'more was shown as filled than had filled', { shown, filled });
+    const end = ENDS[shown?.status ?? ''];
+    if (end && (order ? history.stateAt(order, heardAtMs) !== end : end === 'filled'))
+      yield violation('false outcome', `an order was falsely shown as ${end}`, { shown, order });
   }
-}
-
-/** An amendment carries no ref. Once its target has gone or has been amended again, nothing shows whether it came. */
-function isProvable(records: Records, intent: Intent, amendment: View): boolean {
-  const { operations, ledger, skewMs } = records.evidence;
-  const { id, type, positionId } = amendment.order ?? {};
-  const order = records.orderOf(amendment);
-  // Of a market order, only its position can be amended.
-  const isMarket = type === 'market';
-  const ticket = isMarket ? (positionId ?? undefined) : order?.id;
-  const stands = isMarket
-    ? ledger.positions.some((position) => position.id === ticket)
-    : order !== undefined && !['ORDER_STATE_FILLED', 'ORDER_STATE_CANCELED'].includes(order.state);
-
-  // Two clocks, each off the other way, can put a later one first.
-  const sinceMs = Date.parse(amendment.createdAt ?? '') - 2 * skewMs;
-  const overtaken = operations.some(
-    (other) =>
-      other !== amendment &&
-      other.kind === 'amend' &&
-      other.order?.id === id &&
-      Date.parse(other.createdAt ?? '') >= sinceMs,
-  );
-  const own = records.marked(intent.marks[0]);
-  const touched = records.actingOn(ticket).some((arrival) => arrival.atMs >= sinceMs && !own.includes(arrival));
-  return stands && !overtaken && !touched;
 }

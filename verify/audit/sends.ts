@@ -1,39 +1,67 @@
-import { type Arrival, markOf, type Violation } from './evidence.ts';
-import { type Records, refOf } from './records.ts';
+import type { Arrival } from '../brokers/simulated-broker.ts';
+import { partOf } from './amendments.ts';
+import { isKind, type Operation, type Records } from './records.ts';
+import { fillsOf } from './views.ts';
+import { type Violations, violation } from './violation.ts';
 
-/** Starts from the venue: each request that reached it was wanted, came once and in time, and is on record. */
-export function* sendViolations(records: Records): Generator<Violation> {
-  const { intents, ledger, operations, sendByGraceMs } = records.evidence;
-  const byMark = new Map(intents.flatMap((intent) => intent.marks.map((mark) => [mark, intent])));
-  const byKey = new Map(intents.map((intent) => [intent.key, intent]));
-  const keyOfRef = new Map(operations.map((view) => [refOf(view), view.idempotencyKey]));
+export const MAX_ATTEMPTS = 3;
 
-  for (const arrival of ledger.arrivals) {
-    const { accountId, actionType, clientId, orderId, atMs } = arrival;
-    const mark = markOf(arrival);
-    const marked = byMark.get(mark ?? '');
-    const recordedKey = clientId ? keyOfRef.get(clientId) : marked && records.operationsOf(marked)[0]?.idempotencyKey;
-    const what = `${recordedKey ?? marked?.key ?? 'no key'}: ${JSON.stringify(arrival)}`;
-    if (isRepeat(records, arrival)) yield { kind: 'duplicate', detail: `${what} is a second send` };
-    if (mark ? !marked || recordedKey !== marked.key : clientId && !recordedKey)
-      yield { kind: 'lost', detail: `${what} belongs to no operation of that key` };
+export const resends = ({ instruction }: Operation): boolean => 'resends' in instruction && instruction.resends;
 
-    // A cancel could be that of any who asked for one.
-    const keys =
-      actionType === 'ORDER_CANCEL' ? records.cancelsOf(orderId).map((view) => view.idempotencyKey) : [recordedKey];
-    const senders = keys.flatMap((key) => byKey.get(key ?? '') ?? []);
-    if (senders.some((intent) => intent.accountId !== accountId))
-      yield { kind: 'false outcome', detail: `${what} went to another account` };
-    if (senders.length > 0 && senders.every(({ sendByMs = Infinity }) => atMs > sendByMs + sendByGraceMs))
-      yield { kind: 'late', detail: `${what} is past sendBy` };
-  }
+/** When each of an operation's requests arrived or was lost, oldest first. */
+export function sentAtMs({ evidence }: Records, { view, arrivals }: Operation): number[] {
+  const lost = evidence.lostRequests.filter(({ ref }) => ref === fillsOf(view)?.ref);
+  return [...lost, ...arrivals].map(({ atMs }) => atMs).sort((left, right) => left - right);
 }
 
-function isRepeat(records: Records, arrival: Arrival): boolean {
-  const { actionType, clientId, orderId } = arrival;
-  if (actionType !== 'ORDER_CANCEL')
-    return [records.marked(markOf(arrival)), records.carrying(clientId)].some((alike) => alike.indexOf(arrival) > 0);
-  // Cancels of one order are all alike, so they can only be counted.
-  const sent = records.actingOn(orderId).filter((other) => other.actionType === actionType);
-  return sent.indexOf(arrival) >= records.cancelsOf(orderId).length;
+/** One intent trades at most once, and is sent again only after proof that it did not. */
+export function* repeatViolations(records: Records, operation: Operation): Violations {
+  const { arrivals } = operation;
+  if (isKind(operation, 'cancel')) return;
+  if (isKind(operation, 'amend')) {
+    if (new Set(arrivals.map(partOf)).size < arrivals.length)
+      yield violation('duplicate', 'an amendment arrived twice', arrivals);
+    return;
+  }
+  const times = sentAtMs(records, operation);
+  // A quiet period and the pause between two lookups, less what two clocks can differ by.
+  const proofMs = 2 * (records.evidence.settleAfterMs - records.evidence.skewMs);
+  const executed = arrivals.filter((arrival) => arrival.executed);
+  if (executed.length > 1) yield violation('duplicate', 'it traded twice', arrivals);
+  else if (times.length > 1 && !resends(operation))
+    yield violation('duplicate', 'it was sent again without ifLost', times);
+  else if (times.length > MAX_ATTEMPTS) yield violation('duplicate', 'it was sent more than three times', times);
+  else if (executed.some(({ atMs }) => times.some((laterMs) => laterMs > atMs)))
+    yield violation('duplicate', 'it was sent again after it had taken effect', arrivals);
+  else if (times.some((atMs, index) => atMs - (times[index - 1] ?? -Infinity) < proofMs))
+    yield violation('duplicate', 'it was sent again before its absence could be proven', times);
+}
+
+/** The bot's deadline, or else the default that the API named. */
+export const sendByMsOf = ({ intent, view }: Operation): number =>
+  intent.sendByMs ?? (view.sendBy ? Date.parse(view.sendBy) : Infinity);
+
+/** Nothing arrives before it was asked for, or after its deadline. */
+export function* lateViolations(records: Records, operation: Operation): Violations {
+  const { instruction, arrivals } = operation;
+  // A cancel could be that of any who asked for one.
+  const senders = instruction.kind === 'cancel' ? records.actingOn(instruction.target, 'cancel') : [operation];
+  const isDue = ({ atMs }: Arrival): boolean =>
+    senders.some((one) => atMs >= one.intent.askedAtMs && atMs <= sendByMsOf(one) + records.evidence.flightMs);
+  const late = arrivals.find((arrival) => !isDue(arrival));
+  if (late) yield violation('late', 'it arrived outside its time', late);
+}
+
+/** `attempts` counts every request that left, and no more than may leave. */
+export function* attemptViolations(records: Records, operation: Operation): Violations {
+  const { instruction, view } = operation;
+  const { attempts } = view;
+  const senders = instruction.kind === 'cancel' ? records.actingOn(instruction.target, 'cancel') : [operation];
+  const counted = senders.reduce((sum, one) => sum + (one.view.attempts ?? 0), 0);
+  const most = { cancel: Infinity, amend: 2, place: 1, replace: 1, close: 1 }[instruction.kind];
+  if (attempts === undefined) yield violation('false outcome', 'it does not say how often it was sent');
+  else if (counted < sentAtMs(records, operation).length)
+    yield violation('false outcome', 'it was sent more often than attempts says', { attempts });
+  else if (attempts > (resends(operation) ? MAX_ATTEMPTS : most))
+    yield violation('false outcome', 'attempts is more than it may have', { attempts });
 }

@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { close, listen, loopbackUrl } from '../../lib/local/loopback.ts';
 import type { Chance, Faults } from '../chance.ts';
-import type { Answer, Ask } from '../exchange.ts';
+import type { Answer, Ask, Question } from '../exchange.ts';
 
 export interface Link {
   name: string;
@@ -12,6 +12,7 @@ export interface Link {
   maxRequestDelayMs: number;
   maxReplyDelayMs: number;
   upstream: Ask;
+  noteLost?(question: Question): void;
 }
 
 export interface Proxy {
@@ -29,6 +30,7 @@ export async function faultyProxy(chance: Chance, faults: Faults, link: Link): P
 
     let answer: Answer | undefined;
     if (fault === 'request late') await setTimeout(chance.between(1, link.maxRequestDelayMs));
+    if (fault === 'request lost') link.noteLost?.({ method, path, body });
     if (fault !== 'request lost' && body !== undefined) answer = await link.upstream({ method, path, headers, body });
     if (fault === 'reply late') await setTimeout(chance.between(1, link.maxReplyDelayMs));
     if (!answer || fault === 'reply lost') response.destroy();

@@ -1,10 +1,12 @@
 import { systemClock as clock } from '../../lambdas/core/clock.ts';
 import { HOUR_MS, SECOND_MS, STORE_TIMEOUT_MS } from '../../lambdas/core/timing.ts';
 import { DataDirectory } from '../../lib/local/data-directory.ts';
-import { Broker, MAX_TRANSIT_MS } from '../broker.ts';
+import { PLATFORMS } from '../audit/evidence.ts';
+import { Broker, MAX_CACHE_LAG_MS, MAX_TRANSIT_MS } from '../broker.ts';
 import { Chance, Faults } from '../chance.ts';
 import type { Ask } from '../exchange.ts';
 import { Floor } from '../load/floor.ts';
+import { USUAL_MIX } from '../load/wishes.ts';
 import { type Tally, tallyOf } from '../tally.ts';
 import { faultyProxy, type Link } from './faulty-proxy.ts';
 import { overHttp } from './over-http.ts';
@@ -40,9 +42,17 @@ export async function runChaos({ orders, seed, directory, defer, say }: ChaosOpt
     odds: number,
     delaysMs: [number, number],
     upstream: Link['upstream'],
+    noteLost?: Link['noteLost'],
   ): Promise<string> {
     const [maxRequestDelayMs, maxReplyDelayMs] = delaysMs;
-    const proxy = await faultyProxy(chance, faults, { name, odds, maxRequestDelayMs, maxReplyDelayMs, upstream });
+    const proxy = await faultyProxy(chance, faults, {
+      name,
+      odds,
+      maxRequestDelayMs,
+      maxReplyDelayMs,
+      upstream,
+      noteLost,
+    });
     defer(proxy.stop);
     return proxy.url;
   }
@@ -59,24 +69,32 @@ export async function runChaos({ orders, seed, directory, defer, say }: ChaosOpt
   const flags = ['--dynamodb-endpoint', storeUrl, '-c', `functionTimeoutSeconds=${FUNCTION_TIMEOUT_MS / SECOND_MS}`];
   const api = await started(await instance(directory, flags));
   const workers = await started(await instance(directory, flags));
-  const brokerUrl = await link('venue link', 0.01, [MAX_TRANSIT_MS / 2, 2 * VENUE_TIMEOUT_MS], (one) =>
-    broker.answer(one),
+  const brokerUrl = await link(
+    'venue link',
+    0.01,
+    [MAX_TRANSIT_MS / 2, 2 * VENUE_TIMEOUT_MS],
+    (one) => broker.answer(one),
+    (one) => broker.noteLost(one),
   );
 
   const { apiKey } = data.load();
   const toApi = overHttp(api.url, 2 * FUNCTION_TIMEOUT_MS);
-  const direct: Ask = (question) => toApi({ ...question, headers: { ...question.headers, 'auth-token': apiKey } });
+  const direct: Ask = (question) => toApi({ ...question, headers: { 'auth-token': apiKey, ...question.headers } });
   const ask = overHttp(await link('client', 0.015, [2 * BOT_TIMEOUT_MS, 2 * BOT_TIMEOUT_MS], direct), BOT_TIMEOUT_MS);
   const floor = new Floor({ clock, chance, ask, trustKeyForMs: HOUR_MS, pauseMs: 2_000, maxTries: 8 }, broker, direct);
-  for (let room = 0; room < orders; room += ORDERS_PER_ACCOUNT)
-    await floor.openAccount(brokerUrl, { timeoutMs: VENUE_TIMEOUT_MS });
+  for (let room = 0; room < orders; room += ORDERS_PER_ACCOUNT * PLATFORMS.length) {
+    for (const platform of PLATFORMS) {
+      const setup = { platform, cacheLagMs: chance.pick([0, MAX_CACHE_LAG_MS]) };
+      await floor.openAccount(brokerUrl, setup, { timeoutMs: VENUE_TIMEOUT_MS });
+    }
+  }
 
   const untilMs = clock.nowMs() + MAX_RUN_MS;
   const isOver = (): boolean => floor.ordersAccepted >= orders || clock.nowMs() >= untilMs;
   async function bot(): Promise<void> {
     while (!isOver()) {
-      await floor.trade();
-      if (chance.odds(0.05)) await floor.moveMarket();
+      await floor.trade(USUAL_MIX);
+      if (chance.odds(0.05)) floor.moveMarket();
     }
   }
   /** Each dies at least once, however short the run. */
@@ -98,8 +116,8 @@ export async function runChaos({ orders, seed, directory, defer, say }: ChaosOpt
   if (floor.ordersAccepted < orders) throw new Error(`Only ${floor.ordersAccepted} orders were accepted in the time`);
   say('The faults have stopped. Waiting for everything to settle, with no help from the bots.');
   const verdict = await floor.verdict(
-    { everyMs: 15 * SECOND_MS, times: 60 },
-    { sendByGraceMs: FUNCTION_TIMEOUT_MS + MAX_TRANSIT_MS, skewMs: 0 },
+    { everyMs: 15 * SECOND_MS, times: 80 },
+    { flightMs: FUNCTION_TIMEOUT_MS + MAX_TRANSIT_MS, commitMs: FUNCTION_TIMEOUT_MS + pastStoreTimeoutMs, skewMs: 0 },
   );
   return tallyOf(verdict, faults);
 }

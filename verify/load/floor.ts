@@ -1,9 +1,14 @@
 import { audit } from '../audit/auditor.ts';
-import type { Evidence, Intent, OrderView, View, Violation } from '../audit/evidence.ts';
-import type { Broker } from '../broker.ts';
-import type { Ask, Question } from '../exchange.ts';
+import type { Evidence, Intent, Restriction } from '../audit/evidence.ts';
+import { fillsOf, type OrderView, type View } from '../audit/views.ts';
+import type { Violation } from '../audit/violation.ts';
+import type { Broker, FaultyAccount, Setup } from '../broker.ts';
+import type { Ask } from '../exchange.ts';
 import { type Habits, pursue } from './bot.ts';
-import { LIMIT_PRICE, newWish, STOP_LOSS } from './wishes.ts';
+import { LEAST_QUANTITY, swing, symbolsOf, USUAL_PRICE } from './market.ts';
+import { Office } from './office.ts';
+import { resolutionOf, verdictOn } from './resolver.ts';
+import { type Mix, newErrand } from './wishes.ts';
 
 /** How many of an account's latest orders the bots act on. Few, so that they get in each other's way. */
 const ORDERS_IN_MIND = 6;
@@ -13,30 +18,38 @@ export interface Verdict {
   operations: View[];
   intents: number;
   sends: number;
+  resolved: number;
 }
 
 interface Account {
   id: string;
-  venueId: string;
+  atBroker: FaultyAccount;
   orders: OrderView[];
+  marks: number;
+  intents: Intent[];
+  limits: Restriction[];
+  resolved: string[];
 }
+
+type Slack = Pick<Evidence, 'flightMs' | 'commitMs' | 'skewMs'>;
 
 /** An organisation's accounts and the bots that trade on them. The simulator and the chaos run both drive this. */
 export class Floor {
-  readonly #intents: Intent[] = [];
+  readonly office: Office;
   readonly #accounts: Account[] = [];
   readonly #habits: Habits;
   readonly #broker: Broker;
-  /** A line to the API with no faults on it. */
-  readonly #direct: Ask;
   readonly #orderIds = new Set<string>();
-  #marks = 0;
-  #firstUndeployMs = Infinity;
+  /** Those that hold for every account. */
+  readonly #restrictions: Restriction[] = [];
+  #token: { id: string; token: string } | undefined;
+  #keys = 0;
 
+  /** `direct` is a line to the API with no faults on it. */
   constructor(habits: Habits, broker: Broker, direct: Ask) {
+    this.office = new Office(habits.clock, direct);
     this.#habits = habits;
     this.#broker = broker;
-    this.#direct = direct;
   }
 
   /** Those that a bot has heard of. */
@@ -44,85 +57,173 @@ export class Floor {
     return this.#orderIds.size;
   }
 
-  async openAccount(brokerUrl: string, tuning: object): Promise<void> {
-    const venueId = `book-${this.#accounts.length}`;
-    const venue = { ...this.#broker.login(brokerUrl, venueId), ...tuning };
-    const { id } = await this.demand<{ id: string }>('POST', '/v1/accounts', { name: venueId, venue });
-    this.#accounts.push({ id, venueId, orders: [] });
+  async openAccount(brokerUrl: string, setup: Setup, tuning: object): Promise<void> {
+    const name = `book-${this.#accounts.length}`;
+    const venue = { ...this.#broker.login(brokerUrl, name, setup), ...tuning };
+    const { id } = await this.office.demand<{ id: string }>('POST', '/v1/accounts', { name, venue });
+    const atBroker = this.#broker.account(name);
+    this.#accounts.push({ id, atBroker, orders: [], marks: 0, intents: [], limits: [], resolved: [] });
+    this.#token ??= await this.office.demand('POST', '/users/current/tokens', {});
+    restorePrices(atBroker);
   }
 
   /** One bot wants one thing, and pursues it. */
-  async trade(): Promise<void> {
-    const { chance } = this.#habits;
+  async trade(mix: Mix): Promise<void> {
+    const { chance, clock, ask } = this.#habits;
     const account = this.#anyAccount();
-    const intent: Intent = { key: `key-${this.#intents.length}`, accountId: account.venueId, marks: [], heard: [] };
-    const mark = (base: number, step: number): string => {
-      intent.marks.push(String(Number((base + step * ++this.#marks).toFixed(6))));
-      return intent.marks.at(-1) as string;
-    };
-    const wish = newWish({ chance, accountId: account.id, orders: account.orders, mark });
-    this.#intents.push(intent);
-    await pursue(this.#habits, account.id, wish, intent);
+    const { id: accountId, atBroker, orders } = account;
+    const errand = newErrand(
+      { chance, accountId, platform: atBroker.platform, orders, mark: () => ++account.marks },
+      mix,
+    );
+    const { wish, route = 'v1' } = errand;
+    const credential = chance.pick(['owner', 'token'] as const);
+    const intent: Intent = { key: `key-${this.#keys++}`, wish, route, credential, askedAtMs: clock.nowMs(), heard: [] };
+    account.intents.push(intent);
 
-    const seen = intent.heard.flatMap(({ view }) => view.legs ?? [view]).flatMap(({ order }) => order ?? []);
-    for (const { id } of seen) this.#orderIds.add(id);
-    const latest = new Map([...account.orders, ...seen].map((order) => [order.id, order]));
-    account.orders = [...latest.values()].slice(-ORDERS_IN_MIND);
+    const key = credential === 'token' && { 'auth-token': this.#token?.token };
+    const asBot: Ask = async (question) => {
+      const answer = await ask({ ...question, headers: { ...question.headers, ...key } });
+      if (answer && answer.status < 500) this.#remember(account, JSON.parse(answer.body));
+      return answer;
+    };
+    await pursue({ ...this.#habits, ask: asBot }, accountId, errand, intent);
   }
 
-  /** Fills some resting orders, and now and then hits the stop-losses. */
-  moveMarket(): Promise<void> {
+  /** The price swings for an instant, which fills some resting orders and now and then hits the legs. */
+  moveMarket(): void {
     const { chance } = this.#habits;
-    const price = (chance.odds(0.1) ? STOP_LOSS : LIMIT_PRICE) + chance.between(0, this.#marks) / 1e6;
-    return this.#broker.dip(this.#anyAccount().venueId, price.toFixed(6));
+    const { atBroker, marks } = this.#anyAccount();
+    atBroker.movePrice(chance.pick(symbolsOf(atBroker.platform)), swing(chance, marks), chance.odds(0.4));
+    restorePrices(atBroker);
   }
 
   /** Throws the organisation's kill switch, and lifts it again. */
   async halt(forMs: number): Promise<void> {
-    const { ask, clock } = this.#habits;
-    this.#firstUndeployMs = Math.min(this.#firstUndeployMs, clock.nowMs());
-    await ask({ method: 'POST', path: '/v1/organisation/undeploy' });
+    const { clock } = this.#habits;
+    const what = { reason: 'account_undeployed' } as const;
+    const halt = await this.office.impose(this.#restrictions, what, 'POST', '/v1/organisation/undeploy');
     await clock.sleep(forMs);
-    await ask({ method: 'POST', path: '/v1/organisation/deploy' });
+    halt.liftedAtMs = clock.nowMs();
+    await this.office.call('POST', '/v1/organisation/deploy');
   }
 
-  /** Audits again and again until nothing is unsettled. It only lists, which asks the venue nothing. */
-  async verdict(
-    wait: { everyMs: number; times: number },
-    slack: Pick<Evidence, 'sendByGraceMs' | 'skewMs'>,
-  ): Promise<Verdict> {
-    for (let round = 1; ; round++) {
-      await this.#habits.clock.sleep(wait.everyMs);
-      const operations = await this.#operations();
-      const ledger = await this.#broker.ledger(this.#accounts.map(({ venueId }) => venueId));
-      const [intents, firstUndeployMs] = [this.#intents, this.#firstUndeployMs];
-      const violations = audit({ intents, ledger, operations, firstUndeployMs, ...slack });
-      const mayMend = violations.length > 0 && violations.every(({ kind }) => kind === 'unsettled' || kind === 'lost');
-      if (!mayMend || round === wait.times)
-        return { violations, operations, intents: intents.length, sends: ledger.arrivals.length };
-    }
+  /** Revokes the token that half of the bots use. */
+  async revoke(): Promise<void> {
+    const path = `/users/current/tokens/${this.#token?.id}`;
+    await this.office.impose(this.#restrictions, { reason: 'key_revoked' }, 'DELETE', path);
   }
 
-  async demand<T>(method: Question['method'], path: string, body?: object): Promise<T> {
-    const answer = await this.#direct({ method, path, body: JSON.stringify(body) });
-    if (!answer || answer.status >= 300) throw new Error(`${method} ${path} answered ${answer?.body}`);
-    return JSON.parse(answer.body);
+  /** Bars a symbol on one account, or its larger orders. */
+  async limit(): Promise<void> {
+    const { chance } = this.#habits;
+    const { id, atBroker, marks, limits: list } = this.#anyAccount();
+    const limits = chance.odds(0.5)
+      ? { symbols: [chance.pick(symbolsOf(atBroker.platform))] }
+      : { maxQuantity: LEAST_QUANTITY + chance.between(0, marks) };
+    await this.office.impose(list, { reason: 'limit_exceeded', limits }, 'PATCH', `/v1/accounts/${id}`, { limits });
   }
 
-  async #operations(): Promise<View[]> {
-    const operations: View[] = [];
-    for (const { id } of this.#accounts) {
-      for (let from: string | null = ''; from !== null; ) {
-        const path: string = `/v1/operations?accountId=${id}&limit=200${from}`;
-        const { items, nextCursor } = await this.demand<{ items: View[]; nextCursor: string | null }>('GET', path);
-        operations.push(...items);
-        from = nextCursor && `&cursor=${nextCursor}`;
+  /** A person who will not wait looks an unknown order or close up at the broker, and says what is so. */
+  async resolveEarly(): Promise<void> {
+    const account = this.#anyAccount();
+    const heard = account.intents.flatMap((intent) => intent.heard.at(-1)?.view ?? []);
+    const view = heard.findLast((one) => one.outcome === 'unknown' && fillsOf(one));
+    if (view) await this.#resolve(account, view, resolutionOf(view, account.atBroker.evidence().ledger));
+  }
+
+  /** Audits again and again until nothing is unsettled. All the help that it gives is to resolve what nobody could prove. */
+  async verdict(wait: { everyMs: number; times: number }, slack: Slack): Promise<Verdict> {
+    const { clock } = this.#habits;
+    const calmAtMs = clock.nowMs();
+    const verdicts = new Map<Account, Verdict>();
+    let open = this.#accounts;
+    for (let round = 0; round < wait.times && open.length > 0; round++) {
+      // The rest of a market order that filled in part goes at the next price.
+      for (const { atBroker } of open) restorePrices(atBroker);
+      await clock.sleep(wait.everyMs);
+      const unfinished = [];
+      for (const account of open) {
+        const { isFinal, ...verdict } = await this.#audit(account, { calmAtMs, ...slack });
+        verdicts.set(account, verdict);
+        if (!isFinal) unfinished.push(account);
       }
+      open = unfinished;
     }
-    return operations;
+    return [...verdicts.values()].reduce(together);
+  }
+
+  async #audit(account: Account, times: Slack & { calmAtMs: number }): Promise<Verdict & { isFinal: boolean }> {
+    const { id, atBroker, intents, limits, resolved } = account;
+    const heardOf = intents.flatMap(({ heard }) =>
+      heard.flatMap(({ view }) => view.operationId?.match(/^bat_.*/) ?? []),
+    );
+    const { ledger: before } = atBroker.evidence();
+    const seen = before.arrivals.length + before.fills.length;
+    const { operations, batches } = await this.office.books(id, heardOf);
+    const atVenue = atBroker.evidence();
+    const { ledger } = atVenue;
+    const restrictions = [...this.#restrictions, ...limits];
+    const nowMs = this.#habits.clock.nowMs();
+    const { violations, unprovable } = audit({
+      ...atVenue,
+      ...times,
+      intents,
+      restrictions,
+      resolved,
+      operations,
+      batches,
+      nowMs,
+    });
+
+    for (const { view, arrivals } of unprovable) {
+      const tookEffect = arrivals.some(({ executed }) => executed);
+      await this.#resolve(account, view, fillsOf(view) ? resolutionOf(view, ledger) : verdictOn(tookEffect));
+      violations.push({
+        kind: 'unsettled',
+        check: `${view.kind} could not be resolved`,
+        detail: `${view.operationId}`,
+      });
+    }
+    // The books take time to read, and say nothing of what happened meanwhile.
+    const isStill = seen === ledger.arrivals.length + ledger.fills.length;
+    const isFinal = isStill && !violations.some(({ kind }) => kind === 'unsettled' || kind === 'lost');
+    const byHand = operations.filter(({ message }) => message?.startsWith('Resolved by')).length;
+    return {
+      violations,
+      operations,
+      intents: intents.length,
+      sends: ledger.arrivals.length,
+      resolved: byHand,
+      isFinal,
+    };
+  }
+
+  async #resolve({ resolved }: Account, { operationId = '' }: View, resolution: object): Promise<void> {
+    resolved.push(operationId);
+    await this.office.call('POST', `/v1/operations/${operationId}/resolve`, resolution);
+  }
+
+  #remember(account: Account, view: View): void {
+    const seen = (view.legs ?? [view]).flatMap(({ order }) => order ?? []);
+    for (const { id } of seen) this.#orderIds.add(id);
+    const latest = new Map([...account.orders, ...seen].map((order) => [order.id, order]));
+    account.orders = [...latest.values()].slice(-ORDERS_IN_MIND);
   }
 
   #anyAccount(): Account {
     return this.#habits.chance.pick(this.#accounts) as Account;
   }
 }
+
+function restorePrices(atBroker: FaultyAccount): void {
+  for (const symbol of symbolsOf(atBroker.platform)) atBroker.movePrice(symbol, USUAL_PRICE);
+}
+
+const together = (left: Verdict, right: Verdict): Verdict => ({
+  violations: [...left.violations, ...right.violations],
+  operations: [...left.operations, ...right.operations],
+  intents: left.intents + right.intents,
+  sends: left.sends + right.sends,
+  resolved: left.resolved + right.resolved,
+});

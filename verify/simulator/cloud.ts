@@ -15,17 +15,16 @@ import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
 import { DISPATCH } from '../../lambdas/store/layout.ts';
 import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
 import { router } from '../../lib/local/router.ts';
-import { type Answer, type Ask, eventFor, type Question } from '../exchange.ts';
+import { type Ask, eventFor } from '../exchange.ts';
 import { Invocation, type Nature } from './invocation.ts';
-import { dynamoDbLink, venueLink } from './links.ts';
+import { dynamoDbLink, type Outside, venueLink } from './links.ts';
 import { MemoryDynamoDb } from './memory-dynamodb.ts';
 
 export interface CloudOptions {
   settings: Settings;
   functionTimeoutMs: number;
   log: Log;
-  /** Whatever the functions call over HTTP. */
-  outside(question: Question): Promise<Answer>;
+  outside: Outside;
 }
 
 const route = router(ROUTES.map(({ key }) => key));

@@ -11,12 +11,14 @@ import type { Mutant } from './mutants.ts';
 export interface Search {
   firstSeed: number;
   threads: number;
+  /** Which seeds are run: every one, by default. */
+  stride?: number;
   isEnough(tally: Tally): boolean;
   mutant?: Mutant;
 }
 
-/** Runs the worlds of one seed after another, until one shows a violation or there have been enough. */
-export async function explore({ firstSeed, threads, isEnough, mutant }: Search): Promise<Tally> {
+/** Runs the worlds of one seed after another, until there have been enough. */
+export async function explore({ firstSeed, stride = 1, threads, isEnough, mutant }: Search): Promise<Tally> {
   const folder = mkdtempSync(join(tmpdir(), 'orderonce-simulator-'));
   const outfile = join(folder, 'thread.cjs');
   const tally = emptyTally();
@@ -25,8 +27,9 @@ export async function explore({ firstSeed, threads, isEnough, mutant }: Search):
   async function work(): Promise<void> {
     const thread = new Worker(outfile, { execArgv: [] });
     try {
-      while (tally.violations.length === 0 && !isEnough(tally)) {
-        thread.postMessage(seed++);
+      while (!isEnough(tally)) {
+        thread.postMessage(seed);
+        seed += stride;
         addTally(tally, (await once(thread, 'message'))[0]);
       }
     } finally {

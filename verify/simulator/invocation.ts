@@ -46,4 +46,4 @@ export class Invocation implements Clock {
   }
 }
 
-const KILLED = new Error('The function was killed');
+export const KILLED = new Error('The function was killed');

@@ -10,9 +10,9 @@ import type { Command, MemoryDynamoDb } from './memory-dynamodb.ts';
 /** The networks between the parts. A request that has left goes on its way whatever becomes of its sender. */
 
 /** Longer than any function lives, and than a quiet period. */
-const MAX_LATENESS_MS = 45_000;
+export const MAX_LATENESS_MS = 45_000;
 
-const NO_ANSWER = new Error('DynamoDB did not answer');
+export const NO_ANSWER = new Error('DynamoDB did not answer');
 
 /** With the SDK's own retries. It forgets a transaction's token between them, which is harsher than the truth. */
 export function dynamoDbLink({ clock, chance, faults }: Nature, from: Invocation, to: MemoryDynamoDb): DynamoDBClient {
@@ -34,11 +34,13 @@ export function dynamoDbLink({ clock, chance, faults }: Nature, from: Invocation
   return { send } as unknown as DynamoDBClient;
 }
 
-export function venueLink(
-  { clock, chance, faults }: Nature,
-  from: Invocation,
-  to: (question: Question) => Promise<Answer>,
-): Transport {
+/** Whatever the functions call over HTTP. */
+export interface Outside {
+  answer(question: Question): Promise<Answer>;
+  noteLost(question: Question): void;
+}
+
+export function venueLink({ clock, chance, faults }: Nature, from: Invocation, to: Outside): Transport {
   return async ({ url, timeoutMs, ...request }) => {
     await from.sleep(0);
     const odds = request.method === 'GET' ? 0.003 : 0.02;
@@ -47,11 +49,14 @@ export function venueLink(
 
     const transitMs = fault === 'request late' ? chance.between(1, MAX_TRANSIT_MS) : chance.between(1, 50);
     const question = { ...request, path: url.replace(/^\w+:\/\/[^/]+/, '') };
-    const answer = fault === 'request lost' ? undefined : clock.sleep(transitMs).then(() => to(question));
+    if (fault === 'request lost') to.noteLost(question);
+    const answer = fault === 'request lost' ? undefined : clock.sleep(transitMs).then(() => to.answer(question));
     const tookMs = fault === 'hang' ? timeoutMs : transitMs + chance.between(1, 50);
     await from.sleep(Math.min(tookMs, timeoutMs));
     if (!answer || tookMs >= timeoutMs || fault === 'reply lost') return { kind: 'lost', cause: 'no answer' };
-    return { kind: 'answered', ...(await answer) };
+    const { status, body, headers } = await answer;
+    const resetAtMs = Number(headers?.['x-ratelimit-reset']) * 1_000 || undefined;
+    return { kind: 'answered', status, body, ...{ resetAtMs } };
   };
 }
 

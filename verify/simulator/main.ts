@@ -2,10 +2,12 @@ import { randomInt } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { MINUTE_MS } from '../../lambdas/core/timing.ts';
+import type { Violation } from '../audit/violation.ts';
 import { wholeNumber } from '../flags.ts';
-import { report } from '../tally.ts';
+import { report, type Tally } from '../tally.ts';
 import { explore } from './explore.ts';
 import { MUTANTS } from './mutants.ts';
+import { seedsOf } from './themes.ts';
 
 /** A mutant that lives through this many worlds counts as missed. */
 const WORLDS_FOR_A_MUTANT = 3_000;
@@ -17,6 +19,8 @@ const { values: flags } = parseArgs({
     threads: { type: 'string' },
     replay: { type: 'string' },
     mutants: { type: 'boolean' },
+    'keep-going': { type: 'boolean' },
+    only: { type: 'string' },
     json: { type: 'boolean' },
   },
 });
@@ -30,24 +34,28 @@ async function simulate(): Promise<void> {
   const tally = await explore({
     firstSeed,
     threads,
-    isEnough: ({ totals }) => (operations ? (totals.operations ?? 0) >= operations : Date.now() >= untilMs),
+    isEnough: ({ totals, violations }) =>
+      (violations.length > 0 && !flags['keep-going']) ||
+      (operations ? (totals.operations ?? 0) >= operations : Date.now() >= untilMs),
   });
   report(tally, flags.json);
   if (tally.violations.length > 0) console.error('To watch a seed step by step: npm run simulate -- --replay SEED');
 }
 
 async function huntMutants(): Promise<void> {
-  for (const mutant of MUTANTS) {
-    const { violations, totals } = await explore({
-      firstSeed,
+  for (const mutant of MUTANTS.filter(({ flaw }) => flaw.includes(flags.only ?? ''))) {
+    const caught = ({ violations }: Tally): Violation | undefined =>
+      violations.find(({ kind }) => mutant.caughtAs.includes(kind));
+    const tally = await explore({
+      ...seedsOf(mutant.theme, firstSeed),
       threads,
       mutant,
-      isEnough: ({ totals }) => (totals.runs ?? 0) >= WORLDS_FOR_A_MUTANT,
+      isEnough: (soFar) => caught(soFar) !== undefined || (soFar.totals.runs ?? 0) >= WORLDS_FOR_A_MUTANT,
     });
-    const caught = violations.find(({ kind }) => kind !== 'bug');
-    const result = caught ? `caught (${caught.kind})` : 'MISSED';
-    console.log(`Rule ${mutant.rule}, ${mutant.flaw}: ${result} within ${totals.runs} worlds`);
-    if (!caught) process.exitCode = 1;
+    const found = caught(tally);
+    const result = found ? `caught (${found.kind}: ${found.check})` : 'MISSED';
+    console.log(`Rule ${mutant.rule}, ${mutant.flaw}: ${result} within ${tally.totals.runs} worlds`);
+    if (!found) process.exitCode = 1;
   }
 }
 

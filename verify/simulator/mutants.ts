@@ -1,3 +1,6 @@
+import type { Violation } from '../audit/violation.ts';
+import type { ThemeName } from './themes.ts';
+
 /** The product with one of its rules taken out. Each must be caught, or the simulator's silence would mean nothing. */
 
 export interface Mutant {
@@ -7,6 +10,10 @@ export interface Mutant {
   file: string;
   from: string;
   to: string;
+  /** The worlds in which it is hunted. */
+  theme: ThemeName;
+  /** Only these count, so that a mutant which merely breaks the product is not taken as caught. */
+  caughtAs: Violation['kind'][];
 }
 
 export const MUTANTS: Mutant[] = [
@@ -17,6 +24,8 @@ export const MUTANTS: Mutant[] = [
     from: 'write<KeyRecord>(this.#put(record), ...effects)',
     to: `write<KeyRecord>(...(effects.length ? effects : [this.#put(record)])).then((first) =>
       effects.length && first.written ? this.#context.table.write(this.#put(record)) : first)`,
+    theme: 'keys',
+    caughtAs: ['two answers', 'duplicate'],
   },
   {
     rule: 2,
@@ -24,6 +33,8 @@ export const MUTANTS: Mutant[] = [
     file: 'idempotency/key-store.ts',
     from: 'item, if: unchanged(this.#seen) }',
     to: 'item, if: this.#seen?.owner === this.#owner ? undefined : unchanged(this.#seen) }',
+    theme: 'keys',
+    caughtAs: ['two answers', 'duplicate'],
   },
   {
     rule: 3,
@@ -31,6 +42,8 @@ export const MUTANTS: Mutant[] = [
     file: 'routing/send.ts',
     from: ' && operation.progress.attempt.token === attempt.token',
     to: '',
+    theme: 'usual',
+    caughtAs: ['duplicate'],
   },
   {
     rule: 3,
@@ -38,6 +51,8 @@ export const MUTANTS: Mutant[] = [
     file: 'venues/caller.ts',
     from: "kind === 'unsent'\n",
     to: 'true\n',
+    theme: 'losses',
+    caughtAs: ['duplicate'],
   },
   {
     rule: 4,
@@ -45,6 +60,8 @@ export const MUTANTS: Mutant[] = [
     file: 'venues/metatrader/lookup.ts',
     from: "this.#failure === undefined ? { kind: 'absent' }",
     to: "true ? { kind: 'absent' }",
+    theme: 'losses',
+    caughtAs: ['false outcome'],
   },
   {
     rule: 4,
@@ -52,6 +69,8 @@ export const MUTANTS: Mutant[] = [
     file: 'model/transition.ts',
     from: 'if (event.startedAtMs < attempt.quietUntilMs) return undefined;',
     to: "return rejected('not_found_at_venue', { message: '' });",
+    theme: 'losses',
+    caughtAs: ['false outcome'],
   },
   {
     rule: 5,
@@ -59,6 +78,8 @@ export const MUTANTS: Mutant[] = [
     file: 'background/sweep.ts',
     from: 'each(unsettled, (operation) => rescue(context, workflows, operation))',
     to: '[]',
+    theme: 'usual',
+    caughtAs: ['unsettled'],
   },
   {
     rule: 6,
@@ -66,6 +87,8 @@ export const MUTANTS: Mutant[] = [
     file: 'trading/trading-command.ts',
     from: 'expiresAtMs: keyExpiresAtMs(value)',
     to: 'expiresAtMs: (value.attemptedAtMs ?? Infinity) + value.retentionMs',
+    theme: 'keys',
+    caughtAs: ['two answers'],
   },
   {
     rule: 7,
@@ -73,6 +96,8 @@ export const MUTANTS: Mutant[] = [
     file: 'operations/operation-store.ts',
     from: "'absent' : { version: version - 1 }",
     to: "'absent' : undefined",
+    theme: 'usual',
+    caughtAs: ['duplicate', 'false outcome', 'two answers'],
   },
   {
     rule: 8,
@@ -80,6 +105,8 @@ export const MUTANTS: Mutant[] = [
     file: 'idempotency/run-once.ts',
     from: '(await store.hasChanged()) ? RACED : plan',
     to: 'plan',
+    theme: 'keys',
+    caughtAs: ['two answers'],
   },
   {
     rule: 9,
@@ -87,6 +114,8 @@ export const MUTANTS: Mutant[] = [
     file: 'idempotency/key-store.ts',
     from: 'met?.owner === this.#owner &&',
     to: 'false &&',
+    theme: 'keys',
+    caughtAs: ['two answers'],
   },
   {
     rule: 11,
@@ -94,5 +123,7 @@ export const MUTANTS: Mutant[] = [
     file: 'venues/metatrader/lookup.ts',
     from: 'this.#byRef.get(refIn(row))',
     to: 'this.searches.find(({ wanted }) => wanted.ref && refIn(row)?.startsWith(wanted.ref.slice(0, 15)))',
+    theme: 'usual',
+    caughtAs: ['false outcome', 'unsettled'],
   },
 ];

@@ -1,50 +1,77 @@
 import type { Log } from '../../lambdas/core/context.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../lambdas/core/timing.ts';
 import { initOrganisation } from '../../lambdas/credentials/init-organisation.ts';
-import type { Violation } from '../audit/evidence.ts';
-import { Broker, MAX_TRANSIT_MS } from '../broker.ts';
+import { PLATFORMS } from '../audit/evidence.ts';
+import { type Violation, violation } from '../audit/violation.ts';
+import { Broker, MAX_CACHE_LAG_MS, MAX_TRANSIT_MS } from '../broker.ts';
 import { Chance, Faults } from '../chance.ts';
 import type { Ask } from '../exchange.ts';
 import { Floor, type Verdict } from '../load/floor.ts';
 import { type Tally, tallyOf } from '../tally.ts';
 import { Cloud } from './cloud.ts';
 import { MAX_SKEW_MS, type Nature } from './invocation.ts';
-import { clientLink } from './links.ts';
+import { clientLink, MAX_LATENESS_MS, type Outside } from './links.ts';
 import { Scheduler } from './scheduler.ts';
+import { themeOf } from './themes.ts';
+import { isInjected } from './throws.ts';
 
 /** Short, so that an outage outlasts it. */
 const KEY_RETENTION_MS = 4 * MINUTE_MS;
 const HOST = 'outside.invalid';
-const ALLOWED = { status: 200, body: '{"allow":true}' };
+const HOOK_PATH = '/hook';
 const PLACES = ['function', 'dynamodb', 'venue', 'client', 'stream', 'workflow'];
+const STORM = 3;
+const INTENTS = 24;
+
+interface World extends Nature {
+  theme: ReturnType<typeof themeOf>;
+  broker: Broker;
+  functionTimeoutMs: number;
+  log: Log;
+}
 
 /** One small world, from its first order to its audit. The seed decides its settings, its faults and their order. */
 export async function runWorld(seed: number, trace?: (line: string) => void): Promise<Tally> {
-  const [clock, chance] = [new Scheduler(), new Chance(seed)];
+  const [clock, chance, theme] = [new Scheduler(), new Chance(seed), themeOf(seed)];
   // The product's backoff draws its jitter from this.
   Math.random = chance.fraction;
   const intensities = new Map<string, number>();
   const faults = new Faults(chance, (place) => intensities.get(place) ?? 0);
-  const nature = { clock, chance, faults };
   const bugs: Violation[] = [];
   function note(message: string, fields: Record<string, unknown>): void {
-    // No fault explains these, and a retry would hide them.
-    if (fields.error instanceof TypeError || fields.error instanceof RangeError)
-      bugs.push({ kind: 'bug', detail: String(fields.error.stack) });
+    const { error } = fields;
+    if (error !== undefined && !isInjected(error))
+      bugs.push(violation('bug', `${message}: unexpected throw`, error instanceof Error ? error.stack : error));
     trace?.(`${new Date(clock.nowMs()).toISOString().slice(11, -1)} ${message} ${JSON.stringify(fields, asText)}`);
   }
 
   async function story(): Promise<Verdict> {
     const functionTimeoutMs = chance.pick([6, 12, 28]) * SECOND_MS;
     const broker = new Broker(clock, chance, faults);
-    const floor = await openFloor(nature, broker, functionTimeoutMs, { info: note, warn: note, error: note });
+    const world = {
+      clock,
+      chance,
+      faults,
+      theme,
+      broker,
+      functionTimeoutMs,
+      log: { info: note, warn: note, error: note },
+    };
+    const floor = await openFloor(world);
     // Some kinds of fault are left out of each world, as one kind often hides what another would show.
-    for (const place of PLACES) intensities.set(place, chance.pick([0, 0.3, 1, 3]));
-    await trade(nature, floor, broker);
+    for (const place of PLACES)
+      intensities.set(place, theme.stormy?.includes(place) ? STORM : chance.pick([0, 0.3, 1, STORM]));
+    await trade(world, floor);
     faults.stop();
     broker.blindUntilMs = 0;
-    const slack = { sendByGraceMs: functionTimeoutMs + MAX_TRANSIT_MS + MAX_SKEW_MS, skewMs: MAX_SKEW_MS };
-    return floor.verdict({ everyMs: 2 * MINUTE_MS, times: 15 }, slack);
+    return floor.verdict(
+      { everyMs: 2 * MINUTE_MS, times: 15 },
+      {
+        flightMs: functionTimeoutMs + MAX_TRANSIT_MS + MAX_SKEW_MS,
+        commitMs: functionTimeoutMs + MAX_LATENESS_MS + MAX_SKEW_MS,
+        skewMs: MAX_SKEW_MS,
+      },
+    );
   }
   const verdict = await clock.run(story());
   return tallyOf({ ...verdict, violations: [...verdict.violations, ...bugs] }, faults, `seed ${seed}, `);
@@ -52,9 +79,27 @@ export async function runWorld(seed: number, trace?: (line: string) => void): Pr
 
 const asText = (_name: string, value: unknown): unknown => (value instanceof Error ? value.message : value);
 
-async function openFloor(nature: Nature, broker: Broker, functionTimeoutMs: number, log: Log): Promise<Floor> {
-  const { clock, chance } = nature;
-  const cloud = new Cloud(nature, {
+/** The brokers, and a pre-trade hook that allows everything while it is up. */
+function outsideOf({ broker, faults, log }: World): Outside {
+  return {
+    async answer(question) {
+      const { method, path, body } = question;
+      if (path === HOOK_PATH)
+        return { status: faults.strike('venue', 0.03, 'hook down') ? 503 : 200, body: '{"allow":true}' };
+      const answer = await broker.answer(question);
+      log.info('venue', { request: `${method} ${path} ${body ?? ''}`, status: answer.status, answer: answer.body });
+      return answer;
+    },
+    noteLost(question) {
+      if (question.path !== HOOK_PATH) broker.noteLost(question);
+      log.info('venue request lost', { request: `${question.method} ${question.path} ${question.body ?? ''}` });
+    },
+  };
+}
+
+async function openFloor(world: World): Promise<Floor> {
+  const { clock, chance, theme, broker, functionTimeoutMs, log } = world;
+  const cloud = new Cloud(world, {
     settings: {
       routing: chance.pick(['inline', 'inline', 'inline', 'workflow']),
       keyRetentionMs: KEY_RETENTION_MS,
@@ -63,34 +108,47 @@ async function openFloor(nature: Nature, broker: Broker, functionTimeoutMs: numb
     },
     functionTimeoutMs,
     log,
-    async outside(question) {
-      const answer = question.path === '/hook' ? ALLOWED : await broker.answer(question);
-      log.info('venue', { request: question.body ?? question.path, answer: answer.body });
-      return answer;
-    },
+    outside: outsideOf(world),
   });
   const owner = await cloud.invoke((context) => initOrganisation(context, { organisation: 'simulated' }));
-  const direct: Ask = (question) =>
-    cloud.api({ ...question, headers: { ...question.headers, 'auth-token': owner?.apiKey } });
+  const direct: Ask = async (question) => {
+    const { method, path, headers, body } = question;
+    const key = headers?.['idempotency-key'];
+    log.info('asked', { key, request: `${method} ${path} ${body ?? ''}` });
+    const answer = await cloud.api({ ...question, headers: { 'auth-token': owner?.apiKey, ...headers } });
+    if (method !== 'GET') log.info('answered', { key, status: answer?.status, answer: answer?.body });
+    return answer;
+  };
 
-  const patience = { trustKeyForMs: KEY_RETENTION_MS / 2, pauseMs: MINUTE_MS, maxTries: 25 };
-  const floor = new Floor({ clock, chance, ask: clientLink(nature, direct), ...patience }, broker, direct);
-  for (let count = chance.between(1, 3); count > 0; count--)
-    await floor.openAccount(`https://${HOST}`, { timeoutMs: chance.pick([1_000, 8_000]) });
-  if (chance.odds(0.25)) await floor.demand('POST', '/v1/pretrade-hooks', { url: `https://${HOST}/hook` });
+  const patience = { trustKeyForMs: KEY_RETENTION_MS / 2, pauseMs: MINUTE_MS, maxTries: 10 };
+  const floor = new Floor({ clock, chance, ask: clientLink(world, direct), ...patience }, broker, direct);
+  for (let count = chance.pick([1, 1, 2]); count > 0; count--) {
+    const setup = {
+      platform: chance.pick(theme.platforms ?? PLATFORMS),
+      cacheLagMs: chance.pick([0, MAX_CACHE_LAG_MS]),
+      requestsPerMinute: chance.pick([undefined, undefined, undefined, 200, 100]),
+    };
+    await floor.openAccount(`https://${HOST}`, setup, { timeoutMs: chance.pick([1_000, 8_000]) });
+  }
+  if (chance.odds(0.25))
+    await floor.office.demand('POST', '/v1/pretrade-hooks', { url: `https://${HOST}${HOOK_PATH}` });
   return floor;
 }
 
-async function trade({ clock, chance, faults }: Nature, floor: Floor, broker: Broker): Promise<void> {
-  const spanMs = chance.pick([5, 30, 120]) * SECOND_MS;
+async function trade({ clock, chance, faults, theme, broker }: World, floor: Floor): Promise<void> {
+  const { mix, restricted = 0.08, spansSeconds = [5, 30, 120] } = theme;
+  const spanMs = chance.pick(spansSeconds) * SECOND_MS;
   const sometime = (act: () => unknown): Promise<unknown> => clock.sleep(chance.between(0, spanMs)).then(act);
   const blind = (): void => {
     broker.blindUntilMs = clock.nowMs() + chance.between(SECOND_MS, 2 * KEY_RETENTION_MS);
   };
   await Promise.all([
-    ...Array.from({ length: 24 }, () => sometime(() => floor.trade())),
-    ...Array.from({ length: chance.between(0, 4) }, () => sometime(() => floor.moveMarket())),
-    chance.odds(0.2) && sometime(() => floor.halt(chance.between(0, spanMs / 5))),
-    faults.strike('venue', 0.05, 'long outage of lookups') && sometime(blind),
+    ...Array.from({ length: INTENTS }, () => sometime(() => floor.trade(mix))),
+    ...Array.from({ length: chance.between(0, 5) }, () => sometime(() => floor.moveMarket())),
+    chance.odds(restricted) && sometime(() => floor.halt(chance.between(0, spanMs / 2))),
+    chance.odds(restricted) && sometime(() => floor.revoke()),
+    chance.odds(restricted) && sometime(() => floor.limit()),
+    chance.odds(0.2) && clock.sleep(spanMs / 2).then(() => sometime(() => floor.resolveEarly())),
+    faults.strike('venue', 0.03, 'long outage of lookups') && sometime(blind),
   ]);
 }

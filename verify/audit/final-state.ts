@@ -1,0 +1,112 @@
+import type { LedgerOrder } from '../brokers/simulated-broker.ts';
+import { type Amendment, positionsOf } from './amendments.ts';
+import { opens } from './history.ts';
+import { isKind, type Operation, type OperationOf, type Records, type Subject } from './records.ts';
+import { termsOf } from './terms.ts';
+import { fillsOf, isSettled, type OrderView } from './views.ts';
+import { type Violations, violation } from './violation.ts';
+
+/** With the faults over, everything has settled but what nobody could prove. */
+export function* unsettled(records: Records, subject: Subject | Operation): Violations {
+  const { view, intent } = subject;
+  if (isSettled(view) || ('instruction' in subject && isUnprovable(records, subject))) return;
+  yield violation(
+    'unsettled',
+    `${'instruction' in subject ? view.kind : intent.wish.kind} still ${view.outcome}`,
+    view.message,
+  );
+}
+
+/** The only operations that may stay unknown until a person ends them. */
+export function isUnprovable(records: Records, operation: Operation): boolean {
+  if (operation.view.outcome !== 'unknown' || records.evidence.platform === 'alpaca') return false;
+  if (isKind(operation, 'amend')) return leftNoTrace(records, operation);
+  if (isKind(operation, 'close') && records.evidence.platform === 'mt4') return hasShrunk(records, operation);
+  return !isKind(operation, 'cancel') && hasLookalike(records, operation);
+}
+
+/** MetaTrader keeps no ref on an amendment. Once its target has gone or changed again, nothing shows whether it came. */
+function leftNoTrace(records: Records, amendment: Amendment): boolean {
+  const { history, evidence } = records;
+  const { instruction, acceptedFromMs, arrivals } = amendment;
+  const order = history.order(instruction.target);
+  const positions = positionsOf(records, amendment);
+  const orderEnded = !instruction.positionId && order?.type !== 'market' && (order?.endedAtMs ?? 0) >= acceptedFromMs;
+  const positionMoved = positions.some((id) => history.sizes(id, acceptedFromMs, evidence.nowMs).length > 1);
+  const overtaken = records.operations.some(
+    (other) =>
+      other !== amendment &&
+      isKind(other, 'amend') &&
+      (other.instruction.target === instruction.target ||
+        positionsOf(records, other).some((id) => positions.includes(id))) &&
+      (other.view.attempts ?? 1) > 0 &&
+      Math.max(other.acceptedByMs, ...other.arrivals.map(({ atMs }) => atMs)) >= (arrivals[0]?.atMs ?? acceptedFromMs),
+  );
+  return orderEnded || positionMoved || overtaken;
+}
+
+/** MT4 keeps no ref on a close, so if the position has been closed since, nothing shows by whom. */
+function hasShrunk({ history, evidence }: Records, { instruction, acceptedFromMs }: OperationOf<'close'>): boolean {
+  return history
+    .positionFills(instruction.positionId)
+    .some((fill) => !opens(fill) && fill.cause === 'order' && fill.atMs >= acceptedFromMs - 2 * evidence.skewMs);
+}
+
+/** The broker shows an order with no ref that could be this one. */
+function hasLookalike(records: Records, operation: Operation): boolean {
+  const { history, evidence } = records;
+  const { instruction } = operation;
+  const terms = termsOf(records, operation);
+  const couldBeIt = (order: LedgerOrder | undefined): boolean =>
+    instruction.kind === 'close'
+      ? history.fills(order).some(({ positionId }) => positionId === history.firstId(instruction.positionId))
+      : order?.symbol === terms?.symbol && order?.side === terms?.side && order?.quantity === terms?.quantity;
+  return evidence.garbledRefs.some((ref) => couldBeIt(history.order(ref)));
+}
+
+const statusesOf = ({ state, filled }: LedgerOrder): string[] =>
+  ({
+    working: [filled > 0 ? 'partially_filled' : 'acknowledged'],
+    canceled: ['canceled', 'replaced'],
+    filled: ['filled'],
+    expired: ['expired'],
+    rejected: ['rejected'],
+  })[state];
+
+/** In the end each order shows just what the broker holds. Until then it may be behind, so this counts as unsettled. */
+export function* staleViolations(records: Records, operation: Operation): Violations {
+  const { view } = operation;
+  const [shown, order] = [fillsOf(view), records.orderOf(operation)];
+  if (shown?.breaks?.length) yield violation('false outcome', 'the broker contradicted a final state', shown.breaks);
+  if (!shown || !order || !isSettled(view) || order.state === 'rejected') return;
+  const fills = records.history.fills(order);
+  const average = fills.reduce((sum, { price, quantity }) => sum + price * quantity, 0) / order.filled;
+  const agrees = {
+    // MetaTrader answers a whole close with no quantity, and a list does not ask.
+    filledQuantity:
+      shown.filledQuantity === null
+        ? view.kind === 'close' && order.state === 'filled'
+        : Number(shown.filledQuantity) === order.filled,
+    averagePrice: shown.averagePrice === null || Math.abs(Number(shown.averagePrice) - average) < 1e-4,
+    venueOrderId:
+      shown.venueOrderId === null || records.history.order(shown.venueOrderId) === order || view.kind === 'close',
+    ...(view.kind === 'place' && view.order && termsAgree(view.order, order)),
+  };
+  const stale = Object.entries(agrees).find(([, same]) => !same)?.[0];
+  if (stale) yield violation('unsettled', `${view.kind} shows another ${stale} than the broker`, { shown, order });
+}
+
+function termsAgree(shown: OrderView, order: LedgerOrder): Record<string, boolean> {
+  const same = (name: 'quantity' | 'limitPrice' | 'stopPrice' | 'stopLoss' | 'takeProfit'): boolean =>
+    Number(shown[name] ?? 0) === (order[name] ?? 0);
+  // Once it has filled, its stop-loss and take-profit are its position's.
+  const ownsLegs = order.filled === 0;
+  return {
+    status: statusesOf(order).includes(shown.status),
+    symbol: shown.symbol === order.symbol,
+    side: shown.side === order.side,
+    quantity: same('quantity'),
+    price: same('limitPrice') && same('stopPrice'),
+    leg: !ownsLegs || (same('stopLoss') && same('takeProfit')),
+  };
+}

@@ -1,0 +1,139 @@
+import type { LedgerFill, LedgerOrder } from '../brokers/simulated-broker.ts';
+import { closeByMsOf, hadTime } from './exits.ts';
+import { opens, sumOf } from './history.ts';
+import { isKind, type Operation, type Records, type Subject } from './records.ts';
+import { termsOf } from './terms.ts';
+import { isSettled } from './views.ts';
+import { type Violations, violation } from './violation.ts';
+
+/** A liquidation gives a position up after this many closes of it have failed. */
+const MAX_FAILED_CLOSES = 3;
+
+/** A cancel-all, a liquidation or a close of a symbol, with what it covers. */
+class Scope {
+  readonly records: Records;
+  readonly batch: Subject;
+  readonly legs: Operation[];
+
+  constructor(records: Records, batch: Subject) {
+    this.records = records;
+    this.batch = batch;
+    this.legs = records.operationsOf(batch.intent);
+  }
+
+  covers(symbol: string | undefined): boolean {
+    const { wish } = this.batch.intent;
+    return 'symbol' in wish && wish.symbol !== undefined ? wish.symbol === symbol : true;
+  }
+
+  /** The order was surely accepted first, so the batch answers for it. */
+  froze(operation: Operation | undefined): boolean {
+    if (!operation || !this.covers(termsOf(this.records, operation)?.symbol)) return false;
+    const byMs = Math.min(operation.acceptedByMs, ...operation.arrivals.map(({ atMs }) => atMs));
+    return byMs < this.batch.acceptedFromMs - this.records.evidence.skewMs;
+  }
+
+  /** The order was surely accepted later, so the batch must leave it alone. */
+  spares(operation: Operation | undefined): boolean {
+    return (operation?.acceptedFromMs ?? 0) > this.batch.acceptedByMs + 2 * this.records.evidence.skewMs;
+  }
+
+  placer(order: LedgerOrder | undefined): Operation | undefined {
+    return this.records.withRef(order?.ref);
+  }
+
+  placerOfFill({ orderId }: LedgerFill): Operation | undefined {
+    return this.placer(this.records.history.order(orderId));
+  }
+}
+
+export function* liquidationViolations(records: Records, batch: Subject): Violations {
+  const { wish } = batch.intent;
+  if (wish.kind === 'batch') return;
+  const scope = new Scope(records, batch);
+  yield* overreach(scope);
+  if (!isSettled(batch.view)) return;
+  const isComplete = batch.view.outcome === 'applied' || batch.view.outcome === 'no_change';
+  if (isComplete && wish.kind !== 'close_symbol') yield* stillWorking(scope);
+  if (wish.kind === 'liquidate') yield* remainingViolations(scope, isComplete);
+  if (wish.kind === 'cancel_all' || (wish.kind === 'close_symbol' && !isComplete)) return;
+
+  const named = (batch.view.remaining ?? []).map(({ id }) => records.history.firstId(id));
+  for (const position of records.evidence.ledger.positions) {
+    if (scope.covers(position.symbol) && !named.includes(position.id) && isLeftOver(scope, position.id, isComplete))
+      yield violation('not flat', `a position outlived its ${wish.kind}, which did not say so`, position);
+  }
+}
+
+function* overreach(scope: Scope): Violations {
+  const { records } = scope;
+  const { history, evidence } = records;
+  for (const { instruction } of scope.legs) {
+    if (instruction.kind === 'cancel') {
+      const order = history.order(instruction.target);
+      const placer = scope.placer(order) ?? records.withRef(instruction.target);
+      // At Alpaca a later order can hold shares that are to be closed.
+      const inTheWay = evidence.platform === 'alpaca' && scope.batch.intent.wish.kind === 'liquidate';
+      if (!scope.covers(order?.symbol ?? termsOf(records, placer)?.symbol) || (scope.spares(placer) && !inTheWay))
+        yield violation('wrong trade', 'it canceled an order outside its scope', instruction);
+    } else if (instruction.kind === 'close') {
+      const fills = history.positionFills(instruction.positionId).filter(opens);
+      if (!scope.covers(fills[0]?.symbol) || fills.every((fill) => scope.spares(scope.placerOfFill(fill))))
+        yield violation('wrong trade', 'it closed a position outside its scope', instruction);
+    }
+  }
+}
+
+function* stillWorking(scope: Scope): Violations {
+  const { records, batch } = scope;
+  const settledAtMs = Math.min(...batch.claims.filter(({ view }) => isSettled(view)).map(({ heardAtMs }) => heardAtMs));
+  for (const order of records.evidence.ledger.orders) {
+    if (
+      records.history.stateAt(order, settledAtMs) === 'working' &&
+      isOrder(scope.placer(order)) &&
+      scope.froze(scope.placer(order))
+    )
+      yield violation('not flat', `an order outlived a ${batch.intent.wish.kind} that was called complete`, order);
+  }
+}
+
+const isOrder = (operation: Operation | undefined): boolean => operation?.view.kind === 'place';
+
+/** Whether a position has held, ever since, something that the batch should have closed. */
+function isLeftOver(scope: Scope, positionId: string, isComplete: boolean): boolean {
+  const { records, batch } = scope;
+  const { history, evidence } = records;
+  // A close of a symbol goes by one reading, which can lack what has only just opened.
+  const isLiquidation = batch.intent.wish.kind === 'liquidate';
+  const knownAtMs = batch.acceptedFromMs - (isLiquidation && isComplete ? 0 : evidence.settleAfterMs);
+  // An order whose cancel failed can fill after the end, and the outcome has said that it is not complete.
+  const isOwed = (fill: LedgerFill): boolean =>
+    fill.atMs < knownAtMs || (isLiquidation && isComplete && scope.froze(scope.placerOfFill(fill)));
+  const fills = history.positionFills(positionId);
+  const last = fills.findLastIndex((fill) => opens(fill) && isOwed(fill));
+  const owed = fills[last];
+  if (!owed) return false;
+  const since = fills.slice(last);
+  const least = Math.min(...since.map(({ positionAfter }) => positionAfter * Math.sign(owed.positionAfter)));
+  return least > sumOf(since.slice(1).filter(opens));
+}
+
+function* remainingViolations(scope: Scope, isComplete: boolean): Violations {
+  const { records, batch } = scope;
+  const { history, evidence } = records;
+  const { remaining } = batch.view;
+  if (!remaining) yield violation('false outcome', 'a liquidation does not say what remains');
+  if (remaining?.length && isComplete)
+    yield violation('false outcome', 'a liquidation is complete, yet something remains');
+  for (const position of remaining ?? []) {
+    const size = Number(position.quantity) * (position.side === 'buy' ? 1 : -1);
+    const sizes = history.sizes(position.id, batch.acceptedFromMs - evidence.settleAfterMs, evidence.nowMs);
+    if (!scope.covers(position.symbol) || !sizes.includes(size))
+      yield violation('false outcome', 'what a liquidation says remains was never so', position);
+    const closes = scope.legs.filter(
+      (leg) => isKind(leg, 'close') && history.firstId(leg.instruction.positionId) === history.firstId(position.id),
+    );
+    if (closes.length < MAX_FAILED_CLOSES && hadTime(records, batch, closeByMsOf(batch)))
+      yield violation('not flat', 'a liquidation gave a position up too soon', position);
+  }
+}

@@ -1,0 +1,106 @@
+import { positionsOf } from './amendments.ts';
+import type { Restriction } from './evidence.ts';
+import { isKind, type Operation, type Records } from './records.ts';
+import { mayStop } from './restrictions.ts';
+import { MAX_ATTEMPTS, resends, sendByMsOf } from './sends.ts';
+import { termsOf } from './terms.ts';
+import { fillsOf } from './views.ts';
+import { type Violations, violation } from './violation.ts';
+
+/** Whether a reason was true by `byMs`. */
+type Proof = (records: Records, operation: Operation, byMs: number) => boolean;
+
+const targetOf = ({ instruction }: Operation): string | undefined =>
+  'target' in instruction ? instruction.target : undefined;
+
+const isPastDeadline: Proof = ({ evidence }, operation, byMs) => byMs + evidence.skewMs >= sendByMsOf(operation);
+
+const restricted =
+  (reason: Restriction['reason']): Proof =>
+  (records, { intent }, byMs) =>
+    mayStop(records, reason, intent, byMs);
+
+const wasCalledOff: Proof = (records, operation, byMs) => {
+  const symbol = termsOf(records, operation)?.symbol;
+  const cancels = records.actingOn(fillsOf(operation.view)?.ref, 'cancel');
+  const liquidations = records.batches.filter(
+    ({ intent: { wish }, acceptedByMs }) =>
+      wish.kind === 'liquidate' && (wish.symbol ?? symbol) === symbol && acceptedByMs >= operation.acceptedFromMs,
+  );
+  return symbol !== undefined && [...cancels, ...liquidations].some(({ intent }) => intent.askedAtMs <= byMs);
+};
+
+const PROOFS: Record<string, Proof> = {
+  venue_refused(records, operation, byMs) {
+    const { history, evidence } = records;
+    const { instruction, arrivals, acceptedFromMs } = operation;
+    if (arrivals.some(({ refused, atMs }) => refused && atMs <= byMs)) return true;
+    // Alpaca can take an amendment, and then reject the order that it makes.
+    if (instruction.kind === 'amend') return evidence.platform === 'alpaca' && arrivals.length > 0;
+    // Alpaca's adapter refuses in Alpaca's stead a close that would turn the position.
+    if (instruction.kind !== 'close' || evidence.platform !== 'alpaca') return false;
+    const sizes = history.sizes(instruction.positionId, acceptedFromMs - evidence.settleAfterMs, byMs);
+    return (
+      sizes.some((size) => Math.abs(size) < (instruction.quantity ?? 0)) || !!records.orderOf(operation)?.endedAtMs
+    );
+  },
+
+  not_found_at_venue(records, operation, byMs) {
+    const { attempts = 1 } = operation.view;
+    const hadTime = byMs >= operation.acceptedFromMs + 2 * records.evidence.settleAfterMs;
+    const isLast =
+      !resends(operation) ||
+      attempts === MAX_ATTEMPTS ||
+      [isPastDeadline, wasCalledOff].some((proof) => proof(records, operation, byMs));
+    return attempts > 0 && hadTime && isLast;
+  },
+
+  send_by_passed: isPastDeadline,
+  not_sent: (_records, { intent }) => intent.route === 'metatrader',
+  account_undeployed: restricted('account_undeployed'),
+  key_revoked: restricted('key_revoked'),
+  limit_exceeded: restricted('limit_exceeded'),
+  canceled_before_send: wasCalledOff,
+
+  order_filled({ history }, operation, byMs) {
+    const order = history.order(targetOf(operation));
+    return order !== undefined && history.stateAt(order, byMs) === 'filled';
+  },
+
+  target_gone(records, operation, byMs) {
+    const { history } = records;
+    if (!isKind(operation, 'amend')) return false;
+    const { target, changes, positionId } = operation.instruction;
+    const order = history.order(target);
+    const rests = !positionId && order !== undefined && history.stateAt(order, byMs) === 'working';
+    const ofOrder = !positionId && (changes.limitPrice ?? changes.stopPrice ?? changes.quantity) !== undefined;
+    const openedAtMs = history.fills(order)[0]?.atMs ?? 0;
+    return (
+      !rests && (ofOrder || !positionsOf(records, operation).some((id) => history.stood(id, openedAtMs + 1, byMs)))
+    );
+  },
+
+  changed_since_approval: (records, operation) =>
+    records
+      .actingOn(targetOf(operation), 'amend')
+      .some((other) => other !== operation && other.arrivals.some(({ executed }) => executed)),
+
+  cancel_failed: (records, operation) =>
+    isKind(operation, 'replace') &&
+    records.operationsOf(operation.intent).some(({ view }) => view.kind === 'cancel' && view.outcome !== 'applied'),
+
+  position_changed: ({ history, evidence }, { instruction, acceptedFromMs }, byMs) =>
+    instruction.kind === 'close' && !history.stood(instruction.positionId, acceptedFromMs - 2 * evidence.skewMs, byMs),
+
+  resolved: ({ evidence }, { view }) => evidence.resolved.includes(view.operationId ?? ''),
+};
+
+/** Each reason for a rejection has evidence of its own. */
+export function* reasonViolations(records: Records, operation: Operation): Violations {
+  for (const { view, heardAtMs } of operation.claims) {
+    // A MetaTrader-style answer has no reason, but the listed operation does.
+    if (view.outcome !== 'rejected' || !view.kind) continue;
+    if (!PROOFS[view.reason ?? '']?.(records, operation, heardAtMs))
+      yield violation('false reason', `${operation.instruction.kind} rejected as ${view.reason}`, view.message);
+  }
+}

@@ -1,0 +1,44 @@
+import type { Platform } from '../audit/evidence.ts';
+import { type Mix, USUAL_MIX } from '../load/wishes.ts';
+
+/** What a world is mostly about. A race that is rare in an even mix is common in a world that does little else. */
+export interface Theme {
+  mix?: Partial<Mix>;
+  platforms?: [Platform, ...Platform[]];
+  /** The places whose faults are always at their strongest. */
+  stormy?: string[];
+  /** The odds of a kill switch, of a revocation and of a limit. */
+  restricted?: number;
+  spansSeconds?: [number, ...number[]];
+}
+
+const THEMES = {
+  usual: {},
+  keys: { stormy: ['client', 'dynamodb', 'function'] },
+  losses: { stormy: ['venue'] },
+  closes: {
+    mix: { close: 40, amend: 2, replace: 1 },
+    platforms: ['netting', 'alpaca'],
+    stormy: ['venue'],
+    spansSeconds: [120],
+  },
+  amendments: { mix: { place: 12, amend: 50, replace: 12, close: 2 }, spansSeconds: [30] },
+  liquidations: { mix: { batch: 10, liquidate: 8, cancelAll: 2 } },
+  restrictions: { mix: { batch: 12, amend: 25 }, restricted: 0.6, spansSeconds: [30, 120] },
+} satisfies Record<string, Theme>;
+
+export type ThemeName = keyof typeof THEMES;
+
+const NAMES = Object.keys(THEMES) as ThemeName[];
+
+/** The themes take turns, so that a seed alone still names a world. */
+export function themeOf(seed: number): Theme & { mix: Mix } {
+  const theme: Theme = THEMES[NAMES[seed % NAMES.length] ?? 'usual'];
+  return { ...theme, mix: { ...USUAL_MIX, ...theme.mix } };
+}
+
+/** The seeds of one theme, from about `fromSeed` on. */
+export const seedsOf = (name: ThemeName, fromSeed: number): { firstSeed: number; stride: number } => ({
+  firstSeed: fromSeed - (fromSeed % NAMES.length) + NAMES.indexOf(name),
+  stride: NAMES.length,
+});
