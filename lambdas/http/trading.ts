@@ -61,7 +61,10 @@ export async function beginTrade(
       key: key ?? newToken(context.random),
     },
     dialect: dialect.name,
-    namedOn: named?.use && named.accountId,
+    name:
+      standIn?.key === undefined
+        ? undefined
+        : { accountId: standIn.accountId, clientOrderId: standIn.key, isOfOrder: !standIn.use },
     allowDuplicate,
     inline:
       context.settings.routing === 'inline' && (dialect.sendsNowOrNever || !preferences(event.headers).respondAsync),

@@ -3,6 +3,7 @@ import { newToken } from '../core/ids.ts';
 import type { Refusal } from '../core/refusal.ts';
 import type { Caller } from '../credentials/api-key.ts';
 import type { Attribution } from '../model/attribution.ts';
+import type { Repeat } from './key-history.ts';
 import { type CompletedKey, ttlAfter } from './key-record.ts';
 import type { Effect } from './key-store.ts';
 import { type Fields, type KeyedRequest, scopes } from './keyed-request.ts';
@@ -22,6 +23,15 @@ export interface Plan<T> extends Effect {
   createdId?: string;
 }
 
+/** The key that a command is about to take. */
+export interface FreeKey {
+  hash: string;
+  /** Set when the expired-key guard objects to this request. */
+  repeat: Repeat | undefined;
+  /** The key had no record at all, so the commit fails if anyone has written one since. */
+  isNew: boolean;
+}
+
 /** A mutation that `runOnce` can make safe to retry. */
 export interface Command<State, T> {
   call: Call;
@@ -30,8 +40,8 @@ export interface Command<State, T> {
   isSlow(state: State): boolean;
   /** Reads what `plan` needs, in the same call as the key. It runs before authentication, so it must only read. */
   read(keyHash: string): Promise<State>;
-  /** Decides, and writes nothing. `repeats` is set when this very request was made under this key, now expired. */
-  plan(state: State, key: { hash: string; repeats: T | undefined }): Promise<Plan<T> | Refusal>;
+  /** Decides, and writes nothing. */
+  plan(state: State, key: FreeKey): Promise<Plan<T> | Refusal>;
   recall(record: CompletedKey, state: State): Promise<Recollection<T>>;
 }
 

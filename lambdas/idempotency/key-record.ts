@@ -22,7 +22,22 @@ export interface ClaimedKey extends Bound, Covering {
   leaseUntilMs: number;
 }
 
-export interface CompletedKey extends Bound {
+/** A request that had the key until it expired. */
+export interface EarlierUse {
+  fingerprint: string;
+  pointer: string;
+  expiredAtMs: number;
+}
+
+/** What the expired-key guard needs of the requests that had the key before the latest. */
+export interface KeyHistory {
+  /** Newest first. */
+  earlier?: EarlierUse[];
+  /** When the latest request expired that is missing from `earlier`. Any request could be a repeat of that one. */
+  unlistedAtMs?: number;
+}
+
+export interface CompletedKey extends Bound, KeyHistory {
   state: 'completed';
   /** What a replay is built from: the id of a trade, or the answer to any other call. It never holds a secret. */
   pointer: string;

@@ -10,7 +10,7 @@ import type { Context } from '../core/context.ts';
 import { newToken, shortHash } from '../core/ids.ts';
 import { layout } from '../store/layout.ts';
 import type { Write } from '../store/table.ts';
-import { type CompletedKey, completedIn, type KeyRecord, ttlAfter, unchanged } from './key-record.ts';
+import { type CompletedKey, completedIn, type KeyHistory, type KeyRecord, ttlAfter, unchanged } from './key-record.ts';
 import { fieldDigests, type KeyedRequest, orgIdOf } from './keyed-request.ts';
 import { asRecord, type RecoveredKey } from './recovered-key.ts';
 
@@ -35,6 +35,7 @@ export interface Reading {
 /** What commits together with the key. */
 export interface Effect extends Pick<CompletedKey, 'pointer' | 'expiresAtMs' | 'ttl'> {
   writes: Write[];
+  history?: KeyHistory;
 }
 
 type Payload = Parameters<BasePersistenceLayer['getRecord']>[0];
@@ -51,6 +52,7 @@ export class KeyStore extends BasePersistenceLayer {
   readonly #payload: Payload;
   readonly #owner: string;
   #seen: KeyRecord | undefined;
+  #isNew = true;
   #recovered: CompletedKey | undefined;
   #effect: Effect | undefined;
 
@@ -68,6 +70,11 @@ export class KeyStore extends BasePersistenceLayer {
   get fingerprint(): string {
     // biome-ignore lint/complexity/useLiteralKeys: the method is private in Powertools' types. A test pins its result.
     return this['getHashedPayload'](this.#payload);
+  }
+
+  /** Whether `read` found nothing stored under the key. */
+  get isNew(): boolean {
+    return this.#isNew;
   }
 
   async read(): Promise<Reading> {
@@ -110,6 +117,16 @@ export class KeyStore extends BasePersistenceLayer {
     return this.#put({ state: 'voided', owner: this.#owner, expiresAtMs, covers, ttl: ttlAfter(expiresAtMs) });
   }
 
+  /**
+   * Holds only while the key is as `read` found it, and makes a request that found the key new start again.
+   * It leaves the key as free, or as taken, as it was.
+   */
+  fenceWrite(): Write {
+    if (this.#seen && this.#seen.state !== 'claimed')
+      return { action: 'check', key: layout.keyRecord(this.hash), if: unchanged(this.#seen) };
+    return this.#put(this.#unclaimed());
+  }
+
   protected override getHashedIdempotencyKey(): string {
     return this.hash;
   }
@@ -123,6 +140,7 @@ export class KeyStore extends BasePersistenceLayer {
         : undefined,
     ]);
     this.#seen = seen;
+    this.#isNew = seen === undefined;
     this.#recovered = recovered && asRecord(recovered, this.#request.fields, this.fingerprint);
     const record = this.#current();
     if (!record || record.state === 'voided') throw NO_REQUEST_BOUND;
@@ -138,24 +156,34 @@ export class KeyStore extends BasePersistenceLayer {
   }
 
   protected _updateRecord(record: IdempotencyRecord): Promise<void> {
-    const { writes = [], expiresAtMs, ttl } = this.#effect ?? {};
+    const { writes = [], expiresAtMs, ttl, history } = this.#effect ?? {};
     const pointer = String(record.responseData);
-    return this.#replace({ ...this.#binding(record), state: 'completed', pointer, expiresAtMs, ttl }, writes);
+    return this.#replace(
+      { ...this.#binding(record), ...history, state: 'completed', pointer, expiresAtMs, ttl },
+      writes,
+    );
   }
 
   protected async _deleteRecord({ idempotencyKey }: IdempotencyRecord): Promise<void> {
     const key = layout.keyRecord(idempotencyKey);
-    const covered = completedIn(this.#seen);
+    // The claim may have replaced a fence, and deleting it would let through the request that the fence stopped.
     await this.#context.table.write(
-      covered ? this.#put(covered) : { action: 'delete', key, if: unchanged(this.#seen) },
+      this.#isNew ? { action: 'delete', key, if: unchanged(this.#seen) } : this.#put(this.#unclaimed()),
     );
   }
 
-  /** A claim whose lease has ended is as if it had never been made. */
+  /** What a claim covers, or else a void that has already ended: a record that says nothing. */
+  #unclaimed(): KeyRecord {
+    const ttl = ttlAfter(this.#context.deadlineMs);
+    return completedIn(this.#seen) ?? { state: 'voided', owner: this.#owner, expiresAtMs: 0, ttl };
+  }
+
+  /** A claim or a void that has ended is as if it had never been made. */
   #current(): KeyRecord | undefined {
     const seen = this.#seen;
-    const lapsed = seen?.state === 'claimed' && this.#context.clock.nowMs() >= seen.leaseUntilMs;
-    return (lapsed ? seen.covers : seen) ?? this.#recovered;
+    if (!seen || seen.state === 'completed') return seen ?? this.#recovered;
+    const endsAtMs = seen.state === 'claimed' ? seen.leaseUntilMs : seen.expiresAtMs;
+    return this.#context.clock.nowMs() < endsAtMs ? seen : (seen.covers ?? this.#recovered);
   }
 
   #binding({ payloadHash }: IdempotencyRecord): Pick<CompletedKey, 'owner' | 'fingerprint' | 'digests'> {

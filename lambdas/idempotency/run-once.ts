@@ -3,7 +3,8 @@ import { pollUntil } from '../core/clock.ts';
 import type { Context } from '../core/context.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { Command, Plan } from './command.ts';
-import type { ClaimedKey, CompletedKey } from './key-record.ts';
+import { historyOf, type Repeat, repeatIn } from './key-history.ts';
+import type { ClaimedKey, CompletedKey, KeyHistory } from './key-record.ts';
 import { KeyStore, type Reading } from './key-store.ts';
 import { differingFields, fieldDigests } from './keyed-request.ts';
 import { standingOf } from './standing.ts';
@@ -25,7 +26,7 @@ const IN_FLIGHT = refuse(
   'idempotency_in_flight',
   'The first request with this key is still running. Retry with the same key, or send "Prefer: wait=10".',
 );
-const VOIDED = refuse('idempotency_key_voided', 'This key was voided, so this request was not carried out.');
+export const KEY_VOIDED = refuse('idempotency_key_voided', 'This key was voided, so this request was not carried out.');
 
 export async function look<State, T>(context: Context, command: Command<State, T>): Promise<Look<State, T>> {
   const store = new KeyStore(context, command.request);
@@ -51,10 +52,14 @@ export async function runOnce<State, T>(context: Context, first: Look<State, T>)
 async function decide<State, T>(context: Context, current: Look<State, T>): Promise<Once<State, T> | typeof RACED> {
   const standing = await standingOf(context, current.record, (record) => current.command.recall(record, current.state));
   switch (standing.kind) {
-    case 'free':
-      return take(current, current.matches ? standing.expired : undefined);
+    case 'free': {
+      if (!standing.expired) return take(current, {}, undefined);
+      const { record, atMs } = standing.expired;
+      const history = historyOf(context, record, atMs);
+      return take(current, history, repeatIn(history, current.store.fingerprint, record));
+    }
     case 'voided':
-      return VOIDED;
+      return KEY_VOIDED;
     case 'claimed':
     case 'bound':
       if (!current.matches) return conflict(context, current, standing.record);
@@ -66,13 +71,15 @@ async function decide<State, T>(context: Context, current: Look<State, T>): Prom
 
 async function take<State, T>(
   { command, store, state }: Look<State, T>,
-  repeats: T | undefined,
+  history: KeyHistory,
+  repeat: Repeat | undefined,
 ): Promise<Once<State, T> | typeof RACED> {
+  const key = { hash: store.hash, repeat, isNew: store.isNew };
   if (command.isSlow(state) && !(await store.claim())) return RACED;
   try {
-    const plan = await command.plan(state, { hash: store.hash, repeats });
+    const plan = await command.plan(state, key);
     if (plan.kind === 'planned')
-      return (await commit(store, plan)) ? { kind: 'committed', value: plan.value, state } : RACED;
+      return (await commit(store, { ...plan, history })) ? { kind: 'committed', value: plan.value, state } : RACED;
     // A twin may have committed since the key was read, and a refusal must not hide its order.
     return (await store.hasChanged()) ? RACED : plan;
   } finally {

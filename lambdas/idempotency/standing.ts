@@ -1,4 +1,5 @@
 import type { Context } from '../core/context.ts';
+import { isGuarded } from './key-history.ts';
 import type { ClaimedKey, CompletedKey, KeyRecord } from './key-record.ts';
 
 /** What a completed key's first call has come to by now. */
@@ -12,30 +13,32 @@ export interface Recollection<T> {
 
 export type Standing<T> =
   /** `expired` is the previous use, for as long as the expired-key guard remembers it. */
-  | { kind: 'free'; expired?: T }
+  | { kind: 'free'; expired?: { record: CompletedKey; value: T; atMs: number } }
   | { kind: 'voided' }
   | { kind: 'claimed'; record: ClaimedKey }
   | { kind: 'bound'; record: CompletedKey; value: T; running: boolean };
 
-/** Judges a key by the clock alone, so the answer is the same before and after TTL deletes its record. */
+/** Judges a key, as its store has read it, by the clock alone, so the answer is the same before and after TTL deletes its record. */
 export async function standingOf<T>(
-  { clock, settings }: Context,
+  context: Context,
   record: KeyRecord | undefined,
   recall: (record: CompletedKey) => Promise<Recollection<T>>,
 ): Promise<Standing<T>> {
+  const { clock } = context;
   switch (record?.state) {
     case undefined:
       return { kind: 'free' };
     case 'voided':
-      return clock.nowMs() < record.expiresAtMs ? { kind: 'voided' } : { kind: 'free' };
+      return { kind: 'voided' };
     case 'claimed':
       return { kind: 'claimed', record };
     case 'completed': {
       if (record.expiresAtMs !== undefined && clock.nowMs() >= record.expiresAtMs) return { kind: 'free' };
       const { value, expiresAtMs = Number.POSITIVE_INFINITY, running = false } = await recall(record);
-      const pastMs = clock.nowMs() - expiresAtMs;
-      if (pastMs < 0) return { kind: 'bound', record, value, running };
-      return pastMs < settings.expiredKeyGuardMs ? { kind: 'free', expired: value } : { kind: 'free' };
+      if (clock.nowMs() < expiresAtMs) return { kind: 'bound', record, value, running };
+      return isGuarded(context, expiresAtMs)
+        ? { kind: 'free', expired: { record, value, atMs: expiresAtMs } }
+        : { kind: 'free' };
     }
   }
 }

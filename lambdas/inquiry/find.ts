@@ -12,7 +12,7 @@ import { usesOf } from '../operations/client-order-id.ts';
 import { operationsOf } from '../operations/list-operations.ts';
 import { readOperation } from '../operations/operation-store.ts';
 import { collect } from '../store/table.ts';
-import { tradesNamed } from '../trading/named-trades.ts';
+import { readTradingKey } from '../trading/named-trades.ts';
 import { readTrade } from '../trading/trading-command.ts';
 
 const ACCOUNTS_AT_ONCE = 16;
@@ -31,7 +31,8 @@ export async function findOurs(context: Context, caller: Caller, accounts: Accou
     const pointers = await usesOf(context, account.id, name);
     return Promise.all([byRef(context, account, name), ...pointers.map((pointer) => readTrade(context, pointer))]);
   });
-  const found = await Promise.all([Promise.all(byId), tradesNamed(context, caller, { key: name }), byAccount]);
+  const byKey = readTradingKey(context, caller, { key: name }).then(({ trade }) => trade);
+  const found = await Promise.all([Promise.all(byId), byKey, byAccount]);
   return found.flat(2).filter((trade) => trade !== undefined);
 }
 

@@ -2,7 +2,8 @@ import type { Context } from '../core/context.ts';
 import { accountIdOf, type Id, parsePublicId, publicId } from '../model/id.ts';
 import { isOrder, type Operation } from '../model/operation.ts';
 import { layout } from '../store/layout.ts';
-import { collect, type Write, withPrefix } from '../store/table.ts';
+import { collect, type Write, type WriteResult, withPrefix } from '../store/table.ts';
+import { isVoidedOn, nameUseWrite, readNameShard } from './voids.ts';
 
 interface Name {
   pointer: string;
@@ -16,31 +17,50 @@ export function clientOrderIdWrites(operation: Operation): Write[] {
   return [{ action: 'put', key: layout.clientOrderId(accountIdOf(id), clientOrderId, 'order'), item, if: 'absent' }];
 }
 
+/** Stored format: what the first release put in place of an order when it voided an id. */
 export const VOIDED = 'voided';
 
 /** The order that has it, or `VOIDED`. */
 export async function readClientOrderId(
-  { table }: Context,
+  context: Context,
   accountId: string,
   clientOrderId: string,
+  orgId?: string,
 ): Promise<Id | undefined> {
-  const name = await table.get<Name>(layout.clientOrderId(accountId, clientOrderId, 'order'));
-  return name && (parsePublicId('op', name.pointer) ?? VOIDED);
+  const [name, shard] = await Promise.all([
+    context.table.get<Name>(layout.clientOrderId(accountId, clientOrderId, 'order')),
+    orgId === undefined ? undefined : readNameShard(context, orgId, accountId, clientOrderId),
+  ]);
+  if (name) return parsePublicId('op', name.pointer) ?? VOIDED;
+  return shard && (await isVoidedOn(context, shard.record, shard.orgId, accountId)) ? VOIDED : undefined;
 }
 
-/** The write fails if an order has taken the id meanwhile. */
-export async function burnClientOrderId(context: Context, accountId: string, clientOrderId: string): Promise<Write> {
-  const item: Name = { pointer: VOIDED };
-  const burnt = (await readClientOrderId(context, accountId, clientOrderId)) === VOIDED;
-  return {
-    action: 'put',
-    key: layout.clientOrderId(accountId, clientOrderId, 'order'),
-    item,
-    if: burnt ? { ...item } : 'absent',
-  };
+/** A lost race is a void of the name, or its first use in the shard. */
+const MAX_RACES = 8;
+
+/**
+ * Creates a batch's leg, whose own write comes first, together with its hold on its `clientOrderId`.
+ * The result has an `index` above 0 if that id was taken or voided first.
+ */
+export async function writeLeg(context: Context, leg: Operation, ...writes: Write[]): Promise<WriteResult<Operation>> {
+  const { orgId, clientOrderId, progress } = leg;
+  const guard = progress.state === 'queued' ? clientOrderIdWrites(leg) : [];
+  if (guard.length === 0 || clientOrderId === undefined) return context.table.write(...writes);
+
+  const accountId = accountIdOf(leg.id);
+  const nameIndex = writes.length + guard.length;
+  for (let races = 0; races < MAX_RACES; races++) {
+    const name = await readNameShard(context, orgId, accountId, clientOrderId);
+    if (await isVoidedOn(context, name.record, orgId, accountId))
+      return { written: false, index: nameIndex, current: undefined };
+    const use = nameUseWrite(name, accountId, publicId('op', leg.id));
+    const result = await context.table.write<Operation>(...writes, ...guard, use);
+    if (result.written || result.index < nameIndex) return result;
+  }
+  throw new Error(`The clientOrderId of ${leg.id} kept changing`);
 }
 
-/** Any other call that it keyed can be found by it too. */
+/** Any other call that carried it can be found by it too. */
 export const otherUseWrite = (accountId: string, clientOrderId: string, pointer: string): Write => ({
   action: 'put',
   key: layout.clientOrderId(accountId, clientOrderId, `use ${pointer}`),

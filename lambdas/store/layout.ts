@@ -15,6 +15,7 @@ export const layout = {
   auditEvent: (ownerId: string, serial: string): Key => ({ pk: `AUDIT#${ownerId}`, sk: `E#${serial}` }),
   /** `hash` comes from Powertools with its `K#` prefix. */
   keyRecord: (hash: string): Key => ({ pk: hash, sk: 'KEY' }),
+  keyVoid: (hash: string): Key => ({ pk: hash, sk: 'VOID' }),
   recoveredKey: (orgId: string, shortHash: string): Key => ({ pk: `R#${shortHash}`, sk: `RECOVERED#${orgId}` }),
   recovery: (id: string): Key => ({ pk: 'RECOVERY', sk: `RECOVERY#${id}` }),
   superseded: (): Key => ({ pk: 'RECOVERY', sk: 'SUPERSEDED' }),
@@ -23,6 +24,10 @@ export const layout = {
   clientOrderId: (accountId: string, id: string, use: string): Key => ({
     pk: `A#${accountId}`,
     sk: `C#${digest(id)}#${use}`,
+  }),
+  sharedName: (orgId: string, clientOrderId: string, shard: string): Key => ({
+    pk: `N#${digest(clientOrderId)}#${shard}`,
+    sk: `NAME#${orgId}`,
   }),
   unresolved: (accountId: string, termsHash: string): Key => ({ pk: `A#${accountId}`, sk: `U#${termsHash}` }),
   lastChange: (accountId: string, target: string): Key => ({ pk: `A#${accountId}`, sk: `L#${target}` }),

@@ -4,21 +4,22 @@ import type { Context } from '../core/context.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import { hooksFor } from '../hooks/hook.ts';
 import type { Call, Command, Plan } from '../idempotency/command.ts';
+import type { Repeat } from '../idempotency/key-history.ts';
 import type { Fields, ScopedKey } from '../idempotency/keyed-request.ts';
 import { RECOVERED } from '../idempotency/recovered-key.ts';
 import type { Recollection } from '../idempotency/standing.ts';
-import { batchExpiresAtMs, isBatch, pointerTo, type Trade } from '../model/batch.ts';
+import { accountIdsOf, batchExpiresAtMs, isBatch, pointerTo, type Trade } from '../model/batch.ts';
 import { type Id, publicId, requirePublicId } from '../model/id.ts';
 import type { Close } from '../model/instruction.ts';
 import { isInFlight, isOrder, keyExpiresAtMs, type Operation } from '../model/operation.ts';
 import { readLegs, requireBatch } from '../operations/batch-store.ts';
-import { otherUseWrite } from '../operations/client-order-id.ts';
 import { readOperation, requireOperation } from '../operations/operation-store.ts';
+import { nameWrites, readVoids, type Voids, voidedLegObjection, voidObjection } from './void-guard.ts';
 
 export interface TradingCall extends Call {
   key: ScopedKey;
-  /** Set where a `clientOrderId` keys something other than a new order, to the account on which it does. */
-  namedOn?: string;
+  /** The body's `clientOrderId`, whether or not it is the key. */
+  name?: { accountId: string; clientOrderId: string; isOfOrder: boolean };
   /** The family of routes, if not `/v1`. Its answers promise other things, so it is part of the fingerprint. */
   dialect?: string;
   allowDuplicate: boolean;
@@ -60,15 +61,19 @@ export function tradingCommand<State extends object>(
   call: TradingCall,
   steps: Steps<State & Loaded>,
 ): TradingCommand {
-  const command: Command<State & Loaded, Trade> = {
+  const command: Command<State & Loaded & { voids: Voids }, Trade> = {
     call,
     request: { ...call.key, fields: { ...steps.fields, route: [call.dialect, steps.fields.route].join(' ').trim() } },
     isSlow: steps.isSlow,
 
     async read(keyHash) {
       const id = context.recentKeys.get(keyHash);
-      const [state, likely] = await Promise.all([steps.read(), id ? readOperation(context, id) : undefined]);
-      return { ...state, likely };
+      const [state, likely, voids] = await Promise.all([
+        steps.read(),
+        id ? readOperation(context, id) : undefined,
+        readVoids(context, call, keyHash),
+      ]);
+      return { ...state, likely, voids };
     },
 
     async recall({ pointer, owner }, { likely }) {
@@ -80,22 +85,36 @@ export function tradingCommand<State extends object>(
         : recalled;
     },
 
-    async plan(state, { hash, repeats }) {
+    async plan(state, key) {
+      const { hash, repeat } = key;
+      const voided = await voidObjection(context, call, state.voids, state.account ? [state.account.id] : []);
+      if (voided) return voided;
       // A clientOrderId that is taken has a refusal of its own, which `allowDuplicate` does not lift.
-      if (repeats && !call.allowDuplicate && !state.namesake) {
-        const detail = `This very request was made under this key before, and the key has since expired. ${OVERRIDE}`;
-        return refuse('idempotency_key_expired', detail, namingTrade(repeats));
-      }
+      if (repeat && !call.allowDuplicate && !state.namesake) return repeatRefusal(context, repeat);
       const announces = (accountId: string): true | undefined =>
         hooksFor(state.organisation.webhooks, accountId).length > 0 || undefined;
       const plan = await steps.plan(state, { call, keyHash: hash, announces });
       if (plan.kind === 'refused') return plan;
-      if (call.namedOn) plan.writes.push(otherUseWrite(call.namedOn, call.key.key, plan.pointer));
+      // Only the plan says which accounts and names a batch has.
+      const objection =
+        (await voidObjection(context, call, state.voids, accountIdsOf(plan.value))) ??
+        (await voidedLegObjection(context, plan.value));
+      if (objection) return objection;
+      plan.writes.push(...nameWrites(call, state.voids, key, plan.pointer));
       if (!isBatch(plan.value)) context.recentKeys.add(hash, plan.value.id);
       return plan;
     },
   };
   return command;
+}
+
+async function repeatRefusal(context: Context, repeat: Repeat): Promise<Refusal> {
+  if (repeat.kind === 'possible') {
+    const detail = `Not every request that was made under this key is on record, and this may repeat one. Use a new key. ${OVERRIDE}`;
+    return refuse('idempotency_key_expired', detail);
+  }
+  const detail = `This very request was made under this key before, and the key has since expired. ${OVERRIDE}`;
+  return refuse('idempotency_key_expired', detail, namingTrade(await readTrade(context, repeat.pointer)));
 }
 
 export async function readTrade(context: Context, pointer: string): Promise<Trade> {

@@ -23,7 +23,7 @@ export const voidKeyRoute = route('POST /v1/idempotency-keys/void', {
     const { event, context } = request;
     const name = validate(VoidBody, readBody(event));
     if (name.accountId) checkedAccountId(name.accountId);
-    // Half a scope would burn some other key, and say that all is safe.
+    // Half of a key's scope does not say which call the caller is asking about.
     const wholeAccount = name.action === 'cancel_all' || name.action === 'liquidate';
     const missing =
       (name.target && !name.action && 'action') ||

@@ -1,0 +1,76 @@
+import type { Context } from '../core/context.ts';
+import { type Refusal, refuse } from '../core/refusal.ts';
+import type { FreeKey } from '../idempotency/command.ts';
+import { KEY_VOIDED } from '../idempotency/run-once.ts';
+import { isBatch, type Trade } from '../model/batch.ts';
+import { accountIdOf } from '../model/id.ts';
+import { otherUseWrite } from '../operations/client-order-id.ts';
+import {
+  isVoidedOn,
+  keyVoidCheck,
+  type NameShard,
+  nameUseWrite,
+  readKeyVoid,
+  readNameShard,
+  type VoidRecord,
+} from '../operations/voids.ts';
+import type { Write } from '../store/table.ts';
+import type { TradingCall } from './trading-command.ts';
+
+/** A trading call's side of a void: it is refused if it comes second, and makes the void start again if it comes first. */
+
+export interface Voids {
+  ofKey: VoidRecord | undefined;
+  ofName: NameShard | undefined;
+}
+
+/** These travel in the call that reads the key. */
+export async function readVoids(context: Context, { caller, name }: TradingCall, keyHash: string): Promise<Voids> {
+  const [ofKey, ofName] = await Promise.all([
+    readKeyVoid(context, keyHash),
+    name && readNameShard(context, caller.orgId, name.accountId, name.clientOrderId),
+  ]);
+  return { ofKey, ofName };
+}
+
+export async function voidObjection(
+  context: Context,
+  { caller }: TradingCall,
+  { ofKey, ofName }: Voids,
+  accountIds: string[],
+): Promise<Refusal | undefined> {
+  const voidedOn = (record: VoidRecord | undefined): Promise<boolean[]> =>
+    Promise.all(accountIds.map((accountId) => isVoidedOn(context, record, caller.orgId, accountId)));
+  if (ofKey?.all || (await voidedOn(ofKey)).includes(true)) return KEY_VOIDED;
+  return (await voidedOn(ofName?.record)).includes(true)
+    ? refuse('idempotency_key_voided', 'This clientOrderId was voided.')
+    : undefined;
+}
+
+/** A void that comes later than this stops its leg alone, when the leg is created. */
+export async function voidedLegObjection(context: Context, trade: Trade): Promise<Refusal | undefined> {
+  if (!isBatch(trade) || trade.batch.kind !== 'orders') return undefined;
+  const voided = await Promise.all(
+    trade.legs.map(async ({ id, orgId, clientOrderId }) => {
+      if (clientOrderId === undefined) return false;
+      const { record } = await readNameShard(context, orgId, accountIdOf(id), clientOrderId);
+      return isVoidedOn(context, record, orgId, accountIdOf(id));
+    }),
+  );
+  const leg = trade.legs[voided.indexOf(true)];
+  return (
+    leg &&
+    refuse('idempotency_key_voided', `The clientOrderId "${leg.clientOrderId}" was voided.`, {
+      accountId: accountIdOf(leg.id),
+    })
+  );
+}
+
+export function nameWrites({ name }: TradingCall, { ofKey, ofName }: Voids, key: FreeKey, pointer: string): Write[] {
+  // A void leaves the key with a record, so the commit of a new key needs no check to notice one.
+  const writes = key.isNew ? [] : [keyVoidCheck(key.hash, ofKey)];
+  if (!name || !ofName) return writes;
+  writes.push(nameUseWrite(ofName, name.accountId, pointer));
+  if (!name.isOfOrder) writes.push(otherUseWrite(name.accountId, name.clientOrderId, pointer));
+  return writes;
+}
