@@ -7,7 +7,7 @@ import type { Operation } from '../model/operation.ts';
 import { transition } from '../model/transition.ts';
 import { DISPATCH, layout, OPEN_INDEX, openShard } from '../store/layout.ts';
 import type { Write } from '../store/table.ts';
-import { clientOrderIdWrites } from './client-order-id.ts';
+import { writeLeg } from './client-order-id.ts';
 import { keyTtlWrite, tradingKeyTtl } from './key-lifetime.ts';
 import { linkWrites } from './links.ts';
 import { operationWrite, readOperation, requireItem } from './operation-store.ts';
@@ -98,8 +98,7 @@ export async function ensureLegs(context: Context, batch: Batch): Promise<BatchS
 }
 
 async function create(context: Context, leg: Operation): Promise<Operation> {
-  const guard = leg.progress.state === 'queued' ? clientOrderIdWrites(leg) : [];
-  const result = await context.table.write<Operation>(operationWrite(context, leg), ...guard, ...linkWrites(leg));
+  const result = await writeLeg(context, leg, operationWrite(context, leg), ...linkWrites(leg));
   if (result.written) return leg;
   if (result.index === 0) return result.current ?? leg;
 

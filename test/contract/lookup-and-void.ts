@@ -14,7 +14,7 @@ export function lookupAndVoid(world) {
 
     const named = await desk.place({ ...BUY, clientOrderId: 'named' }, { key: undefined });
     expect((await find({ idempotencyKey: 'named', accountId: desk.id })).items).toEqual([named.body]);
-    expect((await find({ idempotencyKey: 'named' })).items).toEqual([]);
+    expect((await find({ idempotencyKey: 'named' })).items).toEqual([named.body]);
     expect(await desk.tally()).toEqual({ sends: 2, orders: 2 });
   });
 

@@ -91,14 +91,14 @@ export function retention(world) {
     });
   });
 
-  test('can void an expired key, and is still shown what it once did', async () => {
+  test('can burn an expired key, and is told that it once traded', async () => {
     const desk = await world.desk();
     const key = newKey();
     const { keyExpiresAt, operationId } = (await desk.place(BUY, { key })).body;
     await past(keyExpiresAt);
     expect((await world.post('/v1/idempotency-keys/void', { key })).body).toMatchObject({
-      voided: true,
-      expired: { operationId },
+      voided: false,
+      operationId,
     });
     expect((await desk.place({ ...BUY, quantity: '2' }, { key })).body.code).toBe('idempotency_key_voided');
     expect((await world.get(`/v1/operations?idempotencyKey=${key}`)).body.items).toMatchObject([{ operationId }]);
