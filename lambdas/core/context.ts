@@ -24,7 +24,7 @@ export interface Context {
   adapters: ReadonlyMap<string, VenueAdapter>;
   transport: Transport;
   /** Absent when the stack was deployed without the paper venue. */
-  paper?: { url: string; keyring(): Promise<Keyring> };
+  paper?: { url: string; tableName: string; keyring(): Promise<Keyring> };
   /** When this invocation is killed. Nothing that it started can leave the machine afterwards. */
   deadlineMs: number;
 }

@@ -15,6 +15,7 @@ export type RefusalCode =
   | 'duplicate_account'
   | 'operations_open'
   | 'profile_in_use'
+  | 'last_admin_key'
   | 'idempotency_conflict'
   | 'idempotency_in_flight'
   | 'idempotency_key_expired'

@@ -19,6 +19,7 @@ export type Variable =
   | 'ROOT_SECRET_ARN'
   | 'STATE_MACHINE_ARN'
   | 'PAPER_URL'
+  | 'PAPER_TABLE_NAME'
   | 'PAPER_SECRET_ARN'
   | 'RECOVERY_ID'
   | 'STACK_NAME';

@@ -15,10 +15,16 @@ import {
   type Role,
   readCredential,
 } from './credential.ts';
+import { controlTokenWrites, lineageOf } from './paper-token.ts';
 import { readAccountFor } from './reach.ts';
 
 /** Each is read on every request that its descendant makes. */
 const MAX_ANCESTORS = 4;
+
+const LAST_ADMIN_KEY = refuse(
+  'last_admin_key',
+  "This is the only key that can throw the organisation's kill switch. Make another admin key, with no accountIds, first.",
+);
 
 const ACCESS_OF: Record<Role, Access> = {
   admin: 'own',
@@ -43,12 +49,15 @@ export interface NewCredential {
   readOnly?: boolean;
 }
 
-const credentialWrite = (orgId: string, item: Credential): Write => ({
-  action: 'put',
-  key: layout.credential(orgId, item.id),
-  item,
-  if: item.version === 1 ? 'absent' : { version: item.version - 1 },
-});
+const credentialWrites = (context: Context, orgId: string, item: Credential): Write[] => [
+  {
+    action: 'put',
+    key: layout.credential(orgId, item.id),
+    item,
+    if: item.version === 1 ? 'absent' : { version: item.version - 1 },
+  },
+  ...controlTokenWrites(context, item),
+];
 
 function withNewSecret(
   context: Context,
@@ -59,7 +68,10 @@ function withNewSecret(
   const { id, grant, role } = unsigned;
   const secret = apiKeyFor(context.random, { orgId, environment: grant.environment, credentialId: id });
   const credential = { ...unsigned, hash: context.keyring.hash('credential', hashInput(secret, grant)) };
-  return { ...changed({ credential, secret }, event, { id, role }, credentialWrite(orgId, credential)), createdId: id };
+  return {
+    ...changed({ credential, secret }, event, { id, role }, ...credentialWrites(context, orgId, credential)),
+    createdId: id,
+  };
 }
 
 export function issue(context: Context, orgId: string, { role, name }: NewCredential, grant: Grant): Change<Minted> {
@@ -101,8 +113,8 @@ export async function mint(
     });
   }
 
-  const { grant, id, version } = minter;
-  const ancestors = [...(grant.ancestors ?? []), { id, version }];
+  const { grant } = minter;
+  const ancestors = lineageOf(minter);
   if (ancestors.length > MAX_ANCESTORS)
     return refuse('forbidden', `A token can be narrowed ${MAX_ANCESTORS} times over, at the most.`);
   const access = input.readOnly || !allows(grant.access, 'trade') ? 'read' : 'trade';
@@ -177,5 +189,13 @@ export async function revoke(
   if (!credential) return notFound('key');
   // The hash goes too, so that taking the mark off in the table would not bring the key back.
   const item = { ...credential, hash: '', version: credential.version + 1, revokedAtMs: context.clock.nowMs() };
-  return changed(undefined, eventFor(subject.role, 'revoked'), { ...subject }, credentialWrite(caller.orgId, item));
+  const writes = credentialWrites(context, caller.orgId, item);
+  if (credential.grant.access === 'own') {
+    const owners = await listCredentials(context, caller, viewer, 'admin');
+    const other = owners.find(({ id, grant }) => id !== credential.id && grant.access === 'own');
+    if (!other) return LAST_ADMIN_KEY;
+    // Without this, two admin keys could each revoke the other at once.
+    writes.push({ action: 'check', key: layout.credential(caller.orgId, other.id), if: { version: other.version } });
+  }
+  return changed(undefined, eventFor(subject.role, 'revoked'), { ...subject }, ...writes);
 }

@@ -31,7 +31,9 @@ const services: Omit<Context, 'keyring' | 'deadlineMs'> = {
   settings: { ...JSON.parse(variable('SETTINGS')), restored: Boolean(recoveryId) },
   adapters: ADAPTERS,
   transport: exchange,
-  paper: paperUrl ? { url: paperUrl, keyring: keyringFrom(variable('PAPER_SECRET_ARN')) } : undefined,
+  paper: paperUrl
+    ? { url: paperUrl, tableName: variable('PAPER_TABLE_NAME'), keyring: keyringFrom(variable('PAPER_SECRET_ARN')) }
+    : undefined,
 };
 
 export async function contextFor(invocation: LambdaContext): Promise<Context> {

@@ -29,6 +29,7 @@ export const STATUS_OF: Record<RefusalCode, number> = {
   duplicate_account: 409,
   operations_open: 409,
   profile_in_use: 409,
+  last_admin_key: 409,
   idempotency_conflict: 409,
   idempotency_in_flight: 409,
   idempotency_key_expired: 409,

@@ -2,6 +2,7 @@ import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import type { Clock } from '../core/clock.ts';
 import type { Random } from '../core/ids.ts';
 import type { Keyring } from '../core/keyring.ts';
+import { opensControls } from '../credentials/paper-token.ts';
 import { presentedKey } from '../http/headers.ts';
 import { asRefusal } from '../http/refused.ts';
 import type { Reply } from '../http/reply.ts';
@@ -41,12 +42,13 @@ export async function handlePaperRequest(event: APIGatewayProxyEventV2, services
   const handler = PAPER_ROUTES.get(event.routeKey);
   if (!handler) return paperError(404, 'No such route.');
 
-  // A token is a keyed hash of its account's id, so accounts need no opening and nobody else can make one.
+  // A token holds a keyed hash of its account's id, so accounts need no opening and nobody else can make one.
   const accountId = event.pathParameters?.accountId ?? '';
-  const purpose = event.routeKey.includes(CONTROL) ? 'paper-control' : 'paper-trade';
-  if (!keyring.verify(purpose, accountId, presentedKey(event.headers) ?? '')) {
-    return paperError(401, 'The token is not valid for this account and route.');
-  }
+  const token = presentedKey(event.headers) ?? '';
+  const opens = event.routeKey.includes(CONTROL)
+    ? await opensControls(table, keyring, accountId, token)
+    : keyring.verify('paper-trade', accountId, token);
+  if (!opens) return paperError(401, 'The token is not valid for this account and route.');
   try {
     return await handler({ event, book: new Book(table, accountId), clock, random });
   } catch (error) {

@@ -28,7 +28,7 @@ export function conditionalWrite(client: DynamoDBClient, tableName: string, cloc
   }
 
   return async <T>(...writes: Write[]): Promise<WriteResult<T>> => {
-    const actions = writes.map((write) => toAction(tableName, write));
+    const actions = writes.map((write) => toAction(write.tableName ?? tableName, write));
     let lastError: unknown;
     for await (const _ of tries(clock)) {
       try {

@@ -19,6 +19,8 @@ export const layout = {
   recoveredKey: (orgId: string, shortHash: string): Key => ({ pk: `R#${shortHash}`, sk: `RECOVERED#${orgId}` }),
   recovery: (id: string): Key => ({ pk: 'RECOVERY', sk: `RECOVERY#${id}` }),
   superseded: (): Key => ({ pk: 'RECOVERY', sk: 'SUPERSEDED' }),
+  /** In the paper venue's table. */
+  keyVersion: (credentialId: string): Key => ({ pk: `CRED#${credentialId}`, sk: 'VERSION' }),
   operation: (accountId: string, serial: string): Key => ({ pk: `A#${accountId}`, sk: `O#${serial}` }),
   // Hashed, because an id may be longer than a sort key.
   clientOrderId: (accountId: string, id: string, use: string): Key => ({

@@ -8,7 +8,8 @@ export interface Key {
 /** The item does not exist, or it exists and these attributes have these values. */
 export type Condition = 'absent' | Record<string, string | number>;
 
-export type Write = { key: Key; if?: Condition } & (
+/** `tableName` is for a write to another table that must commit with the rest. */
+export type Write = { key: Key; if?: Condition; tableName?: string } & (
   | { action: 'put'; item: object }
   | { action: 'update'; set?: Record<string, unknown>; remove?: string[] }
   | { action: 'delete' }

@@ -35,7 +35,11 @@ export async function contextFor(deployment: Deployment, tableName: string, venu
     adapters,
     transport: exchange,
     paper: environment.PAPER_URL
-      ? { url: environment.PAPER_URL, keyring: () => Promise.reject(new Error('A recovery opens no paper account')) }
+      ? {
+          url: environment.PAPER_URL,
+          tableName: environment.PAPER_TABLE_NAME ?? '',
+          keyring: () => Promise.reject(new Error('A recovery opens no paper account')),
+        }
       : undefined,
     deadlineMs: Infinity,
   };

@@ -50,7 +50,11 @@ export class Orderonce extends Construct {
       TABLE_NAME: table.tableName,
       RECOVERY_ID: recoveryId,
       ROOT_SECRET_ARN: rootSecret.secretArn,
-      ...(paper && { PAPER_URL: paper.url, PAPER_SECRET_ARN: paper.secret.secretArn }),
+      ...(paper && {
+        PAPER_URL: paper.url,
+        PAPER_TABLE_NAME: paper.table.tableName,
+        PAPER_SECRET_ARN: paper.secret.secretArn,
+      }),
     };
     // Lambda's CPU follows its memory, and these functions want the CPU.
     const common = { timeoutMs: functionTimeoutMs, memoryMb: 512, environment, venues };
@@ -59,6 +63,8 @@ export class Orderonce extends Construct {
     allowTable(api, table, 'BatchGetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem', 'ConditionCheckItem');
     allowOpenIndex(api, table);
     if (paper) allowSecret(api, paper.secret);
+    // A revocation tells the paper venue, which ends the control tokens that the key fetched.
+    if (paper) allowTable(api, paper.table, 'PutItem');
     addRoutes(this.api, api, [...ROUTES.map(({ key }) => key), DEFAULT_ROUTE]);
 
     const description = 'Serves the console and the OpenAPI document';

@@ -13,11 +13,13 @@ import { allowSecret, allowTable, keySecret, TABLE_BASICS } from './storage.ts';
 export class PaperVenue extends Construct {
   readonly url: string;
   readonly secret: Secret;
+  readonly table: Table;
 
   constructor(scope: Construct, id: string, api: HttpApi) {
     super(scope, id);
     // Retained like the orders that refer to it: an emptied ledger would prove that they never traded.
     const table = new Table(this, 'Table', { ...TABLE_BASICS, removalPolicy: RemovalPolicy.RETAIN });
+    this.table = table;
     this.secret = keySecret(this, 'Secret', "Signs the paper venue's tokens");
     this.url = api.apiEndpoint + PAPER_PATH;
 

@@ -1,10 +1,11 @@
 import type { Access } from '../../credentials/credential.ts';
 import { METATRADER_READS } from '../metatrader/reads.ts';
 import { METATRADER_TRADES } from '../metatrader/trade.ts';
-import { ACCOUNT_CHANGES, ACCOUNT_CREATION, ACCOUNT_READS, paperAccessRoute } from '../provisioning/accounts.ts';
+import { ACCOUNT_CHANGES, ACCOUNT_CREATION, ACCOUNT_READS } from '../provisioning/accounts.ts';
 import { CREDENTIAL_ROUTES, NARROWING_ROUTES } from '../provisioning/credentials.ts';
 import { HOOK_ROUTES } from '../provisioning/hooks.ts';
 import { ORGANISATION_ROUTES, readOrganisationRoute } from '../provisioning/organisation.ts';
+import { paperAccessRoute } from '../provisioning/paper-access.ts';
 import { PROFILE_ROUTES } from '../provisioning/profiles.ts';
 import type { Route } from '../route.ts';
 import { accountAuditRoute, organisationAuditRoute } from './audit.ts';

@@ -13,7 +13,7 @@ export const PAPER: Section = {
     'GET /v1/accounts/{accountId}/paper': {
       operationId: 'getPaperAccess',
       summary: "Get the token for a paper account's controls",
-      answers: ok(PaperAccess, 'It lasts as long as the account.'),
+      answers: ok(PaperAccess, 'It lasts until the API key that fetched it is revoked or rotated.'),
     },
     [`GET ${CONTROL}/ledger`]: {
       operationId: 'getPaperLedger',
