@@ -23,14 +23,16 @@ const COMMAND_NOT_FOUND = 127;
 /** The optimising compiler and the concurrent collector repay their CPU only `underLoad`, after minutes of it. */
 const FRUGAL_JVM = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
 
+const INSTALL_JDK = 'Install a JDK, 11 or newer ("apt install default-jdk-headless", "brew install openjdk").';
+
 /** Java 11 runs a source file as it is, unless it was packaged without its compiler. */
-async function mainClass(): Promise<string> {
+async function requireCompiler(): Promise<void> {
+  // A Java that is missing or too old fails when it is started, and is explained then.
   const modules = await promisify(execFile)('java', ['--list-modules']).catch(() => undefined);
-  if (!modules || modules.stdout.includes('jdk.compiler')) return besideThis('LocalDynamoDb.java');
-  console.warn(
-    'This Java has no compiler, so DynamoDB Local will listen on every interface, and a kill can lose its last write. A JDK mends both.',
-  );
-  return 'com.amazonaws.services.dynamodbv2.local.main.ServerRunner';
+  if (modules && !modules.stdout.includes('jdk.compiler'))
+    throw new Remedy(
+      `This Java has no compiler. Without one, DynamoDB Local would listen on every interface and could lose a write. ${INSTALL_JDK}`,
+    );
 }
 
 const besideThis = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
@@ -40,6 +42,7 @@ export async function startDynamoDbLocal(
   directory: string,
   { inMemory = false, port: wanted = 0, underLoad = false } = {},
 ): Promise<DynamoDbLocal> {
+  await requireCompiler();
   const emulator = join(
     dirname(createRequire(import.meta.url).resolve('amplify-dynamodb-simulator/package.json')),
     'emulator',
@@ -52,7 +55,7 @@ export async function startDynamoDbLocal(
     `-Djava.library.path=${libraries}`,
     '-cp',
     [join(emulator, 'DynamoDBLocal.jar'), join(libraries, '*')].join(delimiter),
-    await mainClass(),
+    besideThis('LocalDynamoDb.java'),
     '-port',
     String(port),
     '-sharedDb',
@@ -76,7 +79,7 @@ export async function startDynamoDbLocal(
     keeper.on('exit', (code) => {
       failure = new Remedy(
         code === COMMAND_NOT_FOUND
-          ? 'DynamoDB Local needs java. Install a JDK, 11 or newer ("apt install default-jdk-headless", "brew install openjdk").'
+          ? `DynamoDB Local needs java. ${INSTALL_JDK}`
           : `DynamoDB Local stopped. It needs Java 11 or newer; its log is ${logFile}.`,
       );
       resolve(failure);

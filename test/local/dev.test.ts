@@ -1,5 +1,6 @@
 import { execSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { isListening } from '../../lib/local/loopback.ts';
 import { dev, orderonce, portOf } from '../support/command-line.ts';
@@ -45,6 +46,13 @@ describe('a one-line remedy is given for', () => {
   test('a missing java', async () => {
     const run = orderonce(['dev', '--port', '0', '--data', scratchFolder()], { PATH: scratchFolder() });
     expect(await run.ended).toEqual(remedy('needs java.*Install'));
+  });
+
+  test('a java with no compiler, which could not start the database safely', async () => {
+    const PATH = scratchFolder();
+    writeFileSync(join(PATH, 'java'), '#!/bin/sh\necho java.base@17 java.compiler@17\n', { mode: 0o755 });
+    const run = orderonce(['dev', '--port', '0', '--data', scratchFolder()], { PATH });
+    expect(await run.ended).toEqual(remedy('no compiler.*Install a JDK'));
   });
 
   test('a setting that makes no sense', async () => {
