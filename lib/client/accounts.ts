@@ -1,3 +1,4 @@
+import { ANSWERS } from './answers.ts';
 import type { CallOptions, ChangeOptions, ListOptions } from './options.ts';
 import type { Transport } from './transport.ts';
 import type { Account, AccountRequest, AuditEntry, Organisation, Period } from './types.ts';
@@ -19,12 +20,12 @@ export class Accounts {
   }
 
   async get(id: string, options?: CallOptions): Promise<Account> {
-    return this.#transport.read(accountPath(id), {}, options);
+    return this.#transport.read(accountPath(id), ANSWERS.account, options);
   }
 
   /** Checks the login. The account is then ready to trade. */
   async create(account: AccountRequest, options?: ChangeOptions): Promise<Account> {
-    return this.#transport.change('POST', '/v1/accounts', account, options);
+    return this.#transport.change('POST', '/v1/accounts', account, ANSWERS.account, options);
   }
 
   async update(
@@ -32,20 +33,20 @@ export class Accounts {
     changes: Partial<Omit<AccountRequest, 'provisioningProfileId'>>,
     options?: ChangeOptions,
   ): Promise<Account> {
-    return this.#transport.change('PATCH', accountPath(id), changes, options);
+    return this.#transport.change('PATCH', accountPath(id), changes, ANSWERS.account, options);
   }
 
   /** The kill switch: no new exposure. What rests at the venue stays there. */
   async undeploy(id: string, options?: ChangeOptions): Promise<void> {
-    return this.#transport.change('POST', `${metaApiPath(id)}/undeploy`, undefined, options);
+    return this.#transport.act('POST', `${metaApiPath(id)}/undeploy`, options);
   }
 
   async deploy(id: string, options?: ChangeOptions): Promise<void> {
-    return this.#transport.change('POST', `${metaApiPath(id)}/deploy`, undefined, options);
+    return this.#transport.act('POST', `${metaApiPath(id)}/deploy`, options);
   }
 
   async delete(id: string, options?: ChangeOptions): Promise<void> {
-    return this.#transport.change('DELETE', metaApiPath(id), undefined, options);
+    return this.#transport.act('DELETE', metaApiPath(id), options);
   }
 
   /** Its trades and changes, newest first. */
@@ -62,16 +63,16 @@ export class OwnOrganisation {
   }
 
   get(options?: CallOptions): Promise<Organisation> {
-    return this.#transport.read('/v1/organisation', {}, options);
+    return this.#transport.read('/v1/organisation', ANSWERS.organisation, options);
   }
 
   /** The kill switch for all accounts, apart from each one's own. */
   undeploy(options?: ChangeOptions): Promise<void> {
-    return this.#transport.change('POST', '/v1/organisation/undeploy', undefined, options);
+    return this.#transport.act('POST', '/v1/organisation/undeploy', options);
   }
 
   deploy(options?: ChangeOptions): Promise<void> {
-    return this.#transport.change('POST', '/v1/organisation/deploy', undefined, options);
+    return this.#transport.act('POST', '/v1/organisation/deploy', options);
   }
 
   /** Changes to accounts, keys and hooks; voids; and key conflicts. Newest first. */

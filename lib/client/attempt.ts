@@ -17,11 +17,11 @@ export type Attempt =
 
 export interface Exchange {
   send(signal: AbortSignal): Promise<Response>;
-  /** Whether a success has what this call's answer must, and so is not some proxy's page. */
-  recognises(body: Fields): boolean;
+  /** Whether a success has what this call's answer must, and so is not some proxy's page. A 204 has no `body`. */
+  recognises(body: Fields | undefined): boolean;
 }
 
-type Fields = Record<string, unknown>;
+export type Fields = Record<string, unknown>;
 
 /** The timeout covers the body too: a reply that stalls or is cut off is no answer, whatever its status. */
 export async function attempt(exchange: Exchange, timeoutMs: number, signal?: AbortSignal): Promise<Attempt> {
@@ -51,7 +51,7 @@ function judge({ recognises }: Exchange, { status, ok, headers }: Response, body
     return unclear(`HTTP ${status} (${problem.detail})`);
   // A 424 is a rejection, which is an outcome like any other.
   if (ok || status === 424) {
-    const whole = (status === 204 || body) && recognises(body ?? {}) && (ok || body?.outcome === 'rejected');
+    const whole = (status === 204 || body) && recognises(body) && (ok || body?.outcome === 'rejected');
     return whole
       ? { kind: 'answered', reply: { status, headers, body } }
       : unclear(`HTTP ${status}, with a body that is not Orderonce's`);

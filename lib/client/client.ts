@@ -1,4 +1,5 @@
 import { Accounts, accountPath, OwnOrganisation } from './accounts.ts';
+import { ANSWERS } from './answers.ts';
 import type { Reply } from './attempt.ts';
 import type {
   CallOptions,
@@ -75,7 +76,7 @@ export class OrderonceClient {
     return this.#transport.trade('POST', `${accountPath(accountId)}/cancel-all`, request, options);
   }
 
-  /** Cancels every order, and then closes every position. */
+  /** Cancels every order and closes every position. It may gain legs until it settles; `remaining` is what it left open. */
   async liquidate(accountId: string, request: Api.FlattenRequest, options: TradeOptions): Traded<Api.Batch> {
     return this.#transport.trade('POST', `${accountPath(accountId)}/liquidate`, request, options);
   }
@@ -114,9 +115,9 @@ export class OrderonceClient {
     return (await this.#transport.page<Api.Trade>('/v1/operations', query, options)).items;
   }
 
-  /** Ends the doubt about a key: gives its trade, or makes sure that it never has one. */
+  /** Ends the doubt about a key or a `clientOrderId`: gives its trade, or makes sure that it never has one. */
   voidKey(name: Api.KeyName, options?: ChangeOptions): Promise<Api.Voiding> {
-    return this.#transport.change('POST', '/v1/idempotency-keys/void', name, options, 'voided');
+    return this.#transport.change('POST', '/v1/idempotency-keys/void', name, ANSWERS.voiding, options);
   }
 
   /** An admin's word on an `unknown`. It sends nothing. */
@@ -125,8 +126,8 @@ export class OrderonceClient {
       'POST',
       `/v1/operations/${segment(operationId)}/resolve`,
       resolution,
+      ANSWERS.trade,
       options,
-      'operationId',
     );
   }
 
@@ -136,19 +137,19 @@ export class OrderonceClient {
   }
 
   async getOrder(id: string, options?: CallOptions): Promise<Api.Order> {
-    return this.#transport.read(orderPath(id), {}, options);
+    return this.#transport.read(orderPath(id), ANSWERS.order, options);
   }
 
   async getOperation(id: string, options?: CallOptions): Promise<Api.Operation> {
-    return this.#transport.read(`/v1/operations/${segment(id)}`, {}, options, 'operationId');
+    return this.#transport.read(`/v1/operations/${segment(id)}`, ANSWERS.trade, options);
   }
 
   async getBatch(id: string, options?: CallOptions): Promise<Api.Batch> {
-    return this.#transport.read(`/v1/batches/${segment(id)}`, {}, options, 'operationId');
+    return this.#transport.read(`/v1/batches/${segment(id)}`, ANSWERS.trade, options);
   }
 
   async getBalance(accountId: string, options?: CallOptions): Promise<Api.Balance> {
-    return this.#transport.read(`${accountPath(accountId)}/balance`, {}, options);
+    return this.#transport.read(`${accountPath(accountId)}/balance`, ANSWERS.balance, options);
   }
 
   listOperations(filter?: Api.OperationFilter, options?: ListOptions): Items<Api.Operation> {

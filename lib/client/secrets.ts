@@ -1,3 +1,4 @@
+import { withSecretIn } from './answers.ts';
 import type { ChangeOptions, ListOptions } from './options.ts';
 import type { Transport } from './transport.ts';
 import type { ApiKey, ApiKeyRequest, ApiKeyRole, Hook, HookRequest, WithSecret } from './types.ts';
@@ -34,11 +35,17 @@ export class Secrets<Request extends object, Item> {
   }
 
   async revoke(id: string, options?: ChangeOptions): Promise<void> {
-    return this.#transport.change('DELETE', `${this.#routes.path}/${segment(id)}`, undefined, options);
+    return this.#transport.act('DELETE', `${this.#routes.path}/${segment(id)}`, options);
   }
 
   async #mint(path: string, body: object | undefined, options?: ChangeOptions): Promise<WithSecret<Item>> {
-    const answer = await this.#transport.change<Record<string, unknown>>('POST', path, body, options);
+    const answer = await this.#transport.change<Record<string, unknown>>(
+      'POST',
+      path,
+      body,
+      withSecretIn(this.#routes.field),
+      options,
+    );
     const { [this.#routes.field]: secret, ...item } = answer;
     return { ...item, secret } as WithSecret<Item>;
   }

@@ -1,3 +1,4 @@
+import { ANSWERS } from './answers.ts';
 import { OutcomeUnknownError } from './errors.ts';
 import type { WaitOptions } from './options.ts';
 import { backoff, countdown, DEFAULT_BACKOFF_MS, DEFAULT_WAIT_MS, pause } from './timing.ts';
@@ -29,7 +30,7 @@ export async function untilSettled<T extends Trade>(
     await pause(pauseMs, options.signal);
     try {
       const path = `/v1/operations/${segment(trade.operationId)}`;
-      const fresh = await transport.read<T>(path, {}, { ...options, deadlineMs: leftMs() }, 'operationId');
+      const fresh = await transport.read<T>(path, ANSWERS.trade, { ...options, deadlineMs: leftMs() });
       trade = 'replayed' in accepted ? { ...fresh, replayed: accepted.replayed } : fresh;
       options.onProgress?.(trade);
     } catch (cause) {

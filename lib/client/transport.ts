@@ -1,3 +1,4 @@
+import { ANSWERS, anyAnswerTo, type Recognises } from './answers.ts';
 import type { Exchange, Reply } from './attempt.ts';
 import { checkedKey, randomKey } from './keys.ts';
 import type {
@@ -14,12 +15,6 @@ import { checkedApiKey, checkedUrl, headersOf, jsonOf, target } from './wire.ts'
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
-/** Where a wrong answer could be acted on, a `member` that the true one has tells it from a proxy's. */
-const having =
-  (member?: string): Exchange['recognises'] =>
-  (answer) =>
-    member === undefined || member in answer;
-
 /** The kinds of call that every route is one of. They differ in where the key comes from. */
 export class Transport {
   readonly #url: string;
@@ -34,13 +29,13 @@ export class Transport {
     this.#defaults = defaults;
   }
 
-  async read<T>(path: string, query?: object, options?: CallOptions, member?: string): Promise<T> {
-    return (await this.#send<T>('GET', path, { ...options, query, key: undefined }, having(member))).body;
+  async read<T>(path: string, recognises: Recognises, options?: CallOptions): Promise<T> {
+    return (await this.#send<T>('GET', path, { ...options, key: undefined }, recognises)).body;
   }
 
   async page<T>(path: string, query: object, options?: CallOptions): Promise<Page<T>> {
     const call = { ...options, query, key: undefined };
-    return (await this.#send<Page<T>>('GET', path, call, ({ items }) => Array.isArray(items))).body;
+    return (await this.#send<Page<T>>('GET', path, call, ANSWERS.page)).body;
   }
 
   /** A filtered page can be empty and still have a cursor. */
@@ -55,19 +50,24 @@ export class Transport {
 
   /** It stores nothing, so it has no key and no outcome to be unsure of. */
   async dryRun(path: string, body: object, options?: CallOptions): Promise<DryRun> {
-    return (await this.#send<DryRun>('POST', path, { ...options, body: { ...body, dryRun: true }, key: undefined }))
-      .body;
+    const call = { ...options, body: { ...body, dryRun: true }, key: undefined };
+    return (await this.#send<DryRun>('POST', path, call, ANSWERS.dryRun)).body;
   }
 
-  async change<T = void>(
+  async change<T>(
     method: Method,
     path: string,
-    body?: object,
+    body: object | undefined,
+    recognises: Recognises,
     options?: ChangeOptions,
-    member?: string,
   ): Promise<T> {
-    return (await this.#send<T>(method, path, { ...options, body, key: options?.key ?? randomKey() }, having(member)))
-      .body;
+    const call = { ...options, body, key: options?.key ?? randomKey() };
+    return (await this.#send<T>(method, path, call, recognises)).body;
+  }
+
+  /** A change that has no body, and is answered with a 204. */
+  act(method: Method, path: string, options?: ChangeOptions): Promise<void> {
+    return this.change(method, path, undefined, ANSWERS.nothing, options);
   }
 
   async trade<T extends Trade>(
@@ -78,7 +78,7 @@ export class Transport {
   ): Promise<Answered<T>> {
     const headers = options?.respondAsync ? { prefer: 'respond-async' } : undefined;
     const call = { ...options, body, headers, key: checkedKey(options?.key) };
-    const reply = await this.#send<Record<string, unknown>>(method, path, call, having('operationId'));
+    const reply = await this.#send<Record<string, unknown>>(method, path, call, ANSWERS.trade);
     // A rejection comes inside a problem document. Without that, it reads as any other outcome does.
     const { type: _type, title: _title, status: _status, code: _code, detail: _detail, ...trade } = reply.body;
     return { ...trade, replayed: reply.headers.has('idempotent-replayed') } as Answered<T>;
@@ -86,7 +86,8 @@ export class Transport {
 
   /** Nothing says whether the route trades, so a change is held to a trade's rule. */
   async request<T>(method: Method, path: string, options?: RequestOptions): Promise<Reply<T>> {
-    return this.#send(method, path, { ...options, key: method === 'GET' ? undefined : checkedKey(options?.key) });
+    const key = method === 'GET' ? undefined : checkedKey(options?.key);
+    return this.#send(method, path, { ...options, key }, anyAnswerTo(method, path));
   }
 
   /** A call's own options, over the client's. */
@@ -95,12 +96,7 @@ export class Transport {
     return { ...this.#defaults, ...Object.fromEntries(stated) } as Options;
   }
 
-  #send<T>(
-    method: Method,
-    path: string,
-    call: RequestOptions,
-    recognises: Exchange['recognises'] = having(),
-  ): Promise<Reply<T>> {
+  #send<T>(method: Method, path: string, call: RequestOptions, recognises: Recognises): Promise<Reply<T>> {
     const options = this.withDefaults(call);
     const url = target(this.#url, path, call.query);
     const init = { method, headers: headersOf(this.#apiKey, options), body: jsonOf(call.body) };
