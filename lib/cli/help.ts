@@ -37,7 +37,7 @@ Usage: orderonce init [options]
   --region NAME, --profile NAME
   --json                    Print one line of JSON`,
 
-  recover: `Make a restored table safe to trade on, and put the stack on it. Trading is halted meanwhile.
+  recover: `Make a restored table safe to trade on, and put the stack on it. Trading stays halted until you resume it.
 
 Usage: orderonce recover --table NAME [options]
 
@@ -48,7 +48,8 @@ Usage: orderonce recover --table NAME [options]
   --root-secret ARN         The old stack's root secret, when the table came from another stack
   --since TIME              Read the venues from further back than the table suggests
   --skip ACCOUNT            Leave this account unread and undeployed; may be repeated
-  --undeploy                Leave every organisation's kill switch thrown, for you to reopen
+  --resume                  Take new orders at once, although the restore may have lost a kill switch
+  --undeploy                Leave every organisation's kill switch thrown, for you to reopen (the default)
   --venue TYPE=FILE         An adapter of your own, as JavaScript; may be repeated
   --data DIR                A local stack, which must be stopped. Then --table is optional.
   --dynamodb-endpoint URL   With --data, as for "orderonce dev"
@@ -67,6 +68,7 @@ Usage: orderonce order buy|sell QUANTITY SYMBOL --key KEY [options]
   --time-in-force NAME      gtc, day, ioc, fok, opg, cls, or gtd with --expires-at TIME
   --extended-hours, --comment TEXT
   --send-by TIME            Not sent after this, as in 2027-01-04T14:30:00Z
+  --if-lost resend|reject   What follows proof that it never reached the venue (default reject)
   --allow-duplicate         Trade although the same order is unknown, or was made under this key long ago
   --wait SECONDS            How long to wait for the outcome (default 300)${AUDITED}${EXIT_CODES}`,
 
@@ -90,6 +92,7 @@ Usage: orderonce submit FILE.csv --id NAME [options]
   --ignore-column NAME      Leave out a column that is not an order's. May be repeated.
   --keep-case               Send symbols just as they are written
   --send-by TIME            No order is sent after this, as in 2027-01-04T14:30:00Z
+  --if-lost resend|reject   What follows proof that an order never reached the venue (default reject)
   --allow-duplicate         Send although the same order, from elsewhere, is still unknown
   --wait SECONDS            How long to wait for the outcomes (default 900)${AUDITED}
 

@@ -3,7 +3,7 @@ import type { OrderRequest, Side, TimeInForce } from '../client/index.ts';
 import { Misuse } from './exit.ts';
 import { impliedType } from './order-type.ts';
 import { conclude } from './outcome.ts';
-import { AUDIT, accountFlag, CONNECTION, connect, keyFlag, operands, secondsAsMs } from './session.ts';
+import { AUDIT, accountFlag, CONNECTION, connect, ifLostFlag, keyFlag, operands, secondsAsMs } from './session.ts';
 import type { Terminal } from './terminal.ts';
 
 export async function order(args: string[], terminal: Terminal): Promise<number> {
@@ -26,6 +26,7 @@ export async function order(args: string[], terminal: Terminal): Promise<number>
       'extended-hours': { type: 'boolean' },
       comment: { type: 'string' },
       'send-by': { type: 'string' },
+      'if-lost': { type: 'string' },
       'allow-duplicate': { type: 'boolean' },
     },
   });
@@ -51,6 +52,7 @@ export async function order(args: string[], terminal: Terminal): Promise<number>
     extendedHours: values['extended-hours'],
     comment: values.comment,
     sendBy: values['send-by'],
+    ifLost: ifLostFlag(values['if-lost']),
     allowDuplicate: values['allow-duplicate'],
   };
   const session = connect(values, terminal);

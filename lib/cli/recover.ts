@@ -13,6 +13,7 @@ const FLAGS = {
   since: { type: 'string' },
   skip: { type: 'string', multiple: true },
   venue: { type: 'string', multiple: true },
+  resume: { type: 'boolean', default: false },
   undeploy: { type: 'boolean', default: false },
   'dry-run': { type: 'boolean', default: false },
   json: { type: 'boolean', default: false },
@@ -20,11 +21,16 @@ const FLAGS = {
 
 const AGAIN = 'It is safe to run this again.';
 
+const RESUMING = `
+
+No new orders are taken until an admin key calls POST /v1/organisation/deploy. Cancels and closes work meanwhile.`;
+
 /** Makes a restored table safe to trade on, and puts the stack on it. It runs here, with the caller's own IAM rights. */
 export async function recover(args: string[]): Promise<void> {
   const { values: flags } = parseArgs({ args, options: FLAGS });
   const { data, stack, region, profile, since, skip = [], venue = [] } = flags;
   if (!data && !flags.table) throw new Misuse('Name the restored table with --table, or a local stack with --data.');
+  if (flags.resume && flags.undeploy) throw new Misuse('Give --resume or --undeploy, not both.');
   if (since && !(/(Z|[+-]\d\d:\d\d)$/.test(since) && Date.parse(since) > 0))
     throw new Misuse(`--since takes a time with a zone, such as 2027-01-04T14:30:00Z, not "${since}".`);
 
@@ -42,7 +48,7 @@ export async function recover(args: string[]): Promise<void> {
       tableName,
       sinceMs: since ? Date.parse(since) : undefined,
       skip,
-      undeploy: flags.undeploy,
+      undeploy: !flags.resume,
       dryRun: flags['dry-run'],
       say: console.error,
     };
@@ -56,7 +62,7 @@ export async function recover(args: string[]): Promise<void> {
 }
 
 const inWords = (report: RecoveryReport): string => `
-${report.dryRun ? 'Nothing was changed. A recovery would have:' : `The stack is open again, on ${report.table}. The recovery:`}
+${report.dryRun ? 'Nothing was changed. A recovery would have:' : `The stack answers again, on ${report.table}. The recovery:`}
 
   marked ${report.markedUnknown} open operations unknown
   rebuilt ${report.rebuiltOperations} operations and ${report.rebuiltKeys} keys from the venues' orders since ${report.since}
@@ -64,4 +70,5 @@ ${report.dryRun ? 'Nothing was changed. A recovery would have:' : `The stack is 
 ${report.undeployedAccounts.map((id) => `  left ${id} undeployed and unread: a retry on it could trade again\n`).join('')}\
 ${report.undeployedOrganisations ? '  left every organisation undeployed\n' : ''}
 Lost for good, if they came after the moment of the restore: voids, revocations and rotations of keys, kill switches
-thrown, new accounts, keys and hooks, and the records of cancels, amendments and refused orders. Do those again now.`;
+thrown, new accounts, keys and hooks, and the records of cancels, amendments and refused orders. Do those again now.\
+${report.undeployedOrganisations ? RESUMING : ''}`;

@@ -1,5 +1,5 @@
 import { claimedCaller } from '../../lambdas/credentials/api-key.ts';
-import { checkedKey, OrderonceClient } from '../client/index.ts';
+import { checkedKey, type IfLost, OrderonceClient } from '../client/index.ts';
 import { Misuse } from './exit.ts';
 import { note, print, printJson, type Terminal } from './terminal.ts';
 
@@ -92,4 +92,9 @@ export function accountFlag(flag: string | undefined, { env }: Terminal): string
   const id = flag ?? (env.ORDERONCE_ACCOUNT || undefined);
   if (id === undefined || id.startsWith('acc_')) return id;
   throw new Misuse(`An account's id starts with acc_, and "${id}" does not; "orderonce accounts" lists them`);
+}
+
+export function ifLostFlag(value: string | undefined): IfLost | undefined {
+  if (value === undefined || value === 'resend' || value === 'reject') return value;
+  throw new Misuse(`--if-lost takes resend or reject, not "${value}"`);
 }

@@ -5,7 +5,7 @@ import { send, sentBefore } from './basket/send.ts';
 import { report } from './basket/show.ts';
 import { EXIT, Misuse } from './exit.ts';
 import { readBytes } from './read-bytes.ts';
-import { AUDIT, accountFlag, CONNECTION, connect, operands, secondsAsMs } from './session.ts';
+import { AUDIT, accountFlag, CONNECTION, connect, ifLostFlag, operands, secondsAsMs } from './session.ts';
 import type { Terminal } from './terminal.ts';
 
 export async function submit(args: string[], terminal: Terminal): Promise<number> {
@@ -25,6 +25,7 @@ export async function submit(args: string[], terminal: Terminal): Promise<number
       'ignore-column': { type: 'string', multiple: true, default: [] },
       'keep-case': { type: 'boolean', default: false },
       'send-by': { type: 'string' },
+      'if-lost': { type: 'string' },
       'allow-duplicate': { type: 'boolean' },
       wait: { type: 'string', default: '900' },
     },
@@ -41,6 +42,7 @@ export async function submit(args: string[], terminal: Terminal): Promise<number
   if (!yes && !dryRun && !terminal.stdin.isTTY)
     throw new Misuse('There is no terminal to ask at. Give --yes or --dry-run');
   const waitMs = secondsAsMs('--wait', values.wait);
+  const ifLost = ifLostFlag(values['if-lost']);
   const session = connect(values, terminal);
 
   const rows = readBasket(await readBytes(path), {
@@ -55,7 +57,12 @@ export async function submit(args: string[], terminal: Terminal): Promise<number
   if (values.account && rows.some(({ accountId }) => accountId !== values.account))
     throw new Misuse('The file names other accounts than --account does');
   const basket = await identify(id, rows);
-  const request = { orders: ordersOf(basket), sendBy: values['send-by'], allowDuplicate: values['allow-duplicate'] };
+  const request = {
+    orders: ordersOf(basket),
+    sendBy: values['send-by'],
+    ifLost,
+    allowDuplicate: values['allow-duplicate'],
+  };
 
   const sent = (await sentBefore(session.client, basket)) ?? (await send(session, basket, request, { yes, dryRun }));
   return sent ? report(session, basket, sent, dryRun ? 0 : waitMs) : EXIT.done;

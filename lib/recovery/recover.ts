@@ -104,7 +104,7 @@ export async function recover(
   if (dryRun) return report;
 
   await apply(context, plan, found.accounts, skip);
-  for (const orgId of new Set(found.accounts.map((account) => account.orgId))) {
+  for (const orgId of found.orgIds) {
     if (options.undeploy) await undeploy(context, orgId);
     await table.write(
       ...auditWrites(context, orgId, BY_RECOVERY, { type: 'table.recovered', details: { since: report.since } }),
@@ -143,9 +143,14 @@ async function markUnknown(
 ): Promise<number> {
   const open = new Map<string, Operation>(unsettled.map((operation) => [operation.id, operation]));
   for (const batch of openBatches) {
-    if (!(await hasManifest(context, batch)))
-      await context.table.write({ action: 'delete', key: layout.batch(batch.id) });
-    else for (const leg of (await ensureLegs(context, batch)).legs) if (!isSettled(leg)) open.set(leg.id, leg);
+    const key = layout.batch(batch.id);
+    if (!(await hasManifest(context, batch))) {
+      await context.table.write({ action: 'delete', key });
+      continue;
+    }
+    // A liquidation must add no legs: those that it added before the restore may have traded.
+    await context.table.write({ action: 'update', key, set: { restored: true } });
+    for (const leg of (await ensureLegs(context, batch)).legs) if (!isSettled(leg)) open.set(leg.id, leg);
   }
   const attempt = { token: context.random(20), deadlineMs: context.clock.nowMs(), quietUntilMs };
   await concurrently(open.values(), CALLS_AT_ONCE, (one) => applyEvents(context, one, { type: 'restored', attempt }));

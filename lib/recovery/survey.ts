@@ -1,5 +1,6 @@
 import { type DynamoDBClient, paginateScan } from '@aws-sdk/client-dynamodb';
 import { type Account, unlessDeleted } from '../../lambdas/accounts/account.ts';
+import type { Organisation } from '../../lambdas/accounts/organisation.ts';
 import { decodeTime } from '../../lambdas/core/ids.ts';
 import { VENUE_CLOCK_ERROR_MS } from '../../lambdas/core/timing.ts';
 import type { Batch } from '../../lambdas/model/batch.ts';
@@ -23,6 +24,7 @@ export const scanOf = (client: DynamoDBClient, TableName: string): Scan =>
   };
 
 export interface Survey {
+  orgIds: string[];
   accounts: Account[];
   unsettled: Operation[];
   openBatches: Batch[];
@@ -35,10 +37,11 @@ export interface Survey {
 const isComplete = ({ finishedAtMs, skipped }: Recovery): boolean => finishedAtMs !== undefined && !skipped?.length;
 
 export async function survey(scan: Scan): Promise<Survey> {
-  const found: Omit<Survey, 'sinceMs'> = { accounts: [], unsettled: [], openBatches: [], unfinished: [] };
+  const found: Omit<Survey, 'sinceMs'> = { orgIds: [], accounts: [], unsettled: [], openBatches: [], unfinished: [] };
   let newestMs = 0;
   let unfinishedSinceMs = Infinity;
   for await (const { key, kind, item } of scan()) {
+    if (kind === 'ORG') found.orgIds.push((item as Organisation).id);
     if (kind === 'ACC' && unlessDeleted(item as Account)) found.accounts.push(item as Account);
     if (kind === 'BATCH' && !(item as Batch).retired) found.openBatches.push(item as Batch);
     if (kind === 'E') newestMs = Math.max(newestMs, decodeTime(key.sk.slice(2)));

@@ -101,7 +101,7 @@ describe.sequential('after a restore', { timeout: 180_000 }, () => {
 
     const secret = localSecret(new DataDirectory(world.dataDirectory).load().seed, ROOT_SECRET);
     aws.secrets.set('replica', secret).set(ROOT_SECRET, "a new stack's own");
-    expect(await recover('--root-secret', 'replica').ended).toMatchObject({ code: 0 });
+    expect(await recover('--root-secret', 'replica', '--resume').ended).toMatchObject({ code: 0 });
     expect([aws.secrets.get(ROOT_SECRET), backups.struck]).toEqual([secret, 2]);
     expect(aws.updates.at(-1)).toMatchObject({
       UsePreviousTemplate: 'true',
@@ -163,7 +163,7 @@ describe.sequential('after a restore', { timeout: 180_000 }, () => {
     const flags = ['recover', '--data', world.dataDirectory, '--dynamodb-endpoint', world.dynamo.url];
     const [stopped, skipped] = await world.restart(async () => {
       for (const item of await world.table.dump()) if (!copy.has(item.pk + item.sk)) await world.table.remove(item);
-      return [await orderonce(flags).ended, await orderonce([...flags, '--skip', wired.id]).ended];
+      return [await orderonce(flags).ended, await orderonce([...flags, '--skip', wired.id, '--resume']).ended];
     });
     expect(stopped).toMatchObject({ code: 1, stderr: expect.stringContaining(`--skip ${wired.id}`) });
     expect(skipped).toMatchObject({
@@ -173,7 +173,7 @@ describe.sequential('after a restore', { timeout: 180_000 }, () => {
 
     expect((await order.retry()).body.operationId).toBe(order.first.body.operationId);
     expect(await paper.tally()).toEqual({ sends: 1, orders: 1 });
-    expect((await wired.place()).body.code).toBe('account_undeployed');
+    expect([(await wired.place()).body.code, (await paper.place()).status]).toEqual(['account_undeployed', 201]);
 
     // A later run still reads the skipped account from as far back.
     const since = /since (\S+)/.exec(skipped.stdout)[1];
@@ -203,6 +203,22 @@ describe.sequential('after a restore', { timeout: 180_000 }, () => {
     expect(await world.restart(() => orderonce(['recover', ...flags]).ended)).toMatchObject({ code: 0 });
 
     expect((await place()).body.operationId).toBe(operationId);
+    const voiding = await world.post('/v1/idempotency-keys/void', { key: 'signal' });
+    expect(voiding.body).toMatchObject({ voided: false, operationId });
     expect(await tally()).toEqual({ sends: 1, orders: 1 });
+  });
+
+  test('with no flags, no new order is taken until a person resumes', async () => {
+    const world = await newWorld();
+    const desk = await world.desk();
+    const flags = ['recover', '--data', world.dataDirectory, '--dynamodb-endpoint', world.dynamo.url];
+    const { stdout } = await world.restart(() => orderonce(flags).ended);
+    expect([(await desk.place()).body.code, await desk.tally()]).toEqual([
+      'account_undeployed',
+      { sends: 0, orders: 0 },
+    ]);
+    expect(stdout).toContain('POST /v1/organisation/deploy');
+    await world.post('/v1/organisation/deploy');
+    expect((await desk.place()).status).toBe(201);
   });
 });
