@@ -7,11 +7,20 @@ import { isResting, type Report } from './report.ts';
  * that someone else has written since this lookup began. Returns `known` itself when there is nothing to learn.
  */
 export function newerReport(known: Report | undefined, seen: Report, overtaken: boolean): Report {
-  // Whether the position is open speaks only for the lookup that saw it.
-  const { positionOpen: _positionOpen, positionMissing: _positionMissing, ...fresh } = seen;
+  // What a lookup saw of the position speaks only for that lookup.
+  const {
+    positionOpen: _open,
+    positionMissing: _missing,
+    positionLevels: _levels,
+    restingPrice: _price,
+    ...rest
+  } = seen;
+  const duplicates = [...new Set([...(known?.duplicates ?? []), ...(seen.duplicates ?? [])])];
+  const fresh = duplicates.length > 0 ? { ...rest, duplicates } : rest;
   if (!known) return fresh;
   const gain = compare(fresh.filledQuantity ?? '0', known.filledQuantity ?? '0');
-  if (!supersedes(fresh, known, gain, overtaken)) return known;
+  if (!supersedes(fresh, known, gain, overtaken))
+    return duplicates.length > (known.duplicates?.length ?? 0) ? { ...known, duplicates } : known;
 
   const { averagePrice, executions, changing: _changing, ...lasting } = known;
   const report: Report = { ...lasting, ...(gain === 0 && { averagePrice, executions }), ...asStored(fresh) };

@@ -1,5 +1,5 @@
 import type { Decimal } from '../core/decimal.ts';
-import type { Terms } from './terms.ts';
+import type { Levels, Terms } from './terms.ts';
 
 export interface Execution {
   id: string;
@@ -30,6 +30,13 @@ export interface Report {
   positionOpen?: boolean;
   /** It has live legs, but a complete lookup showed neither its position nor a fill that closed it. */
   positionMissing?: boolean;
+  /**
+   * The stop-loss and take-profit of the part that has filled, where the venue keeps them apart from those of the part
+   * that rests. Empty if that position could not be seen. Like the two fields above and the next, it speaks for one lookup and is not stored.
+   */
+  positionLevels?: Levels;
+  /** The price at which the venue holds an open order, which even the rest of a market order may have. */
+  restingPrice?: Decimal;
   /** The venue's ids of further orders that carry the same ref: the intent has traded twice. */
   duplicates?: string[];
   /** The state in the venue's own record of the order. Absent until that record has been read. */

@@ -9,7 +9,6 @@ import { heldVolume, isResting, type PaperOrder, sideOf } from './model.ts';
 
 export const CODES = {
   REJECT: [10006, 'Request rejected'],
-  PLACED: [10008, 'Order placed'],
   DONE: [10009, 'Request completed'],
   DONE_PARTIAL: [10010, 'Only part of the request was completed'],
   INVALID: [10013, 'No such working order, or open position on the right side'],
@@ -123,8 +122,7 @@ function open(trade: TradeBody, price: Decimal, desk: Desk): Execution {
   if (isTriggered(placed, price) || compare(placed.openPrice ?? price, '0') <= 0) return { code: 'INVALID_PRICE' };
   if (expiresAtMs !== undefined && expiresAtMs <= nowMs) return { code: 'INVALID_EXPIRATION' };
   const order = match(placed, price, nowMs, faults.partial_fill?.volume);
-  if (order.state !== 'PARTIAL')
-    return { code: order.state === 'FILLED' ? 'DONE' : 'PLACED', changes: [[undefined, order]] };
+  if (order.state !== 'PARTIAL') return { code: 'DONE', changes: [[undefined, order]] };
   if (fillingModes[0] === 'ORDER_FILLING_FOK') return { code: 'REJECT' };
   const dropsRest = fillingModes[0] === 'ORDER_FILLING_IOC';
   return {

@@ -23,6 +23,7 @@ export function withFallback(first: Venue, second: Venue, clock: Clock): Omit<Ve
   return {
     renumbersOrders: first.renumbersOrders,
     closesWithOpenOrders: first.closesWithOpenOrders,
+    stopLossIsOrder: first.stopLossIsOrder,
     positionSymbol: first.positionSymbol?.bind(first),
     unsupported: (instruction) => first.unsupported(instruction),
     checkLogin: (untilMs) => first.checkLogin(untilMs),

@@ -34,6 +34,8 @@ export interface Venue {
   renumbersOrders?: boolean;
   /** No open order keeps a position from being closed. Otherwise a liquidation first cancels those that might. */
   closesWithOpenOrders?: boolean;
+  /** A stop-loss is an order of its own, which reserves its part of the position, so that no number of them can reverse it. */
+  stopLossIsOrder?: boolean;
   /** The symbol of the position that an order for `symbol` builds, where the two can differ. */
   positionSymbol?(symbol: string): string;
   /** What in this instruction the venue cannot honour exactly. */
@@ -76,8 +78,8 @@ export type Login = { kind: 'ok'; accountId: string } | { kind: 'refused' | 'unr
 export type Command = { native?: Native } & (
   | { kind: 'place'; terms: Terms }
   | { kind: 'cancel'; venueOrderId: string }
-  /** `current` has just been read from the venue. */
-  | { kind: 'amend'; current: Report; changes: Levels }
+  /** `current` has just been read from the venue. With `firstOfTwo`, success is `part_done`. */
+  | { kind: 'amend'; current: Report; changes: Levels; firstOfTwo?: boolean }
   /** `position` has just been read from the venue, if it could be. */
   | (Pick<Close, 'kind' | 'positionId' | 'quantity' | 'byPositionId'> & { position?: Position })
 );
@@ -121,6 +123,8 @@ export interface Wanted {
   closes?: string;
   /** Report its stop-loss and take-profit, even if it was placed with none. */
   withLegs?: boolean;
+  /** For a caller that acts on the answer: read it past any cache. `withLegs` implies this. */
+  fresh?: boolean;
   /** It has been given up as not there, and is looked for only in passing. */
   watched?: boolean;
   /** It was sent more than once with this ref, so every order that carries the ref is wanted. See `Report.duplicates`. */

@@ -26,7 +26,7 @@ async function setUp() {
     const isHistory = url.includes('/first/history-deals');
     if (isHistory) broker.historyReads++;
     const isTrade = url.endsWith('/trade');
-    response.end(JSON.stringify(isHistory ? [STOP_OUT] : isTrade ? { numericCode: 10008, orderId: '1' } : {}));
+    response.end(JSON.stringify(isHistory ? [STOP_OUT] : isTrade ? { numericCode: 10009, orderId: '1' } : {}));
   });
   onTestFinished(server.close);
   async function addAccount(accountId) {

@@ -42,18 +42,18 @@ describe('return codes', () => {
   const ALWAYS = { refused: REJECTED, not_sent: [-10] };
 
   test.for([
-    [{ kind: 'place', terms }, { accepted: [0, 10008, 10009, 10010] }],
+    [{ kind: 'place', terms }, { accepted: [0, 10009, 10010] }],
     [
       { kind: 'close', positionId: '1' },
-      { accepted: [0, 10008, 10009, 10010], no_change: [10025, 10036] },
+      { accepted: [0, 10009, 10010], no_change: [10025, 10036] },
     ],
     [
       { kind: 'amend', current: {}, changes: {} },
-      { accepted: [0, 10008, 10009], no_change: [1, 10025] },
+      { accepted: [0, 10009], no_change: [1, 10025] },
     ],
     [
       { kind: 'cancel', venueOrderId: '1' },
-      { accepted: [0, 10008, 10009], no_change: [10025] },
+      { accepted: [0, 10009], no_change: [10025] },
     ],
   ])('of %j map as listed, and every other one is unknown', async ([command, particular]) => {
     let numericCode = 0;
@@ -72,7 +72,6 @@ describe('return codes', () => {
 
   test.for([
     [10009, { status: 'filled', filledQuantity: '0.3' }],
-    [10008, { status: 'acknowledged' }],
     [10010, { status: 'partially_filled' }],
   ])('%i on a market order claims no more than it says', async ([numericCode, report]) => {
     const { venue } = await venueAnswering(() => ({ numericCode, orderId: 5 }));

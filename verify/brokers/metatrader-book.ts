@@ -114,10 +114,10 @@ export class Book {
     const held = order.closes ?? (nets ? [...this.open].find((one) => one.symbol === symbol) : order.position);
     const position = held?.quantity ? held : this.#newPosition(order);
     order.filled = rounded(order.filled + quantity);
-    order.position = position;
     // The last order to enlarge or reverse a netted position sets its levels, even to none.
-    if (nets && (position.side === side || quantity > position.quantity))
+    if (nets && (position.side === side ? order.position !== position : quantity > position.quantity))
       Object.assign(position, { stopLoss, takeProfit, look });
+    order.position = position;
     this.#deal(position, { orderId: id, cause: 'order', side, quantity }, look);
   }
 

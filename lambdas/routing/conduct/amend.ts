@@ -1,13 +1,14 @@
 import { venueOf } from '../../accounts/connection.ts';
+import { SECOND_MS } from '../../core/timing.ts';
 import { applied, noChange, rejected } from '../../model/conclusion.ts';
 import { type Id, refOf } from '../../model/id.ts';
 import type { Amend, Instruction } from '../../model/instruction.ts';
-import { isSettled, type Operation } from '../../model/operation.ts';
+import { attemptsOf, isSettled, type Operation } from '../../model/operation.ts';
 import { hasFills, isResting, type Report } from '../../model/report.ts';
 import { hasLevels, LEVELS, type Levels, levelsOf, namedLevels } from '../../model/terms.ts';
 import type { Finding } from '../../model/transition.ts';
 import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
-import type { AmendmentState, Reading } from '../../venues/venue.ts';
+import type { AmendmentState, Reading, Sighting } from '../../venues/venue.ts';
 import { type Job, lookUntilMs } from '../job.ts';
 import { type Conduct, type Readiness, unapproved, WAITING } from './conduct.ts';
 import { currentOrder, sightTarget } from './target.ts';
@@ -16,15 +17,81 @@ import { currentOrder, sightTarget } from './target.ts';
 const MAX_UNSENT_IN_LINE = 1_000;
 const GONE = rejected('target_gone', 'There is no such working order or open position.');
 
+/** How long after the venue confirmed an amendment its old levels are taken for a late read, and not for a change back. */
+const SHOWS_WITHIN_MS = 10 * SECOND_MS;
+
+/** How often an amendment follows a target that keeps changing under it. */
+const MAX_ATTEMPTS = 4;
+
+type Sent = NonNullable<Amend['sent']>;
+
+const exitsOf = ({ stopLoss, takeProfit }: Levels): Levels => levelsOf({ stopLoss, takeProfit });
+
+const namesOnlyExits = (changes: Levels): boolean =>
+  Object.keys(exitsOf(changes)).length === Object.keys(changes).length;
+
 /** The order itself can be changed while it rests, and its stop-loss and take-profit while its position is open. */
-function obstacle(
-  report: Report,
-  { stopLoss: _stopLoss, takeProfit: _takeProfit, ...entry }: Levels,
-): Readiness | undefined {
+function obstacle(report: Report, changes: Levels): Readiness | undefined {
   if (isResting(report)) return undefined;
-  const ofPosition = hasFills(report) && Object.keys(entry).length === 0;
+  const ofPosition = hasFills(report) && namesOnlyExits(changes);
   if (ofPosition && report.positionOpen !== false) return report.positionOpen ? undefined : WAITING;
   return report.status === 'filled' && !ofPosition ? rejected('order_filled', 'The order had filled.') : GONE;
+}
+
+/** A stop-limit order that has triggered is a limit order. A stop price sent to it would move its limit instead. */
+function lostStop({ price, limitPrice, stopPrice }: Amend['changes'], current: Report): Readiness | undefined {
+  const namesStop = stopPrice !== undefined || (price !== undefined && (limitPrice ?? price) !== price);
+  return namesStop && isResting(current) && current.terms?.type === 'limit'
+    ? rejected('target_gone', 'The order has no stop price. If it had one, it has triggered, and is a limit order.')
+    : undefined;
+}
+
+/** The next request of an amendment. */
+interface Step {
+  /** What it is sent to, as an order. */
+  current: Report;
+  changes: Levels;
+  part?: Sent['part'];
+}
+
+/**
+ * Where the filled part of an order has levels of its own, it gets the new ones first, as it is what is at risk. Only
+ * one request is ever the first, so a venue that rounds a level cannot keep an amendment going round.
+ */
+function nextStep({ instruction, partDone }: Operation, current: Report, changes: Levels): Step {
+  const { positionLevels, positionOpen, terms = {} } = current;
+  const whole = { current, changes };
+  if (!isResting(current) || !positionOpen) return whole;
+  const [exits, checkable] = [exitsOf(changes), isCheckable(instruction)];
+  const toPosition = (part: Step['part']): Step => ({
+    current: { ...current, status: 'filled', terms: { ...terms, ...positionLevels } },
+    changes: exits,
+    part,
+  });
+  // The rest of a market order cannot be changed unless it has a price. It fills into the same position.
+  if (!positionLevels) return terms.type === 'market' ? toPosition('position') : whole;
+
+  const relative = ['stopLoss', 'takeProfit', 'trailingStopLoss'].some((name) => instruction.native?.[name]);
+  if (hasLevels(positionLevels, exits) && !relative) return whole;
+  if (checkable && hasLevels(terms, changes)) return toPosition('position');
+  return partDone ? whole : toPosition('first');
+}
+
+/** Whether the target shows the levels from before this request, or those that it asked for. */
+function shownOf({ before, changes, part }: Sent, report: Report): 'before' | 'after' | undefined {
+  const unseen = part && isResting(report) && !report.positionOpen;
+  const now = unseen ? {} : levelsOf({ ...report.terms, ...(part && report.positionLevels) });
+  const changed = LEVELS.filter((name) => changes[name] !== undefined && changes[name] !== (before[name] ?? '0'));
+  const shown = changed.filter((name) => now[name] !== undefined);
+  const shows = (levels: Levels): boolean =>
+    shown.length > 0 && shown.every((name) => now[name] === (levels[name] ?? '0'));
+  return shows(changes) ? 'after' : shows(before) ? 'before' : undefined;
+}
+
+/** The venue has confirmed the previous amendment, but does not show it yet. To send its old levels back would undo it. */
+function isYetToShow({ instruction, progress, closedAtMs = 0 }: Operation, report: Report, nowMs: number): boolean {
+  const sent = instruction.kind === 'amend' && progress.state === 'applied' ? instruction.sent : undefined;
+  return sent !== undefined && nowMs < closedAtMs + SHOWS_WITHIN_MS && shownOf(sent, report) === 'before';
 }
 
 /** The last amendment of this target that was sent, or may yet be. */
@@ -64,6 +131,17 @@ function findingOf(reading: Reading<AmendmentState>): Finding {
   }
 }
 
+function findingIn(sighting: Sighting, instruction: Instruction & Amend): Finding {
+  const { sent = { before: {}, changes: {} } } = instruction;
+  if (sighting.kind === 'failed') return sighting;
+  if (sighting.kind !== 'found' || sighting.report.changing || !isCheckable(instruction)) return { kind: 'undecided' };
+  const shown = shownOf(sent, sighting.report);
+  if (shown === 'after')
+    return sent.part === 'first' ? { kind: 'part_done' } : applied('The venue shows the new levels.');
+  // A level that the venue no longer shows, or that someone else has moved, says nothing of ours.
+  return { kind: shown === 'before' ? 'absent' : 'undecided' };
+}
+
 export const amend: Conduct<Instruction & Amend> = {
   async prepare(job, operation) {
     const { instruction } = operation;
@@ -80,45 +158,48 @@ export const amend: Conduct<Instruction & Amend> = {
     const sighting = await sightTarget(job, operation);
     if (sighting.kind === 'absent' && !('orderId' in target)) return GONE;
     if (sighting.kind !== 'found' || sighting.report.changing) return WAITING;
-    const current = sighting.report;
-    const changes = namedLevels(instruction.changes, current.terms);
-    const before = levelsOf(current.terms);
+    const { report } = sighting;
+    const named = namedLevels(instruction.changes, report.terms);
     const stop =
-      obstacle(current, changes) ?? (current.terms ? unapproved(instruction, { ...before, ...changes }) : WAITING);
+      obstacle(report, named) ??
+      lostStop(instruction.changes, report) ??
+      (report.terms ? unapproved(instruction, { ...levelsOf(report.terms), ...named }) : WAITING);
     if (stop) return stop;
+    // Part of it has filled, but that part's own levels could not be read.
+    if (report.positionLevels && !report.positionOpen) return WAITING;
+    if (earlier && isYetToShow(earlier, report, job.context.clock.nowMs())) return WAITING;
 
+    const { current, changes, part } = nextStep(operation, report, named);
+    const before = levelsOf(current.terms);
     if (isCheckable(instruction) && hasLevels(before, changes)) return noChange('It has these levels already.');
     if (earlier) await applyEvents(job.context, earlier, { type: 'superseded' });
     return {
       kind: 'ready',
-      command: { kind: 'amend', current, changes, native },
-      instruction: { ...instruction, sent: { before, changes } },
+      command: { kind: 'amend', current, changes, native, firstOfTwo: part === 'first' },
+      instruction: { ...instruction, sent: { before, changes, part } },
     };
   },
 
   async observe(job, operation) {
-    const { before = {}, changes = {} } = operation.instruction.sent ?? {};
+    const { instruction, id } = operation;
+    // The target is read second, so that an amendment which is found applied is stored beside its new levels.
+    const byRef = await venueOf(job.context, job.account).amendment?.(refOf(id), lookUntilMs(job));
     const sighting = await sightTarget(job, operation);
-    const byRef = await venueOf(job.context, job.account).amendment?.(refOf(operation.id), lookUntilMs(job));
-    if (byRef) return findingOf(byRef);
-    if (sighting.kind === 'failed') return sighting;
-    if (sighting.kind !== 'found' || sighting.report.changing || !isCheckable(operation.instruction))
-      return { kind: 'undecided' };
-
-    const { report } = sighting;
-    const now = levelsOf(report.terms);
-    const changed = LEVELS.filter((name) => changes[name] !== undefined && changes[name] !== (before[name] ?? '0'));
-    const shown = changed.filter((name) => now[name] !== undefined);
-    const shows = (levels: Levels): boolean =>
-      shown.length > 0 && shown.every((name) => now[name] === (levels[name] ?? '0'));
-    if (shows(changes)) return applied('The venue shows the new levels.');
-    // A level that the venue no longer shows, or that someone else has moved, says nothing of ours.
-    return { kind: shows(before) ? 'absent' : 'undecided' };
+    const byLevels = findingIn(sighting, instruction);
+    if (!byRef) return byLevels;
+    const finding = findingOf(byRef);
+    // A venue can carry out an amendment without keeping its ref.
+    return finding.kind === 'absent' && ['concluded', 'failed'].includes(byLevels.kind) ? byLevels : finding;
   },
 
-  // Only so that the order shows its new levels.
-  async review(job, operation) {
-    await sightTarget(job, operation);
-    return undefined;
+  async review(job, operation, result, command) {
+    // This also has the order show its new levels.
+    const sighting = await sightTarget(job, operation);
+    if (result.kind !== 'refused' || sighting.kind !== 'found' || command.kind !== 'amend') return undefined;
+    // The order filled, or its position got a new ticket, just before the request arrived. Its stop-loss is still to move.
+    const [{ report }, { current, changes }] = [sighting, command];
+    const hasMoved = isResting(current) ? !isResting(report) : report.positionId !== current.positionId;
+    const follows = result.missing && hasMoved && !obstacle(report, changes) && attemptsOf(operation) < MAX_ATTEMPTS;
+    return follows ? { kind: 'again' } : undefined;
   },
 };

@@ -1,10 +1,11 @@
 import { averagePrice, compare, type Decimal, subtract, sum } from '../../core/decimal.ts';
-import { MINUTE_MS } from '../../core/timing.ts';
 import { hasFills, hasLiveLegs, isResting, MAX_EXECUTIONS, type Report } from '../../model/report.ts';
+import { unlessZero } from '../../model/terms.ts';
 import { amount, type Row, text, ticket } from '../fields.ts';
 import type { Sighting, Wanted } from '../venue.ts';
-import { type Positions, withLegs } from './legs.ts';
-import { executionsIn, exitsIn, isBusted, sideIn, termsIn } from './rows.ts';
+import { withLegs } from './legs.ts';
+import type { Positions } from './positions.ts';
+import { executionsIn, exitsIn, isBusted, isLaterTicket, isMt4, sideIn, termsIn } from './rows.ts';
 
 /** The rows, from each of the venue's lists, that mention one order. */
 export type Evidence = Record<'orders' | 'positions' | 'historyOrders' | 'deals', Row[]>;
@@ -20,29 +21,58 @@ export function judge(
   complete: boolean,
 ): Sighting | undefined {
   const { known, closes } = wanted;
+  const { own, duplicates } = wanted.resent
+    ? splitAttempts(wanted, evidence)
+    : { own: evidence, duplicates: undefined };
+  const finished = known && !isResting(known) ? known : undefined;
   // Its fills are all known, and only its position is still of interest.
-  const report =
-    known?.executions && !isResting(known) && hasLiveLegs(known) ? known : reportFrom(wanted, evidence, complete);
-  if (report) return { kind: 'found', report: closes ? report : withLegs(wanted, report, positions) };
+  const shown = finished?.executions && hasLiveLegs(known) ? finished : reportFrom(wanted, own, complete);
+  // The venue's reply said that it filled, and history has yet to catch up.
+  const repliedOnly =
+    finished && !closes && (wanted.withLegs || hasLiveLegs(known)) && shown?.filledQuantity === undefined;
+  const report = repliedOnly ? { ...finished, positionId: finished.positionId ?? shown?.positionId } : shown;
+  if (!report) return Object.values(evidence).some((rows) => rows.length > 0) ? { kind: 'undecided' } : undefined;
+  return {
+    kind: 'found',
+    report: { ...(closes ? report : withLegs(wanted, report, positions, complete)), duplicates },
+  };
+}
 
-  const mentioned = Object.values(evidence).some((rows) => rows.length > 0);
-  // MT4 keeps the opening order's comment on a close, so there a close with no ref may still be ours.
-  const unsigned = [...(positions.exits.get(closes ?? '')?.values() ?? [])].some(
-    (deal) => deal.platform === 'mt4' && !(Date.parse(text(deal.time) ?? '') < wanted.sinceMs - MINUTE_MS),
-  );
-  return mentioned || unsigned ? { kind: 'undecided' } : undefined;
+/** The order that later closes a position can carry the same clientId, on the other side. */
+const isOnSide = ({ terms }: Wanted, row: Row): boolean => !terms?.side || (sideIn(row) ?? terms.side) === terms.side;
+
+/** Closing one position by another makes a deal on each. */
+const isOnPosition = ({ closes }: Wanted, row: Row): boolean =>
+  !closes || (ticket(row.positionId) ?? closes) === closes;
+
+/** Where two attempts have made an order each, the one that is known, or else the first, stands for the intent. */
+function splitAttempts(wanted: Wanted, evidence: Evidence): { own: Evidence; duplicates?: string[] } {
+  const ticketsIn = (rows: Row[], field: string): string[] =>
+    rows.flatMap((row) => (isOnSide(wanted, row) && isOnPosition(wanted, row) && ticket(row[field])) || []);
+  const { orders, historyOrders, deals } = evidence;
+  const tickets = [...new Set([...ticketsIn([...orders, ...historyOrders], 'id'), ...ticketsIn(deals, 'orderId')])];
+  tickets.sort((left, right) => (isLaterTicket(left, right) ? 1 : -1));
+  const first =
+    (!wanted.closes && wanted.known?.venueOrderId) || tickets.find((id) => id === wanted.venueOrderId) || tickets[0];
+  const duplicates = tickets.filter((id) => id !== first);
+  if (duplicates.length === 0) return { own: evidence };
+  const without = (rows: Row[], field: string): Row[] =>
+    rows.filter((row) => !duplicates.includes(ticket(row[field]) ?? ''));
+  const own = {
+    orders: without(orders, 'id'),
+    positions: without(evidence.positions, 'id'),
+    historyOrders: without(historyOrders, 'id'),
+    deals: without(deals, 'orderId'),
+  };
+  return { own, duplicates };
 }
 
 function reportFrom(wanted: Wanted, evidence: Evidence, complete: boolean): Report | undefined {
-  const { terms, known, closes } = wanted;
-  // The order that later closes a position can carry the same clientId, on the other side.
-  const ours = (row: Row): boolean => !terms?.side || (sideIn(row) ?? terms.side) === terms.side;
+  const { known, closes } = wanted;
+  const ours = (row: Row): boolean => isOnSide(wanted, row);
   const finished = evidence.historyOrders.find(ours);
   const record = finished ?? evidence.orders.find(ours);
-  // Closing one position by another makes a deal on each.
-  const deals = evidence.deals.filter(
-    (deal) => ours(deal) && (!closes || (ticket(deal.positionId) ?? closes) === closes),
-  );
+  const deals = evidence.deals.filter((deal) => ours(deal) && isOnPosition(wanted, deal));
   const position = closes ? undefined : evidence.positions.find(ours);
 
   const executions = executionsIn(deals.filter((deal) => !isBusted(deal)));
@@ -64,7 +94,11 @@ function reportFrom(wanted: Wanted, evidence: Evidence, complete: boolean): Repo
   const report: Report = {
     ...state,
     venueOrderId: ticket(record?.id ?? deals[0]?.orderId),
-    positionId: ticket(record?.positionId ?? deals[0]?.positionId ?? position?.id),
+    // On MT4 the position may have been followed to a later ticket than the one on the order.
+    positionId:
+      (isMt4(record ?? deals[0] ?? {}) && known?.positionId) ||
+      ticket(record?.positionId ?? deals[0]?.positionId ?? position?.id),
+    restingPrice: record && !finished ? unlessZero(amount(record.openPrice)) : undefined,
     // Once it has filled, the levels that count are its position's.
     terms: record && { ...termsIn(record), ...((!finished || !hasFills(state)) && exitsIn(record)) },
   };

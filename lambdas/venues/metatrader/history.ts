@@ -2,8 +2,9 @@ import { isoTime } from '../../core/clock.ts';
 import { DAY_MS } from '../../core/timing.ts';
 import { type Row, ticket } from '../fields.ts';
 import { type ForcedClose, MAX_PAST_PAGES, mapReading, type PastOrder, type Reading } from '../venue.ts';
-import { PAGE_SIZE, type ReadList } from './lookup.ts';
-import { accountExecutionsIn, hasCutRef, refIn, termsIn } from './rows.ts';
+import { PAGE_SIZE } from './lookup.ts';
+import type { ReadList } from './positions.ts';
+import { accountExecutionsIn, causeOf, hasCutRef, refIn, termsIn } from './rows.ts';
 
 /** Searches of an account's history, other than the lookup of an order. */
 
@@ -32,16 +33,10 @@ export async function pastOrders(read: ReadList, fromMs: number, nowMs: number):
   return { kind: 'read', value: [...orders.values()] };
 }
 
-const CAUSE_OF = new Map<unknown, ForcedClose['cause']>([
-  ['DEAL_REASON_SL', 'stop_loss'],
-  ['DEAL_REASON_TP', 'take_profit'],
-  ['DEAL_REASON_SO', 'stop_out'],
-]);
-
 export const forcedCloses = async (read: ReadList, fromMs: number, nowMs: number): Promise<Reading<ForcedClose[]>> =>
   mapReading(await everyPage(read, `/history-deals/time/${since(fromMs, nowMs)}`), (deals) =>
     deals.flatMap((deal) => {
-      const cause = CAUSE_OF.get(deal.reason);
+      const cause = causeOf(deal);
       return cause ? accountExecutionsIn(deal).map((execution) => ({ ...execution, cause })) : [];
     }),
   );

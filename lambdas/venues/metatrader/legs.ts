@@ -1,22 +1,17 @@
-import { averagePrice, sum } from '../../core/decimal.ts';
-import { hasFills, hasLiveLegs, isResting, type Leg, type Report } from '../../model/report.ts';
+import { averagePrice, compare, sum } from '../../core/decimal.ts';
+import { type Execution, hasFills, hasLiveLegs, isResting, type Leg, type Report } from '../../model/report.ts';
 import { type Levels, levelsOf, unlessZero } from '../../model/terms.ts';
-import type { Row } from '../fields.ts';
+import { type Row, text, ticket } from '../fields.ts';
 import type { Wanted } from '../venue.ts';
-import { executionsIn, exitsIn } from './rows.ts';
+import type { Positions } from './positions.ts';
+import { causeOf, executionsIn, exitsIn, isExit, isLaterTicket, isMt4, sideIn, volumeOf } from './rows.ts';
 
 /** MetaTrader has no orders for a stop-loss or a take-profit. They are levels on the order, and then on its position. */
 
 const ROLES = [
-  { role: 'stop_loss', level: 'stopLoss', reason: 'DEAL_REASON_SL' },
-  { role: 'take_profit', level: 'takeProfit', reason: 'DEAL_REASON_TP' },
+  { role: 'stop_loss', level: 'stopLoss' },
+  { role: 'take_profit', level: 'takeProfit' },
 ] as const;
-
-/** What the pass has seen of all positions, by their id. `open` is absent if that list was not read. */
-export interface Positions {
-  open?: Map<string, Row>;
-  exits: Map<string, Map<string, Row>>;
-}
 
 export function legsAt(levels: Levels, status: Leg['status']): Leg[] | undefined {
   const legs = ROLES.flatMap(({ role, level }) => {
@@ -26,38 +21,84 @@ export function legsAt(levels: Levels, status: Leg['status']): Leg[] | undefined
   return legs.length > 0 ? legs : undefined;
 }
 
-export function withLegs({ terms, known }: Wanted, report: Report, { open, exits }: Positions): Report {
+/** What has become of an order's fills. `closings` are the deals that took them out again. */
+type Holding = { kind: 'open'; position: Row } | { kind: 'ended'; closings: Row[] } | { kind: 'unseen' };
+
+/** Until a deal says otherwise, a position has the ticket of the order that opened it. */
+export const positionIdOf = ({ known }: Wanted, report: Report): string =>
+  report.positionId ?? known?.positionId ?? report.venueOrderId ?? '';
+
+/** `complete` says that every list has been read to its end. */
+export function withLegs(wanted: Wanted, report: Report, positions: Positions, complete: boolean): Report {
+  const { terms, known } = wanted;
   const levels = { ...levelsOf(terms), ...levelsOf(known?.terms), ...levelsOf(report.terms) };
   // An empty list says that the legs have been taken off, where no list would say nothing.
   const at = (current: Levels, status: Leg['status']): Leg[] | undefined =>
     legsAt(current, status) ?? (known?.legs && []);
   if (!hasFills(report)) return { ...report, legs: at(levels, isResting(report) ? 'waiting' : 'canceled') };
-  if (isResting(report)) return { ...report, legs: at(levels, 'working') };
 
-  const positionId = report.positionId ?? known?.positionId ?? '';
-  const position = open?.get(positionId);
-  if (position) {
-    const current = exitsIn(position);
-    return { ...report, positionOpen: true, terms: { ...report.terms, ...current }, legs: at(current, 'working') };
+  const holding = holdingOf(wanted, report, positions);
+  if (holding.kind === 'open') {
+    const current = exitsIn(holding.position);
+    // The rest of a part-filled order has levels of its own, if it has a price.
+    const twoParts = isResting(report) && (report.terms?.type !== 'market' || report.restingPrice !== undefined);
+    return {
+      ...report,
+      positionId: ticket(holding.position.id),
+      positionOpen: true,
+      positionLevels: twoParts ? current : undefined,
+      terms: twoParts ? report.terms : { ...report.terms, ...current },
+      legs: at(current, 'working'),
+    };
   }
-  // The list of positions can lag behind a fill, so it takes a closing deal as well to end the legs.
-  const closings = [...(exits.get(positionId)?.values() ?? [])];
-  const ended =
-    known?.legs && !hasLiveLegs(known) ? known.legs : open && closings.length > 0 && endedLegs(levels, closings);
-  const unshown = { stopLoss: undefined, takeProfit: undefined };
-  return {
+  const positionOpen = holding.kind === 'ended' ? false : undefined;
+  if (isResting(report)) {
+    const positionLevels = holding.kind === 'unseen' ? {} : undefined;
+    return { ...report, positionOpen, positionLevels, legs: at(levels, 'working') };
+  }
+
+  const endedBefore = known?.legs && !hasLiveLegs(known) ? known.legs : undefined;
+  const legs = endedBefore ?? (holding.kind === 'ended' ? endedLegs(levels, holding.closings) : undefined);
+  const shown: Report = {
     ...report,
-    positionOpen: open && closings.length > 0 ? false : undefined,
-    terms: report.terms && { ...report.terms, ...unshown },
-    legs: ended || at(levels, 'working'),
+    positionOpen,
+    terms: report.terms && { ...report.terms, stopLoss: undefined, takeProfit: undefined },
+    legs: legs ?? at(levels, 'working'),
   };
+  return complete && positions.open && hasLiveLegs(shown) ? { ...shown, positionMissing: true } : shown;
+}
+
+function holdingOf(wanted: Wanted, report: Report, positions: Positions): Holding {
+  if (!positions.open) return { kind: 'unseen' };
+  const id = positions.lastTicketOf(positionIdOf(wanted, report));
+  const [position, exits] = [positions.open.get(id), positions.dealsOf(id).filter(isExit)];
+  const side = wanted.terms?.side ?? report.terms?.side;
+  const lastFill = (report.executions ?? wanted.known?.executions)?.at(-1);
+  const closings = exits.filter((deal) => sideIn(deal) !== side);
+
+  // On a netting account a position keeps its ticket when it changes side. Its levels are then another order's.
+  const reversals = exits.filter(
+    (deal) => deal.entryType === 'DEAL_ENTRY_INOUT' && lastFill && isAfter(deal, lastFill),
+  );
+  const onOtherSide = position && side && (sideIn(position) ?? side) !== side;
+  if (reversals.length > 0 || onOtherSide) return { kind: 'ended', closings: [] };
+  if (position) return { kind: 'open', position };
+
+  // The list of positions can lag behind a fill, so it takes the closing deals as well to end the legs.
+  const allOut =
+    exits.some((deal) => isMt4(deal) || causeOf(deal)) || compare(volumeOf(exits), report.filledQuantity ?? '0') >= 0;
+  return exits.length > 0 && allOut && !positions.isLost(id) ? { kind: 'ended', closings } : { kind: 'unseen' };
+}
+
+function isAfter(deal: Row, fill: Execution): boolean {
+  const laterByMs = Date.parse(text(deal.time) ?? '') - Date.parse(fill.time ?? '');
+  return laterByMs ? laterByMs > 0 : isLaterTicket(ticket(deal.id) ?? '', fill.id);
 }
 
 /** Each closing deal says why it was made. */
 function endedLegs(levels: Levels, closings: Row[]): Leg[] | undefined {
   return legsAt(levels, 'canceled')?.map((leg) => {
-    const reason = ROLES.find(({ role }) => role === leg.role)?.reason;
-    const fills = executionsIn(closings.filter((deal) => deal.reason === reason));
+    const fills = executionsIn(closings.filter((deal) => causeOf(deal) === leg.role));
     if (fills.length === 0) return leg;
     return {
       ...leg,

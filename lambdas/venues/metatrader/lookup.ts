@@ -1,13 +1,20 @@
 import { isoTime } from '../../core/clock.ts';
 import { DAY_MS, MINUTE_MS, VENUE_CLOCK_ERROR_MS } from '../../core/timing.ts';
-import { hasFills, hasLiveLegs, isResting, isWorking } from '../../model/report.ts';
+import { hasFills, hasLiveLegs, isResting, isWorking, type Report } from '../../model/report.ts';
+import { hasLevels, levelsOf } from '../../model/terms.ts';
 import { type Row, ticket } from '../fields.ts';
 import type { Reading, Sighting, Wanted } from '../venue.ts';
 import { type Evidence, judge } from './evidence.ts';
-import { legsAt, type Positions } from './legs.ts';
-import { hasCutRef, isExit, refIn } from './rows.ts';
+import { legsAt, positionIdOf } from './legs.ts';
+import { SeenRows } from './lost-refs.ts';
+import { Positions, positionsPath, type ReadList } from './positions.ts';
+import { exitsIn, isExit, isMt4, linkIn, refIn, termsIn } from './rows.ts';
 
-export type ReadList = (path: string) => Promise<Reading<Row[]>>;
+export interface Reader {
+  list: ReadList;
+  /** The order with this ticket, read past the cache, or no row if it is not open. */
+  openOrder(ticket: string): Promise<Reading<Row[]>>;
+}
 
 /** The most that the venue gives at once. */
 export const PAGE_SIZE = 1_000;
@@ -16,9 +23,8 @@ const MAX_PAGES = 100;
 const NEAR_MS = MINUTE_MS;
 /** An order that was working at the last sweep and is gone now will be in this much history, however old it is. */
 const RECENT_MS = 5 * MINUTE_MS;
-
-/** MetaApi answers from its own copy of the terminal, which can lag. Going past it is slower. */
-export const positionsPath = (fresh = false): string => `/positions${fresh ? '?refreshTerminalState=true' : ''}`;
+/** A pass takes a second look at this many single orders, and as many positions. The rest wait for the next. */
+const MAX_SECOND_LOOKS = 10;
 
 interface Search {
   wanted: Wanted;
@@ -29,12 +35,10 @@ interface Search {
  * Reads open orders, then positions, then history. An order only ever moves that way, so one that moves during the
  * pass is met in the next list. Each list is read only while something is still to be learnt from it.
  */
-export async function lookUp(read: ReadList, wanted: Wanted[], nowMs: number): Promise<Sighting[]> {
-  const pass = new Pass(read, wanted);
-  await pass.scan('orders', '/orders');
-  // An amendment sends back the levels that it does not change, so stale ones would undo an earlier amendment.
-  const fresh = wanted.some(({ withLegs }) => withLegs);
-  if (pass.searches.some(needsPositions)) await pass.scan('positions', positionsPath(fresh));
+export async function lookUp(reader: Reader, wanted: Wanted[], nowMs: number): Promise<Sighting[]> {
+  const pass = new Pass(reader, wanted, nowMs);
+  await pass.readOrders();
+  await pass.readPositions();
 
   const left = pass.searches.filter((search) => pass.needsDeals(search)).map((search) => search.wanted);
   const sinceMs = left.reduce((earliest, { sinceMs }) => Math.min(earliest, sinceMs), nowMs);
@@ -50,30 +54,32 @@ export async function lookUp(read: ReadList, wanted: Wanted[], nowMs: number): P
     await pass.scanPages('historyOrders', `/history-orders/time/${times}`, (search) => pass.needsRecord(search));
     await pass.scanPages('deals', `/history-deals/time/${times}`, (search) => pass.needsDeals(search));
   }
+  await pass.readPositions();
+  await pass.tracePositions();
   return pass.sightings();
 }
 
 const lacksRecord = ({ evidence }: Search): boolean => evidence.orders.length + evidence.historyOrders.length === 0;
 
-/** The list can be long, so it is read only as evidence of an order not yet seen, or for an order's legs. */
-function needsPositions(search: Search): boolean {
-  const { ref, venueOrderId, closes, terms = {}, known, withLegs } = search.wanted;
-  const hasLegs = withLegs || hasLiveLegs(known) || (!known?.legs && legsAt(terms, 'working') !== undefined);
-  return lacksRecord(search) && !closes && ((ref !== undefined && venueOrderId === undefined) || hasLegs);
-}
+/** An amendment sends back the levels that it does not change, so stale ones would undo an earlier amendment. */
+const wantsFresh = ({ fresh, withLegs }: Wanted): boolean => Boolean(fresh || withLegs);
+
+const hasLegs = ({ terms = {}, known, withLegs }: Wanted): boolean =>
+  withLegs || hasLiveLegs(known) || (!known?.legs && legsAt(terms, 'working') !== undefined);
 
 class Pass {
   readonly searches: Search[];
-  readonly #read: ReadList;
+  readonly #reader: Reader;
   readonly #byRef: Map<unknown, Search>;
   readonly #byTicket: Map<unknown, Search>;
-  readonly #positions: Positions = { exits: new Map() };
-  /** Positions whose opening order is known by its whole ref. */
-  readonly #accountedFor = new Set<unknown>();
+  readonly #positions = new Positions();
+  readonly #seen: SeenRows;
+  #positionsRead: 'cached' | 'fresh' | undefined;
   #failure: string | undefined;
 
-  constructor(read: ReadList, wanted: Wanted[]) {
-    this.#read = read;
+  constructor(reader: Reader, wanted: Wanted[], nowMs: number) {
+    this.#reader = reader;
+    this.#seen = new SeenRows(nowMs);
     this.searches = wanted.map((one) => ({
       wanted: one,
       evidence: { orders: [], positions: [], historyOrders: [], deals: [] },
@@ -81,79 +87,155 @@ class Pass {
     this.#byRef = new Map(this.searches.map((search) => [search.wanted.ref ?? search, search]));
     // On MT4, the ticket in the reply to a close is the opening order's.
     this.#byTicket = new Map(
-      this.searches.map((search) => [(!search.wanted.closes && search.wanted.venueOrderId) || search, search]),
+      this.searches.map((search) => {
+        const { venueOrderId, closes, known } = search.wanted;
+        return [(!(closes && [closes, known?.positionId].includes(venueOrderId)) && venueOrderId) || search, search];
+      }),
     );
   }
 
-  /** Returns how many rows there were. */
-  async scan(list: keyof Evidence, path: string): Promise<number> {
-    const reading = await this.#read(path);
-    if (reading.kind === 'failed') {
-      this.#failure ??= reading.message;
-      return 0;
+  /** MetaApi refreshes a single order on request, but not the list. */
+  async readOrders(): Promise<void> {
+    const needsList = ({ wanted }: Search): boolean => !wantsFresh(wanted) || !wanted.venueOrderId;
+    if (this.searches.some(needsList)) this.#take('orders', await this.#reader.list('/orders'));
+
+    // Levels that differ from the known ones are either news or stale, and only a fresh read tells which.
+    const doubtful = this.searches.filter(({ wanted, evidence: { orders } }) => {
+      const { known } = wanted;
+      if (wantsFresh(wanted)) return !known?.venueStatus || isResting(known);
+      const shown = orders[0] && levelsOf({ ...termsIn(orders[0]), ...(!hasFills(known) && exitsIn(orders[0])) });
+      return shown && known?.terms && !hasLevels({ ...shown, ...known.terms }, shown);
+    });
+    for (const { wanted, evidence } of doubtful.slice(0, MAX_SECOND_LOOKS)) {
+      const id = wanted.venueOrderId ?? ticket(evidence.orders[0]?.id);
+      if (!id) continue;
+      evidence.orders = evidence.orders.filter((row) => ticket(row.id) !== id);
+      this.#take('orders', await this.#reader.openOrder(id));
     }
-    if (list === 'positions') this.#positions.open = new Map(reading.value.map((row) => [ticket(row.id) ?? '', row]));
-    for (const row of reading.value) this.#file(list, row);
-    return reading.value.length;
+  }
+
+  /** The list can be long, so it is read only as evidence of an order not yet seen, or for an order's legs. */
+  async readPositions(): Promise<void> {
+    const isNeeded = (search: Search): boolean => {
+      const { ref, venueOrderId, closes, known } = search.wanted;
+      if (closes || !lacksRecord(search)) return this.#heldBy(search) !== undefined;
+      return (ref !== undefined && !(venueOrderId && known)) || hasLegs(search.wanted);
+    };
+    if (!this.#positionsRead && this.searches.some(isNeeded))
+      await this.#scanPositions(this.searches.some(({ wanted }) => wanted.withLegs));
+
+    const isDoubtful = (search: Search): boolean => {
+      const id = this.#heldBy(search);
+      if (id === undefined) return false;
+      const [position, { known }] = [this.#positions.current(id), search.wanted];
+      const levels = Object.fromEntries(known?.legs?.map(({ role, price }) => [role, price]) ?? []);
+      const knownLevels = { stopLoss: levels.stop_loss, takeProfit: levels.take_profit };
+      return !position || (known?.legs !== undefined && !hasLevels(knownLevels, exitsIn(position)));
+    };
+    if (this.#positionsRead === 'cached' && this.#positions.open && this.searches.some(isDoubtful))
+      await this.#scanPositions(true);
+  }
+
+  async #scanPositions(fresh: boolean): Promise<void> {
+    this.#positionsRead = fresh ? 'fresh' : 'cached';
+    const reading = await this.#reader.list(positionsPath(fresh));
+    if (reading.kind === 'read') this.#positions.setOpen(reading.value);
+    else this.#positions.open = undefined;
+    this.#take('positions', reading);
   }
 
   async scanPages(list: keyof Evidence, path: string, needed: (search: Search) => boolean): Promise<void> {
     for (let page = 0; page < MAX_PAGES; page++) {
       if (!this.searches.some(needed)) return;
-      if ((await this.scan(list, `${path}?offset=${page * PAGE_SIZE}&limit=${PAGE_SIZE}`)) < PAGE_SIZE) return;
+      const reading = await this.#reader.list(`${path}?offset=${page * PAGE_SIZE}&limit=${PAGE_SIZE}`);
+      if (this.#take(list, reading) < PAGE_SIZE) return;
     }
     this.#failure ??= `History is longer than ${MAX_PAGES} pages.`;
   }
 
+  /** Reads the history of each position that may have changed its ticket or its side, or been closed with no ref. */
+  async tracePositions(): Promise<void> {
+    const [positions, { list }] = [this.#positions, this.#reader];
+    let looks = 0;
+    const counted: ReadList = (path) => {
+      looks++;
+      return list(path);
+    };
+    for (const search of this.searches) {
+      if (looks >= MAX_SECOND_LOOKS) return;
+      const { closes, ref, withLegs } = search.wanted;
+      const id = this.#heldBy(search);
+      const position = id === undefined ? undefined : positions.current(id);
+      if (closes && positions.dealsOf(closes).some(isExit) && !this.#judge(search)) {
+        this.#note(await positions.readDeals(counted, closes));
+      } else if (id !== undefined && !position) {
+        await positions.follow(counted, id);
+      } else if (id !== undefined && position && !isMt4(position) && !linkIn(position, 'from')) {
+        if (withLegs || refIn(position) !== ref) await positions.readDeals(counted, id);
+      }
+    }
+  }
+
   needsRecord(search: Search): boolean {
-    const sighting = this.#judge(search);
-    return (
-      lacksRecord(search) &&
-      (sighting?.kind !== 'found' || (sighting.report.venueStatus === undefined && this.needsDeals(search)))
-    );
+    if (search.wanted.resent) return true;
+    const report = this.#report(search);
+    return lacksRecord(search) && (!report || (report.venueStatus === undefined && this.needsDeals(search)));
   }
 
   needsDeals(search: Search): boolean {
-    const sighting = this.#judge(search);
-    if (sighting?.kind !== 'found') return true;
-    const { report } = sighting;
-    if (isResting(report) && report.venueStatus === undefined) return true;
-    const caresForPosition = hasFills(report) && !isResting(report) && (hasLiveLegs(report) || search.wanted.withLegs);
+    const report = this.#report(search);
+    if (!report || search.wanted.resent || (isResting(report) && report.venueStatus === undefined)) return true;
+    const caresForPosition = hasFills(report) && (hasLiveLegs(report) || search.wanted.withLegs);
     const positionLost = this.#positions.open && caresForPosition && report.positionOpen === undefined;
     return Boolean(positionLost) || (hasFills(report) && report.averagePrice === undefined);
   }
 
   sightings(): Sighting[] {
-    const nothing: Sighting =
-      this.#failure === undefined ? { kind: 'absent' } : { kind: 'failed', message: this.#failure };
-    return this.searches.map(
-      (search) =>
-        this.#judge(search, this.#failure === undefined) ?? (this.#mayBeOpen(search) ? { kind: 'undecided' } : nothing),
-    );
+    const failure = this.#failure;
+    return this.searches.map((search): Sighting => {
+      const { wanted } = search;
+      const sighting = this.#judge(search, failure === undefined);
+      if (sighting) return sighting;
+      if (failure !== undefined) return { kind: 'failed', message: failure };
+      // An order that has just left the book is not in MetaApi's history yet.
+      const inTransit = wantsFresh(wanted) && wanted.known !== undefined;
+      return { kind: inTransit || this.#seen.couldBe(wanted, this.#positions) ? 'undecided' : 'absent' };
+    });
   }
 
-  /** A position with a cut ref proves nothing, but nor is the order absent while that position may be its own. */
-  #mayBeOpen({ wanted: { ref } }: Search): boolean {
-    const start = ref?.replace(/[^_]*$/, '');
-    return [...(this.#positions.open ?? [])].some(
-      ([id, row]) => refIn(row) === `${start}${id}` && !this.#accountedFor.has(id),
-    );
+  /** The position that holds this order's fills, if its legs are of interest. */
+  #heldBy(search: Search): string | undefined {
+    const { wanted } = search;
+    const report = !wanted.closes && hasLegs(wanted) ? this.#report(search) : undefined;
+    return report && hasFills(report) ? positionIdOf(wanted, report) : undefined;
+  }
+
+  #report(search: Search): Report | undefined {
+    const sighting = this.#judge(search);
+    return sighting?.kind === 'found' ? sighting.report : undefined;
   }
 
   #judge({ wanted, evidence }: Search, complete = false): Sighting | undefined {
     return judge(wanted, evidence, this.#positions, complete);
   }
 
-  /** A row mentions an order by its whole ref, or by its ticket if the venue has given one. */
-  #file(list: keyof Evidence, row: Row): void {
-    const orderTicket = list === 'positions' ? undefined : ticket(list === 'deals' ? row.orderId : row.id);
-    (this.#byRef.get(refIn(row)) ?? this.#byTicket.get(orderTicket))?.evidence[list].push(row);
+  #note(reading: Reading<unknown>): void {
+    if (reading.kind === 'failed') this.#failure ??= reading.message;
+  }
 
-    if (list === 'deals' && !isExit(row) && refIn(row) && !hasCutRef(row))
-      this.#accountedFor.add(ticket(row.positionId));
-    const positionId = list === 'deals' && isExit(row) ? ticket(row.positionId) : undefined;
-    if (positionId === undefined) return;
-    const exits = this.#positions.exits.get(positionId) ?? new Map();
-    this.#positions.exits.set(positionId, exits.set(ticket(row.id), row));
+  /** Returns how many rows there were. A row mentions an order by its whole ref, or by its ticket if it has one. */
+  #take(list: keyof Evidence, reading: Reading<Row[]>): number {
+    this.#note(reading);
+    const rows = reading.kind === 'read' ? reading.value : [];
+    for (const row of rows) {
+      const orderTicket = list === 'positions' ? undefined : ticket(list === 'deals' ? row.orderId : row.id);
+      const byTicket = this.#byTicket.get(orderTicket);
+      const search = this.#byRef.get(refIn(row)) ?? (byTicket?.wanted.closes && isMt4(row) ? undefined : byTicket);
+      // The rest of a partly closed MT4 position is no new order, though it may keep the ref.
+      if (search && (list === 'positions' || !linkIn(row, 'from'))) search.evidence[list].push(row);
+      if (list === 'deals') this.#positions.addDeal(row);
+      this.#seen.add(list, row);
+    }
+    return rows.length;
   }
 }

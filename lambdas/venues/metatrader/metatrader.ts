@@ -4,8 +4,9 @@ import { integer, isRow, type Row, readJson, signed, text, ticket } from '../fie
 import type { Exchange } from '../http-exchange.ts';
 import { mapReading, type Reading, type VenueAdapter } from '../venue.ts';
 import { forcedCloses, pastOrders, refsOf } from './history.ts';
-import { lookUp, positionsPath, type ReadList } from './lookup.ts';
-import { accountExecutionsIn, positionIn, refIn } from './rows.ts';
+import { lookUp } from './lookup.ts';
+import { FRESH, positionsPath, type ReadList, readPosition } from './positions.ts';
+import { accountExecutionsIn, positionIn, refIn, sideIn } from './rows.ts';
 import { readTradeReply } from './trade-reply.ts';
 import { tradeRequest, unsupported } from './trade-request.ts';
 
@@ -58,7 +59,18 @@ export const metatrader: VenueAdapter = {
       return mapReading(rows, (list) => list.map(itemIn) as T[]);
     }
 
+    async function openOrder(id: string, untilMs: number): Promise<Reading<Row[]>> {
+      const path = `/orders/${encodeURIComponent(id)}${FRESH}`;
+      const answer = await get(path, untilMs);
+      if (answer.kind === 'answered' && answer.status === 404) return { kind: 'read', value: [] };
+      const row = payloadOf(answer);
+      return isRow(row) && ticket(row.id) === id
+        ? { kind: 'read', value: [row] }
+        : { kind: 'failed', message: describeFailure(path, answer) };
+    }
+
     return {
+      closesWithOpenOrders: true,
       unsupported,
 
       async checkLogin(untilMs) {
@@ -71,7 +83,8 @@ export const metatrader: VenueAdapter = {
         return readTradeReply(await call({ method: 'POST', url: `${root}/trade`, headers, body }, untilMs), command);
       },
 
-      lookUp: (wanted, untilMs) => lookUp(lists(untilMs), wanted, clock.nowMs()),
+      lookUp: (wanted, untilMs) =>
+        lookUp({ list: lists(untilMs), openOrder: (id) => openOrder(id, untilMs) }, wanted, clock.nowMs()),
 
       pastOrders: (fromMs, untilMs) => pastOrders(lists(untilMs), fromMs, clock.nowMs()),
       forcedCloses: (fromMs, untilMs) => forcedCloses(lists(untilMs), fromMs, clock.nowMs()),
@@ -80,10 +93,19 @@ export const metatrader: VenueAdapter = {
       openOrders: (untilMs) =>
         readAll('/orders', untilMs, (row) => {
           const [venueOrderId, symbol] = [ticket(row.id), text(row.symbol)];
-          return venueOrderId && symbol ? { venueOrderId, symbol, ref: refIn(row) } : undefined;
+          return venueOrderId && symbol ? { venueOrderId, symbol, side: sideIn(row), ref: refIn(row) } : undefined;
         }),
 
       positions: (untilMs, fresh) => readAll(positionsPath(fresh), untilMs, positionIn),
+
+      async position(id, untilMs) {
+        const reading = await readPosition(lists(untilMs), id);
+        if (reading.kind === 'failed') return reading;
+        const value = reading.value && positionIn(reading.value);
+        return reading.value && !value
+          ? { kind: 'failed', message: `Position ${id} is unreadable.` }
+          : { kind: 'read', value };
+      },
 
       balance: async (untilMs) =>
         mapReading(await read('/account-information', untilMs, isRow), (row) => ({

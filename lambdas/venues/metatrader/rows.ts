@@ -1,7 +1,8 @@
+import { type Decimal, sum } from '../../core/decimal.ts';
 import type { Execution } from '../../model/report.ts';
 import { ORDER_TYPES, type Side, type Terms } from '../../model/terms.ts';
 import { amount, type Row, signed, text, ticket } from '../fields.ts';
-import type { AccountExecution, Position } from '../venue.ts';
+import type { AccountExecution, ForcedClose, Position } from '../venue.ts';
 import { ACTION_SUFFIX } from './trade-request.ts';
 
 /** Readers for the rows of MetaApi's lists. */
@@ -11,6 +12,31 @@ export const refIn = (row: Row): string | undefined => text(row.clientId) ?? tex
 /** MetaApi can write a ticket over the last part of a ref. What is left names a call, but not which order of it. */
 export const hasCutRef = (row: Row): boolean =>
   [row.id, row.orderId, row.positionId].some((id) => refIn(row)?.endsWith(`_${ticket(id)}`));
+
+export function wholeRefIn(row: Row): string | undefined {
+  const ref = refIn(row);
+  return /^oo_[0-9a-z]{12}_[0-9a-z]{10}$/.test(ref ?? '') && !hasCutRef(row) ? ref : undefined;
+}
+
+export const isMt4 = (row: Row): boolean => row.platform === 'mt4';
+
+const LINKS = { from: /\bfrom #(\d+)/, to: /\bto #(\d+)/ };
+
+/** After a part close, MT4 writes "to #new" on the closed part and "from #old" on the rest. */
+export const linkIn = (row: Row, direction: keyof typeof LINKS): string | undefined =>
+  LINKS[direction].exec(`${row.brokerComment} ${row.comment} ${row.clientId}`)?.[1];
+
+/** A broker counts its tickets upwards. */
+export const isLaterTicket = (id: string, other: string): boolean =>
+  id.length === other.length ? id > other : id.length > other.length;
+
+const CAUSES: Record<string, ForcedClose['cause']> = { SL: 'stop_loss', TP: 'take_profit', SO: 'stop_out' };
+
+/** Why the venue made this order or deal by itself, if it did. */
+export const causeOf = (row: Row): ForcedClose['cause'] | undefined =>
+  CAUSES[/_REASON_(SL|TP|SO)$/.exec(text(row.reason) ?? '')?.[1] ?? ''];
+
+export const volumeOf = (rows: Row[]): Decimal => sum(rows.map((row) => amount(row.volume) ?? '0'));
 
 export function sideIn(row: Row): Side | undefined {
   const side = /_(BUY|SELL)/.exec(text(row.type) ?? '')?.[1];

@@ -4,7 +4,7 @@ import { integer, isRow, type Row, readJson, text, ticket } from '../fields.ts';
 import type { Exchange } from '../http-exchange.ts';
 import type { Command, SendResult, Verdict } from '../venue.ts';
 import { legsAt } from './legs.ts';
-import { classOf, MAY_BE_MISSING, PLACED } from './return-codes.ts';
+import { classOf, MAY_BE_MISSING, TEMPORARY } from './return-codes.ts';
 
 /** MetaApi's own refusals, made before a request goes to the broker. The same status from a proxy proves nothing. */
 const API_REFUSALS: Record<number, string> = {
@@ -28,20 +28,29 @@ export function readTradeReply(exchange: Exchange, command: Command): SendResult
   const throttled = status === 429 && /too ?many ?requests/i.test(`${reply.error} ${reply.message}`);
   if (throttled) return { kind: 'not_sent', retryAfterMs, verdict };
   if (status === 200 || (status === 400 && verdict.numericCode !== undefined)) return byCode(reply, verdict, command);
-  return { kind: status in API_REFUSALS && reply.error === API_REFUSALS[status] ? 'refused' : 'unclear', verdict };
+  const refused = status in API_REFUSALS && reply.error === API_REFUSALS[status];
+  return refused ? { kind: 'refused', verdict, missing: status === 404 } : { kind: 'unclear', verdict };
 }
 
 function byCode(reply: Row, verdict: Verdict, command: Command): SendResult {
   const ids = { venueOrderId: ticket(reply.orderId), positionId: ticket(reply.positionId) };
   const leavesOrder = command.kind === 'place' || command.kind === 'close';
-  switch (classOf(verdict.numericCode, command.kind)) {
+  const codeClass = classOf(verdict.numericCode, command.kind);
+  if (command.kind === 'amend' && command.firstOfTwo && (codeClass === 'applied' || codeClass === 'no_change'))
+    return { kind: 'part_done', verdict };
+  switch (codeClass) {
     case 'applied':
       if (!leavesOrder) return { kind: 'accepted', verdict };
       return {
         kind: 'accepted',
         verdict,
-        report: { ...ids, ...whenDone(command, verdict, (ids.venueOrderId ?? ids.positionId) !== undefined) },
+        report: { ...ids, ...whenDone(command, (ids.venueOrderId ?? ids.positionId) !== undefined) },
       };
+    case 'provisional': {
+      // On MT4, the ticket in the reply to a close is the opening order's.
+      const isNew = command.kind === 'place' || (command.kind === 'close' && ids.venueOrderId !== command.positionId);
+      return { kind: 'unclear', verdict, provisional: true, venueOrderId: isNew ? ids.venueOrderId : undefined };
+    }
     case 'partial':
       return leavesOrder
         ? { kind: 'accepted', verdict, report: { ...ids, status: 'partially_filled' } }
@@ -49,7 +58,12 @@ function byCode(reply: Row, verdict: Verdict, command: Command): SendResult {
     case 'no_change':
       return { kind: 'no_change', verdict };
     case 'rejected':
-      return { kind: 'refused', verdict, missing: MAY_BE_MISSING.includes(verdict.numericCode) };
+      return {
+        kind: 'refused',
+        verdict,
+        missing: MAY_BE_MISSING.includes(verdict.numericCode),
+        temporary: TEMPORARY.includes(verdict.numericCode),
+      };
     case 'never_sent':
       return { kind: 'not_sent', verdict };
     case 'unknown':
@@ -57,18 +71,13 @@ function byCode(reply: Row, verdict: Verdict, command: Command): SendResult {
   }
 }
 
-/** "Done" with a ticket, as opposed to "placed" or "done in part", is the venue's word that a market order filled whole. */
-function whenDone(
-  command: Command & { kind: 'place' | 'close' },
-  { numericCode }: Verdict,
-  hasTicket: boolean,
-): Report {
-  const done = numericCode !== PLACED && hasTicket;
+/** "Done" with a ticket, as opposed to "done in part", is the venue's word that a market order filled whole. */
+function whenDone(command: Command & { kind: 'place' | 'close' }, hasTicket: boolean): Report {
   if (command.kind === 'close')
-    return done ? { status: 'filled', filledQuantity: command.quantity } : { status: 'acknowledged' };
+    return hasTicket ? { status: 'filled', filledQuantity: command.quantity } : { status: 'acknowledged' };
   const { terms } = command;
   if (terms.type !== 'market') return { status: 'acknowledged', filledQuantity: '0', legs: legsAt(terms, 'waiting') };
-  return done
+  return hasTicket
     ? { status: 'filled', filledQuantity: terms.quantity, legs: legsAt(terms, 'working') }
     : { status: 'acknowledged' };
 }

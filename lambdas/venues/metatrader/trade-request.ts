@@ -80,8 +80,9 @@ function actionOf(clientId: string, command: Command): object {
         takeProfit: unlessZero(terms?.takeProfit),
         ...changes,
       };
+      const priced = terms?.type === 'market' ? { limitPrice: current.restingPrice } : levels;
       return isResting(current)
-        ? { actionType: 'ORDER_MODIFY', orderId: current.venueOrderId, ...entry(levels), ...exits(levels) }
+        ? { actionType: 'ORDER_MODIFY', orderId: current.venueOrderId, ...entry(priced), ...exits(levels) }
         : { actionType: 'POSITION_MODIFY', positionId: current.positionId, ...exits(levels) };
     }
     case 'close': {
