@@ -14,7 +14,7 @@ import type { Cancel, Close, Instruction, Place } from '../model/instruction.ts'
 import { type Levels, levelsOf, namedLevels, type Terms } from '../model/terms.ts';
 import { exitSymbols } from '../routing/exit-symbols.ts';
 import type { Job } from '../routing/job.ts';
-import { effectAtVenue, removesStopLoss } from '../routing/stop-orders.ts';
+import { addsStopLoss, effectAtVenue, isShown, removesStopLoss } from '../routing/stop-orders.ts';
 import type { Intent } from '../trading/admission.ts';
 import { refuseOtherSymbols } from './key-symbols.ts';
 import { consult } from './pretrade-hook.ts';
@@ -46,6 +46,8 @@ interface Vetting extends Authority {
   hooked: boolean;
 }
 
+const HOOK_DOWN: RefusalCode = 'pretrade_hook_failed';
+
 /** Every instruction passes here, by whatever route. What is then queued passes `recheck` before it is sent. */
 export function vet(context: Context, call: Call, intent: Intent, authority: Authority): Promise<Vetted | Refusal> {
   const { account, organisation } = authority;
@@ -62,17 +64,23 @@ export function vet(context: Context, call: Call, intent: Intent, authority: Aut
   return instruction.kind === 'amend' ? vetAmendment(vetting, instruction) : vetExit(vetting, instruction);
 }
 
-async function vetOrder(vetting: Vetting, order: Instruction & Place): Promise<Vetted | Refusal> {
-  const { job, account, stopped } = vetting;
-  if (stopped) return noNewExposure(stopped);
-  const { terms, replaces } = order;
+async function vetOrder(vetting: Vetting, stated: Instruction & Place): Promise<Vetted | Refusal> {
+  const { job, account, keyLimits, stopped, hooked } = vetting;
+  const { terms, replaces } = stated;
   const rule = await readSymbolRule(job.context, account, terms.symbol);
-  const venueSymbol = venueSymbolOf(terms.symbol, rule);
-  const approved = replaces && approvedOf(vetting, terms);
+  const order = { ...stated, venueSymbol: venueSymbolOf(terms.symbol, rule) };
+  const refusal = stopped ? noNewExposure(stopped) : await refuseBeyondLimits(vetting, terms, order.venueSymbol);
+  if ((refusal || hooked) && isShown(await addsStopLoss(job, order))) {
+    return (
+      (await refuseOtherSymbols(job.context, keyLimits, account, [terms.symbol])) ??
+      refuseMisfit(rule, terms.quantity) ??
+      vetted({ ...order, onlyIfProtective: hooked || undefined }, () => askHooks(vetting, terms, rule, HOOK_DOWN))
+    );
+  }
   return (
-    (await refuseBeyondLimits(vetting, terms, venueSymbol)) ??
+    refusal ??
     refuseMisfit(rule, terms.quantity) ??
-    vetted({ ...order, venueSymbol, approved }, () => askHooks(vetting, terms, rule))
+    vetted({ ...order, approved: replaces && approvedOf(vetting, terms) }, () => askHooks(vetting, terms, rule))
   );
 }
 
@@ -99,7 +107,7 @@ async function vetAmendment(vetting: Vetting, amendment: Amendment): Promise<Vet
   const terms = { ...current, ...namedLevels(amendment.changes, current) };
   const rule = await readSymbolRule(job.context, account, terms.symbol);
   // A hook has a say in the take-profit, but one that is down must not keep the stop-loss from going with it.
-  if (isProtective(effect)) return vetted(unasked, () => askHooks(vetting, terms, rule, 'pretrade_hook_failed'));
+  if (isProtective(effect)) return vetted(unasked, () => askHooks(vetting, terms, rule, HOOK_DOWN));
   const ask = () => askHooks(vetting, terms, rule);
   if (!effect.changesEntry) return vetted(amendment, ask);
   return (

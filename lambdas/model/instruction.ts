@@ -31,8 +31,6 @@ export interface Amend {
   changes: Levels & { price?: Decimal };
   /** The previous amendment of this target. They go one at a time, or neither could tell its effect from the other's. */
   after?: Id;
-  /** No hook has allowed it, so it may go only if it adds or tightens a stop-loss. */
-  onlyIfProtective?: boolean;
   /**
    * Written with the attempt, for telling afterwards whether it took effect. `part` says that it went to the position of
    * a part-filled order: as the first of two requests, or as the last.
@@ -56,6 +54,8 @@ export type Instruction = (Place | Cancel | Amend | Close) & {
   native?: Native;
   /** The size and prices that a hook or a limit allowed. It is not sent with others. */
   approved?: Levels;
+  /** It may not have a hook's consent, so it goes only if it adds or tightens a stop-loss. */
+  onlyIfProtective?: boolean;
   /** A cancel or a close by a key that is limited to some symbols, whose target could not be read when it was accepted. */
   symbolUnchecked?: boolean;
 };

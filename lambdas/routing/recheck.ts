@@ -18,9 +18,12 @@ import type { Command } from '../venues/venue.ts';
 import { unapproved } from './conduct/conduct.ts';
 import { exitSymbols } from './exit-symbols.ts';
 import type { Job } from './job.ts';
-import { effectAtVenue, removesStopLoss } from './stop-orders.ts';
+import { addsStopLoss, effectAtVenue, removesStopLoss } from './stop-orders.ts';
 
-type Objection = Conclusion | undefined;
+const WAITING = { kind: 'waiting' } as const;
+
+/** It waits if it cannot be judged until the venue answers. */
+type Objection = Conclusion | typeof WAITING | undefined;
 
 const SWITCHED_OFF = rejected(
   'account_undeployed',
@@ -49,11 +52,7 @@ function misfit(rule: SymbolRule | undefined, quantity: Decimal | undefined): Ob
  * seconds into its legs when a switch is thrown, a key revoked or a limit lowered. An amendment is judged only with its
  * prepared `command`, as what it does shows only beside the venue's own levels.
  */
-export async function recheck(
-  job: Job,
-  operation: Operation,
-  command?: Command,
-): Promise<Objection | { kind: 'waiting' }> {
+export async function recheck(job: Job, operation: Operation, command?: Command): Promise<Objection> {
   const { instruction, progress, batchId } = operation;
   // An earlier attempt may have arrived, so it is too late to say that this was not sent.
   if (progress.state !== 'queued') return undefined;
@@ -92,6 +91,15 @@ async function readRules({ context, account: { id: accountId } }: Job, { id, org
 const mayLoosen = ({ stopped, grant }: Rules): boolean => !stopped || allows(grant?.access ?? 'own', 'manage');
 
 async function recheckOrder(job: Job, order: Order): Promise<Objection> {
+  const objection =
+    (await orderObjection(job, order)) ?? (order.instruction.onlyIfProtective ? NOT_PROTECTIVE : undefined);
+  if (!objection) return undefined;
+  const protective = await addsStopLoss(job, order.instruction);
+  if (protective.kind === 'failed') return WAITING;
+  return protective.value ? undefined : objection;
+}
+
+async function orderObjection(job: Job, order: Order): Promise<Objection> {
   const { context } = job;
   const { replaces, terms: stated, venueSymbol } = order.instruction;
   const [rules, rule, old] = await Promise.all([
@@ -154,16 +162,12 @@ async function recheckAmendment(
 }
 
 /** Neither a revocation nor an account's limits stop an exit. */
-async function recheckExit(
-  job: Job,
-  operation: Operation,
-  exit: Instruction & (Cancel | Close),
-): Promise<Objection | { kind: 'waiting' }> {
+async function recheckExit(job: Job, operation: Operation, exit: Instruction & (Cancel | Close)): Promise<Objection> {
   if (exit.kind === 'close' && !exit.symbolUnchecked) return undefined;
   const rules = await readRules(job, operation);
   if (exit.symbolUnchecked) {
     const symbols = await exitSymbols(job, exit);
-    if (symbols.kind === 'failed') return { kind: 'waiting' };
+    if (symbols.kind === 'failed') return WAITING;
     if (exit.kind === 'close' && symbols.value[0] === undefined) return noChange('The position is not open.');
     if (symbols.value.includes(undefined)) return rejected('target_gone', 'The venue shows no such order or position.');
     const foreign = await otherSymbolFault(job.context, rules.account, rules.grant?.limits, symbols.value);

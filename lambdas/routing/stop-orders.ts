@@ -1,28 +1,41 @@
 import { venueOf } from '../accounts/connection.ts';
 import { compare } from '../core/decimal.ts';
 import { type Amendment, type Effect, effectOf, stopMove } from '../model/amendment-effect.ts';
-import type { OrderTarget } from '../model/instruction.ts';
+import type { OrderTarget, Place } from '../model/instruction.ts';
 import { currentTerms, isOrder } from '../model/operation.ts';
 import { isResting } from '../model/report.ts';
-import { namedLevels, type Side, type Terms } from '../model/terms.ts';
+import { namedLevels, type Terms } from '../model/terms.ts';
 import { openOperations } from '../operations/list-operations.ts';
 import { readOperation } from '../operations/operation-store.ts';
+import { mapReading, type Reading } from '../venues/venue.ts';
 import { readPosition, sightAtVenue } from './conduct/target.ts';
 import type { Job } from './job.ts';
 
-/** At a venue such as Alpaca a stop-loss is an order of its own, so moving or cancelling that order changes it. */
+/** At a venue such as Alpaca a stop-loss is an order of its own, which is placed, moved and canceled like any other. */
 
 const hasStopOrders = ({ context, account }: Job): boolean => !venueOf(context, account).closesWithOpenOrders;
 
-/** The side of the open position that this order is a stop-loss for, if the venue shows one. */
-async function protectedSide(job: Job, terms: Partial<Terms>): Promise<Side | undefined> {
-  const { symbol, side, quantity, stopPrice } = terms;
-  if (!symbol || !side || !quantity || !stopPrice || !hasStopOrders(job)) return undefined;
-  const reading = await readPosition(job, venueOf(job.context, job.account).positionSymbol?.(symbol) ?? symbol);
-  const position = reading.kind === 'read' ? reading.value : undefined;
+const NO = { kind: 'read', value: false } as const;
+
+/** Whether this order is a stop-loss for an open position. */
+async function protects(job: Job, { symbol, side, quantity, stopPrice }: Partial<Terms>): Promise<Reading<boolean>> {
+  if (!symbol || !side || !quantity || !stopPrice || !hasStopOrders(job)) return NO;
+  const position = await readPosition(job, venueOf(job.context, job.account).positionSymbol?.(symbol) ?? symbol);
   // A larger order would go on to open a position the other way.
-  return position && position.side !== side && compare(quantity, position.quantity) <= 0 ? position.side : undefined;
+  return mapReading(
+    position,
+    (held) => held !== undefined && held.side !== side && compare(quantity, held.quantity) <= 0,
+  );
 }
+
+export const isShown = (reading: Reading<boolean>): boolean => reading.kind === 'read' && reading.value;
+
+/** Whether this new order is only a stop-loss. A replacement may be a wider one, so it never counts. */
+export const addsStopLoss = async (
+  job: Job,
+  { terms, replaces, venueSymbol: symbol = terms.symbol }: Place,
+): Promise<Reading<boolean>> =>
+  replaces || terms.stopLoss || terms.takeProfit ? NO : protects(job, { ...terms, symbol });
 
 /** As `effectOf`, but the stop price of an order that protects a position counts as a stop-loss. */
 export async function effectAtVenue(job: Job, amendment: Amendment, current: Partial<Terms>): Promise<Effect> {
@@ -30,8 +43,8 @@ export async function effectAtVenue(job: Job, amendment: Amendment, current: Par
   const { stopPrice = current.stopPrice, ...others } = namedLevels(amendment.changes, current);
   const rest = effectOf({ ...amendment, changes: others }, current);
   if (stopPrice === current.stopPrice || rest.changesEntry || rest.stopLoss !== 'kept') return effect;
-  const side = await protectedSide(job, current);
-  return side ? { ...rest, stopLoss: stopMove(side, current.stopPrice, stopPrice) } : effect;
+  if (!isShown(await protects(job, current))) return effect;
+  return { ...rest, stopLoss: stopMove(current.side === 'sell' ? 'buy' : 'sell', current.stopPrice, stopPrice) };
 }
 
 /** Whether cancelling this order takes a stop-loss off. A read that fails holds no cancel up, so the answer is then no. */
@@ -39,15 +52,13 @@ export async function removesStopLoss(job: Job, target: OrderTarget): Promise<bo
   if (!hasStopOrders(job)) return false;
   if ('orderId' in target) {
     const order = await readOperation(job.context, target.orderId);
-    return isOrder(order) && isResting(order.report) && (await protectedSide(job, currentTerms(order))) !== undefined;
+    if (!isOrder(order) || !isResting(order.report)) return false;
+    return isShown(await protects(job, { ...currentTerms(order), ...order.report?.terms }));
   }
   const sighting = await sightAtVenue(job, target, job.context.clock.nowMs(), false);
-  if (sighting.kind !== 'found') return isLegBesideStop(job, target.venueOrderId);
-  const { report } = sighting;
-  if (!isResting(report)) return false;
-  return (
-    (await isLegBesideStop(job, target.venueOrderId)) || (await protectedSide(job, report.terms ?? {})) !== undefined
-  );
+  const report = sighting.kind === 'found' ? sighting.report : undefined;
+  if (report && !isResting(report)) return false;
+  return (await isLegBesideStop(job, target.venueOrderId)) || isShown(await protects(job, report?.terms ?? {}));
 }
 
 /** The legs of a bracket end together, so cancelling its take-profit takes the stop-loss off as well. */
