@@ -1,5 +1,6 @@
 import type { Context } from '../core/context.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
+import { type Operation, precedes } from '../model/operation.ts';
 
 /** An account or an organisation. While it is undeployed it takes on no new exposure. */
 export interface Switchable {
@@ -13,10 +14,8 @@ export const switched = ({ clock }: Context, { stoppedAtMs }: Switchable, undepl
   stoppedAtMs: undeployed ? clock.nowMs() : stoppedAtMs,
 });
 
-export const isStopped = (
-  { undeployed, stoppedAtMs = 0 }: Switchable,
-  acceptedAtMs = Number.POSITIVE_INFINITY,
-): boolean => undeployed === true || acceptedAtMs <= stoppedAtMs;
+export const isStopped = ({ undeployed, stoppedAtMs = 0 }: Switchable, queued?: Operation): boolean =>
+  undeployed === true || (queued !== undefined && precedes(queued, stoppedAtMs));
 
 /**
  * For one request to deploy. It is planned again after a lost race, and must not then lift a switch that was thrown while

@@ -8,7 +8,7 @@ import type { Decimal } from '../core/decimal.ts';
 import { allows, type Grant, isRevoked, readCredential } from '../credentials/credential.ts';
 import { type Amendment, isProtective } from '../model/amendment-effect.ts';
 import { type Conclusion, noChange, rejected } from '../model/conclusion.ts';
-import { acceptedAtMs, type Id } from '../model/id.ts';
+import type { Id } from '../model/id.ts';
 import { type Cancel, type Close, type Instruction, targetOrderId } from '../model/instruction.ts';
 import { currentTerms, isOrder, type Operation, type Order } from '../model/operation.ts';
 import { namedLevels, type Terms, withChanges } from '../model/terms.ts';
@@ -54,12 +54,12 @@ function misfit(rule: SymbolRule | undefined, quantity: Decimal | undefined): Ob
  */
 export async function recheck(job: Job, operation: Operation, command?: Command): Promise<Objection> {
   const { instruction, progress, batchId } = operation;
-  // An earlier attempt may have arrived, so it is too late to say that this was not sent.
-  if (progress.state !== 'queued') return undefined;
   if (isOrder(operation)) return recheckOrder(job, operation);
   if (instruction.kind === 'amend')
     return command?.kind === 'amend' ? recheckAmendment(job, operation, instruction, command.current.terms) : undefined;
   if (instruction.kind === 'cancel' && instruction.forReplacement) return recheckReplacement(job, operation);
+  // A cancel that may have arrived is carried through, as nothing else would end it.
+  if (progress.state !== 'queued') return undefined;
   // Cancel-all and liquidate were judged as a whole, and stay open to every key that may trade.
   return instruction.kind === 'place' || batchId ? undefined : recheckExit(job, operation, instruction);
 }
@@ -74,7 +74,8 @@ interface Rules {
 }
 
 /** One DynamoDB call, and a second for the ancestors of a narrowed token. */
-async function readRules({ context, account: { id: accountId } }: Job, { id, orgId, by }: Operation): Promise<Rules> {
+async function readRules({ context, account: { id: accountId } }: Job, operation: Operation): Promise<Rules> {
+  const { orgId, by } = operation;
   const [account, organisation, credential] = await Promise.all([
     requireAccount(context, orgId, accountId),
     readOrganisation(context, orgId),
@@ -83,7 +84,7 @@ async function readRules({ context, account: { id: accountId } }: Job, { id, org
   return {
     account,
     grant: credential?.grant,
-    stopped: [account, organisation].some((one) => isStopped(one, acceptedAtMs(id))),
+    stopped: [account, organisation].some((one) => isStopped(one, operation)),
     revoked: by.credentialId !== undefined && (await isRevoked(context, orgId, credential)),
   };
 }
