@@ -26,7 +26,7 @@ export function wasRefusedForGood({ evidence }: Records, { arrivals }: Operation
 /** A cancel or a close that is given up had a cause to be. Whether that cause is true is checked with the reasons. */
 export function* exitViolations(records: Records, operation: Operation): Violations {
   const { view, intent } = operation;
-  const { outcome, reason, attempts } = view;
+  const { outcome, reason, attempts = 0 } = view;
   if (outcome !== 'rejected') return;
   if (isKind(operation, 'cancel')) {
     const dropped =
@@ -36,7 +36,7 @@ export function* exitViolations(records: Records, operation: Operation): Violati
       (reason === 'venue_refused' && !wasRefusedForGood(records, operation));
     if (dropped) yield violation('exit dropped', `a cancel was given up as ${reason}`, view.message);
   }
-  if (isKind(operation, 'close') && resends(operation) && attempts !== MAX_ATTEMPTS) {
+  if (isKind(operation, 'close') && resends(operation) && attempts < MAX_ATTEMPTS) {
     const closeByMs = closeByMsOf(operation);
     const cutShort = Date.parse(view.sendBy ?? '') < closeByMs - 2 * records.evidence.skewMs;
     const lapsed = reason === 'send_by_passed' || reason === 'not_found_at_venue';

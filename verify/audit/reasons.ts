@@ -40,9 +40,7 @@ const PROOFS: Record<string, Proof> = {
     // Alpaca's adapter refuses in Alpaca's stead a close that would turn the position.
     if (instruction.kind !== 'close' || evidence.platform !== 'alpaca') return false;
     const sizes = history.sizes(instruction.positionId, acceptedFromMs - evidence.settleAfterMs, byMs);
-    return (
-      sizes.some((size) => Math.abs(size) < (instruction.quantity ?? 0)) || !!records.orderOf(operation)?.endedAtMs
-    );
+    return sizes.some((size) => Math.abs(size) < (instruction.quantity ?? 0));
   },
 
   not_found_at_venue(records, operation, byMs) {
@@ -50,9 +48,14 @@ const PROOFS: Record<string, Proof> = {
     const hadTime = byMs >= operation.acceptedFromMs + 2 * records.evidence.settleAfterMs;
     const isLast =
       !resends(operation) ||
-      attempts === MAX_ATTEMPTS ||
+      attempts >= MAX_ATTEMPTS ||
       [isPastDeadline, wasCalledOff].some((proof) => proof(records, operation, byMs));
     return attempts > 0 && hadTime && isLast;
+  },
+
+  ended_unfilled(records, operation, byMs) {
+    const order = records.orderOf(operation);
+    return isKind(operation, 'close') && order?.filled === 0 && records.history.stateAt(order, byMs) !== 'working';
   },
 
   send_by_passed: isPastDeadline,

@@ -1,5 +1,6 @@
 import type { Arrival } from '../brokers/simulated-broker.ts';
 import { partOf } from './amendments.ts';
+import { opens } from './history.ts';
 import { isKind, type Operation, type Records } from './records.ts';
 import { fillsOf } from './views.ts';
 import { type Violations, violation } from './violation.ts';
@@ -8,10 +9,19 @@ export const MAX_ATTEMPTS = 3;
 
 export const resends = ({ instruction }: Operation): boolean => 'resends' in instruction && instruction.resends;
 
-/** When each of an operation's requests arrived or was lost, oldest first. */
-export function sentAtMs({ evidence }: Records, { view, arrivals }: Operation): number[] {
-  const lost = evidence.lostRequests.filter(({ ref }) => ref === fillsOf(view)?.ref);
-  return [...lost, ...arrivals].map(({ atMs }) => atMs).sort((left, right) => left - right);
+/** The closes that MT4 refused after their position had been given a new ticket. The refusal proves that they did nothing. */
+export function missedTickets({ evidence, history }: Records, { instruction, arrivals }: Operation): Arrival[] {
+  if (evidence.platform !== 'mt4' || instruction.kind !== 'close') return [];
+  const renumbered = history.positionFills(instruction.positionId).find((fill) => !opens(fill));
+  return arrivals.filter(({ refused, atMs }) => refused && atMs >= (renumbered?.atMs ?? Infinity));
+}
+
+/** When each of an operation's requests arrived or was lost, oldest first, but for those that missed their ticket. */
+export function sentAtMs(records: Records, operation: Operation): number[] {
+  const lost = records.evidence.lostRequests.filter(({ ref }) => ref === fillsOf(operation.view)?.ref);
+  const missed = missedTickets(records, operation);
+  const arrived = operation.arrivals.filter((arrival) => !missed.includes(arrival));
+  return [...lost, ...arrived].map(({ atMs }) => atMs).sort((left, right) => left - right);
 }
 
 /** One intent trades at most once, and is sent again only after proof that it did not. */
@@ -62,6 +72,6 @@ export function* attemptViolations(records: Records, operation: Operation): Viol
   if (attempts === undefined) yield violation('false outcome', 'it does not say how often it was sent');
   else if (counted < sentAtMs(records, operation).length)
     yield violation('false outcome', 'it was sent more often than attempts says', { attempts });
-  else if (attempts > (resends(operation) ? MAX_ATTEMPTS : most))
+  else if (attempts - missedTickets(records, operation).length > (resends(operation) ? MAX_ATTEMPTS : most))
     yield violation('false outcome', 'attempts is more than it may have', { attempts });
 }
