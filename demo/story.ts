@@ -13,9 +13,15 @@ interface Answer {
     items?: Answer['body'][];
     url?: string;
     token?: string;
-    orders?: { id: string; symbol: string; volume: number; clientId: string }[];
+    legs?: { kind: string; outcome: string; attempts: number }[];
+    remaining?: object[];
+    orders?: { id: string; symbol: string; volume: number; clientId: string; state: string }[];
+    positions?: object[];
   };
 }
+
+/** A short function timeout shortens the wait for the proof that a request was lost. */
+export const SETTINGS = { functionTimeoutSeconds: '10' };
 
 /** Every line that reports a result is built from a real answer, and the run fails if one is not as told. */
 export async function tellStory(
@@ -40,6 +46,22 @@ export async function tellStory(
     return answer;
   }
 
+  /** This route only reads the table, so the settling is the workflow's alone. */
+  async function settled(key: string): Promise<Answer['body']> {
+    for await (const _ of pollUntil(systemClock, Date.now() + 75_000)) {
+      const found = (await api(`/v1/operations?idempotencyKey=${key}`)).body.items?.[0];
+      if (found && found.outcome !== 'unknown' && found.outcome !== 'pending') return found;
+    }
+    throw new Error(`${key} did not settle`);
+  }
+
+  const post = (path: string, key: string, body: object): Promise<Answer> =>
+    api(`/v1/accounts/${accountId}/${path}`, {
+      method: 'POST',
+      headers: { 'idempotency-key': key },
+      body: JSON.stringify(body),
+    });
+
   say('\n1. A first request.');
   assert.equal((await buy('signal-1', '0.1')).body.outcome, 'applied');
 
@@ -57,20 +79,32 @@ export async function tellStory(
   await misbehave({ kind: 'show_late', ms: 3_000 });
   assert.equal((await buy('signal-3', '0.3')).body.outcome, 'unknown');
   say('   The bot does nothing more. The workflow keeps asking the broker...');
-  let found: Answer['body'] | undefined;
-  for await (const _ of pollUntil(systemClock, Date.now() + 30_000)) {
-    // This route only reads the table, so the settling is the workflow's alone.
-    found = (await api('/v1/operations?idempotencyKey=signal-3')).body.items?.[0];
-    if (found?.outcome !== 'unknown') break;
-  }
-  say(`   signal-3 is now: ${summary(found ?? {})}`);
-  assert.equal(found?.outcome, 'applied');
+  const found = await settled('signal-3');
+  say(`   signal-3 is now: ${summary(found)}`);
+  assert.equal(found.outcome, 'applied');
 
   const { orders = [] } = (await broker('/ledger')).body;
   say("\nThe broker's own ledger:");
   for (const { id, volume, symbol, clientId } of orders) say(`   #${id}  buy ${volume} ${symbol}  ${clientId}`);
   say(`\nThree intents, five requests, ${orders.length} orders at the broker.`);
   assert.equal(orders.length, 3);
+
+  say('\n5. With those three positions and a resting order, the desk wants out. The broker loses four requests.');
+  await post('orders', 'signal-4', { symbol: 'EURUSD', side: 'buy', quantity: '1', type: 'limit', limitPrice: '1.05' });
+  await misbehave({ kind: 'drop_request', times: 4 });
+  say('   -> liquidate, Idempotency-Key: get-out');
+  const first = await post('liquidate', 'get-out', {});
+  say(`   <- ${first.status} ${first.body.outcome}`);
+  say('   A lost cancel is repeated at once. A lost close is sent again when it is proven absent, in half a minute...');
+  const { outcome, legs = [], remaining } = await settled('get-out');
+  for (const leg of legs) say(`   ${leg.kind}: ${leg.outcome}, attempts: ${leg.attempts}`);
+  say(`   get-out is now: ${outcome}, remaining: ${JSON.stringify(remaining)}`);
+  for (const kind of ['cancel', 'close']) assert.ok(legs.some((leg) => leg.kind === kind && leg.attempts > 1));
+
+  const { orders: all = [], positions = [] } = (await broker('/ledger')).body;
+  const working = all.filter(({ state }) => state === 'ORDER_STATE_PLACED');
+  say(`\nThe broker's own ledger has ${positions.length} positions and ${working.length} working orders.`);
+  assert.deepEqual([outcome, positions, working], ['applied', [], []]);
 }
 
 async function call(url: string, token: string, init: RequestInit = {}): Promise<Answer> {

@@ -16,6 +16,12 @@ export function verdictOf({ operation: trade, related }: Trace): Verdict {
   const notes = [
     !isSettled(trade) && 'It settles by itself, and this page will follow. Do not send it again under a new key.',
     !isBatch && trade.order?.breaks?.length && 'The venue contradicted an earlier answer. This is the corrected one.',
+    !isBatch &&
+      (trade.close ?? trade.order)?.missingSince &&
+      'The venue has stopped showing this order. Ask the broker.',
+    ...(isBatch ? (trade.remaining ?? []) : []).map(
+      (open) => `Still open: ${open.side} ${open.quantity} ${open.symbol}.`,
+    ),
     !isBatch && trade.replacedOrder && `The order that it was to replace is now ${trade.replacedOrder.status}.`,
     ...related.map((later) => !isSettled(later) && `A later request to ${asked(later)} is still ${later.outcome}.`),
     ...related.map((later) => later.outcome === 'rejected' && `A later request to ${asked(later)} was rejected.`),
@@ -53,7 +59,7 @@ function ofOperation(operation: Operation): string {
     case 'no_change':
       return `Nothing needed doing: ${subject} changed nothing.`;
     case 'partial':
-      return `In part: ${subject} ${order ? fateOf(order) : 'was only partly filled'}.`;
+      return `In part: ${subject} ${order ? fateOf(order) : 'was carried out only in part'}.`;
     case 'applied':
       return `Yes${isUnfilled(operation) ? ', but no fill is reported' : ''}: ${subject} ${order ? fateOf(order) : 'went through'}.`;
   }

@@ -57,6 +57,8 @@ export interface Batch {
   liquidation?: Liquidation;
   /** A liquidation's goes up by one with each review, whose write is conditional on it. */
   version?: number;
+  /** The table was restored, and has forgotten any legs that it added since. It adds no more. */
+  restored?: true;
   /** Its key has been given a TTL, and it has left the index. */
   retired?: boolean;
 }

@@ -11,8 +11,9 @@ const INTRODUCTION = `An order API that makes retrying a trade safe: one intent 
 3. Never make a new key for an order whose outcome you do not know.
 
 Request schemas show the usual spelling of each field. The API also takes \`null\` for an optional field, an enum in any
-case, and a number as a string. It refuses a field that it does not know. Response schemas list every member that this
-version sends; a later one may add more, so ignore those that you do not know.`;
+case, and a number as a string. In an account's \`limits\`, \`null\` removes a limit. The API refuses a field that it does
+not know. Response schemas list every member that this version sends; a later one may add more, so ignore those that you
+do not know.`;
 
 const SECURITY_SCHEMES = {
   bearer: {

@@ -39,6 +39,7 @@ export const GLOSSARY: Readonly<Record<string, string>> = {
     'The longest that the venue may take to show what it has received. Too short can make a rejection false.',
   requestsPerMinute: 'What batches are paced to.',
 
+  missing: 'Only the working orders and closes that their venue has stopped showing.',
   cursor: 'The `nextCursor` of the page before.',
   limit: 'The most items to give.',
   from: 'Only from this time on.',

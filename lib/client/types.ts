@@ -102,7 +102,7 @@ export interface AllocationRequest extends Omit<OrderRequest, 'notional'> {
   accounts: { accountId: string; weight: DecimalInput }[];
 }
 
-/** Only `key` is needed, unless the key was a `clientOrderId` sent without a header. */
+/** Only `key` is needed. `accountId` keeps it to one account; `action` and `target` say which call of that name is meant. */
 export interface KeyName {
   key: string;
   accountId?: string;
@@ -249,8 +249,12 @@ export interface DryRun {
   legs: { accountId: string; stage: number; order: Terms }[];
 }
 
-/** Either nothing can happen under the key any more, or this is what did. `expired` is a use from before it lapsed. */
-export type Voiding = { voided: true; expired?: Trade } | ({ voided: false } & Trade);
+/** Either nothing has traded under the name and nothing will, or this is what did. */
+export type Voiding =
+  | { voided: true; expired?: Trade }
+  | ({ voided: false } & Trade)
+  /** The name is in use, but not by anything that this API key may see. */
+  | { voided: false; operationId?: undefined };
 
 export interface Trace {
   operation: Trade;
@@ -273,6 +277,8 @@ export interface Period {
 export interface OperationFilter extends Period {
   accountId?: string;
   outcome?: Outcome;
+  /** Only the working orders and closes that their venue has stopped showing. */
+  missing?: true;
 }
 
 export interface OrderFilter extends Period {
@@ -359,7 +365,8 @@ export interface VenueRequest extends Partial<Omit<Venue, 'secondUrl'>> {
 export interface AccountRequest {
   name: string;
   venue?: VenueRequest;
-  limits?: Limits;
+  /** In a change, a limit that is left out stays, and `null` removes it. */
+  limits?: { [Name in keyof Limits]?: Limits[Name] | null } | null;
   provisioningProfileId?: string;
 }
 
@@ -371,6 +378,7 @@ export interface Account {
   reliability: 'regular' | 'high';
   provisioningProfileId: string | null;
   limits: Limits | null;
+  /** Whether it has limits. They always hold. */
   riskManagementApiEnabled: boolean;
   createdAt: Time;
 }

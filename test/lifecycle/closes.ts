@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { newKey } from '../support/desk.ts';
+import { eventually } from '../support/helpers.ts';
 import { goDark, MARKET, placed, RESTING, WAIT } from './orders.ts';
 
 export function closes(world, newDesk, venue) {
@@ -28,7 +29,7 @@ export function closes(world, newDesk, venue) {
     const desk = await newDesk();
     const { positionId } = await placed(desk, MARKET);
     desk.link.intercept = async ({ write, response }) => write && response.destroy();
-    const ours = (await desk.close(positionId)).body;
+    const ours = (await desk.close(positionId, { ifLost: 'reject' })).body;
     desk.link.intercept = async () => false;
     expect((await desk.close(positionId)).body.outcome).toBe('applied');
 
@@ -70,19 +71,22 @@ export function closes(world, newDesk, venue) {
     expect([items.map(({ kind }) => kind), (await desk.book()).held]).toEqual([['place', 'close'], 5]);
   });
 
-  test('liquidate cancels and then closes, and its retry spares a later position', async () => {
+  test('liquidate cancels and closes, and its retry spares a later position', async () => {
     const desk = await newDesk();
     await desk.place(MARKET);
     await desk.place({ ...MARKET, symbol: 'GBPUSD', side: 'sell', quantity: '3' });
     await desk.place(RESTING);
     const key = newKey();
-    const { status, body } = await desk.liquidate(undefined, { key, ...WAIT });
+    await desk.liquidate(undefined, { key });
+    const { status, body } = await eventually(async () => {
+      const answer = await desk.liquidate(undefined, { key, ...WAIT });
+      return answer.status !== 202 && answer;
+    });
     expect([status, body.outcome, body.legs.map(({ kind }) => kind)]).toEqual([
       200,
       'applied',
       ['cancel', 'close', 'close'],
     ]);
-    expect(JSON.stringify(desk.link.writes[3])).toMatch(/ORDER_CANCEL|DELETE/);
     expect(await desk.book()).toEqual({ working: [], held: 0 });
 
     await desk.place(MARKET);

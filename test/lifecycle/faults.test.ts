@@ -12,7 +12,7 @@ const later = () => new Date(Date.now() + 300_000).toISOString();
 
 /**
  * `kind` is the operation that meets the fault, and `skip` how many writes go before its own. `done` and `undone` are
- * what the broker must hold if that operation is applied, and if it is rejected.
+ * what the broker must hold if that operation is applied, and if it is rejected. An exit has no `undone`: it is sent again.
  */
 const MUTATIONS = {
   cancel: {
@@ -20,7 +20,6 @@ const MUTATIONS = {
     kind: 'cancel',
     act: (desk, order, key) => desk.cancel(order, { key }),
     done: { working: [] },
-    undone: { working: WORKING },
   },
   amend: {
     from: RESTING,
@@ -35,7 +34,6 @@ const MUTATIONS = {
       kind: 'cancel',
       followers: 1,
       done: { working: [{ price: 1.04 }] },
-      undone: { working: WORKING },
     },
     act: (desk, order, key) => desk.replace(order, { limitPrice: '1.04', sendBy: later() }, { key }),
   },
@@ -52,13 +50,11 @@ const MUTATIONS = {
     kind: 'close',
     act: (desk, order, key) => desk.close(order.positionId, {}, { key }),
     done: { held: 0 },
-    undone: { held: 10 },
   },
   'partial close': {
     from: MARKET,
     kind: 'close',
     done: { held: 6 },
-    undone: { held: 10 },
     act: (desk, order, key) => desk.close(order.positionId, { quantity: '4' }, { key }),
   },
   'cancel-all': {
@@ -66,14 +62,12 @@ const MUTATIONS = {
     kind: 'cancel',
     act: (desk, _, key) => desk.cancelAll({}, { key }),
     done: { working: [] },
-    undone: { working: WORKING },
   },
   liquidate: {
     from: MARKET,
     kind: 'close',
     act: (desk, _, key) => desk.liquidate({}, { key }),
     done: { held: 0 },
-    undone: { held: 10 },
   },
   batch: {
     from: MARKET,
@@ -101,20 +95,20 @@ function inStore(desk, { kind }, fault, isVictim, times) {
 
 const FAULTS = {
   'its request is lost': {
-    happened: false,
+    arrived: false,
     arm: (desk, mutation) => onWire(desk, mutation, ({ response }) => response.destroy()),
   },
   'its reply is lost': {
-    happened: true,
+    arrived: true,
     arm: (desk, mutation) =>
       onWire(desk, mutation, async ({ response, forward }) => (await forward()) && response.destroy()),
   },
   'its sender dies before the send': {
-    happened: false,
-    arm: (desk, mutation) => inStore(desk, mutation, 'drop_reply', (body) => body.includes('"sending"'), Infinity),
+    arrived: false,
+    arm: (desk, mutation) => inStore(desk, mutation, 'drop_reply', (body) => body.includes('"sending"'), SDK_ATTEMPTS),
   },
   'its sender dies after the send': {
-    happened: true,
+    arrived: true,
     arm: (desk, mutation, order) =>
       inStore(
         desk,
@@ -130,9 +124,10 @@ const cases = ['wiredDesk', 'alpacaDesk'].flatMap((venue) =>
   Object.keys(MUTATIONS).flatMap((mutation) => Object.keys(FAULTS).map((fault) => [venue, mutation, fault])),
 );
 
-describe.concurrent('at most one send, and a true outcome, with no help from the client', () => {
+describe.concurrent('one arrival at most, and a true outcome, with no help from the client', () => {
   test.for(cases)('%s: %s, when %s', async ([venue, name, faultName]) => {
-    const [mutation, { happened, arm }] = [MUTATIONS[name], FAULTS[faultName]];
+    const [mutation, { arrived, arm }] = [MUTATIONS[name], FAULTS[faultName]];
+    const happened = arrived || !mutation.undone;
     const desk = await world[venue]({ requestsPerMinute: 10_000 });
     const order = await desk.read((await desk.place(mutation.from)).body.order);
     const key = newKey();
@@ -144,6 +139,11 @@ describe.concurrent('at most one send, and a true outcome, with no help from the
     const operations = (await world.table.partition(`A#${desk.id}`)).filter(({ by }) => by?.idempotencyKey === key);
     await Promise.all(operations.map(({ id }) => world.settledUnaided(`op_${id}`, { sweeping: true })));
     await world.settledUnaided(legs?.[0].operationId ?? operationId, { sweeping: true });
+
+    // A liquidation is settled only once it has looked at what remains.
+    await eventually(
+      async () => (await world.get(`/v1/operations?idempotencyKey=${key}`)).body.items[0].is_effective !== null,
+    );
 
     const retry = await mutation.act(desk, order, key);
     expect([retry.headers['idempotent-replayed'], retry.body.operationId]).toEqual(['true', operationId]);

@@ -19,6 +19,8 @@ test('an order that is resolved applied and never shows holds up no close, alarm
   expect(held()).toEqual({});
   expect([alarms(stack) > 0, (await stack.stored('ghost')).order.missingSince]).toEqual([true, expect.any(String)]);
 
+  expect((await stack.get('/v1/operations?missing=true')).body.items).toMatchObject([{ idempotencyKey: 'ghost' }]);
+
   expect((await resolve(ghost, { outcome: 'applied' })).body.errors).toMatchObject([{ field: 'status' }]);
   const { body } = await resolve(ghost, { status: 'canceled' });
   expect(body).toMatchObject({ keyExpiresAt: expect.any(String), order: { status: 'canceled', filledQuantity: '0' } });

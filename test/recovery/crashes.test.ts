@@ -1,9 +1,12 @@
+import { setTimeout } from 'node:timers/promises';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { isListening } from '../../lib/local/loopback.ts';
+import { metaTraderBroker } from '../../verify/brokers/metatrader.ts';
+import { Chance } from '../../verify/chance.ts';
 import { alpacaBroker } from '../support/alpaca-broker.ts';
 import { dev, portOf } from '../support/command-line.ts';
 import { BUY, client, deskOf, newKey } from '../support/desk.ts';
-import { eventually, scratchFolder } from '../support/helpers.ts';
+import { eventually, gate, scratchFolder } from '../support/helpers.ts';
 import { openLink } from '../support/link.ts';
 
 test('after kill -9 with orders in flight, a restart settles them all, truly, with no retry', async () => {
@@ -87,3 +90,45 @@ test('a 500-leg batch, killed halfway and retried, puts exactly 500 orders at th
     orders.map(({ quantity }) => quantity),
   );
 });
+
+test('a 500-leg batch with ifLost: resend, killed at random moments, ends with exactly 500 orders at the venue', async () => {
+  // This broker deduplicates nothing.
+  const broker = metaTraderBroker();
+  const link = await openLink(broker.answer);
+  onTestFinished(link.down);
+  const data = scratchFolder();
+  async function start() {
+    const run = dev(data, '--json', '-c', 'functionTimeoutSeconds=8');
+    const access = JSON.parse(await run.printed(/\n/));
+    return { run, api: client(access.url, access.apiKey), databasePort: portOf(access.dynamodbUrl) };
+  }
+  let stack = await start();
+  const venue = { ...broker.login, baseUrl: link.url, requestsPerMinute: 10_000, settleAfterMs: 1_000 };
+  const accountId = (await stack.api.post('/v1/accounts', { name: 'basket', venue })).body.id;
+  const orders = Array.from({ length: 500 }, (_, index) => ({ accountId, ...BUY, quantity: index + 1 }));
+  const { id } = (await stack.api.post('/v1/batches', { orders, ifLost: 'resend' }, { key: 'basket' })).body;
+
+  const chance = new Chance(1);
+  for (let kills = 1; kills <= 4; kills++) {
+    // What is on the wire at the kill is lost with it, or arrives after all.
+    const [count, dying] = [100 * kills + chance.between(-50, 50), gate()];
+    link.intercept = async ({ write }) => {
+      if (!write || link.writes.length < count) return false;
+      dying.open();
+      return kills % 2 === 1 || chance.odds(0.5);
+    };
+    await dying.opened;
+    await setTimeout(chance.between(0, 30));
+    await stack.run.kill('SIGKILL');
+    link.intercept = async () => false;
+    await eventually(async () => !(await isListening(stack.databasePort)));
+    stack = await start();
+  }
+
+  const read = async () => (await stack.api.get(`/v1/batches/${id}`)).body;
+  const { legs } = await eventually(() => read().then((batch) => batch.is_effective !== null && batch), 180_000);
+  expect(legs.map(({ outcome }) => outcome)).toEqual(Array(500).fill('applied'));
+  expect(legs.filter(({ attempts }) => attempts > 1).length).toBeGreaterThan(0);
+  const quantities = broker.ledger().orders.map(({ quantity }) => quantity);
+  expect(quantities.sort((a, b) => a - b)).toEqual(orders.map(({ quantity }) => quantity));
+}, 360_000);

@@ -45,6 +45,7 @@ test.for([
   ["honours a venue's Retry-After", { state: 'queued', notBeforeMs: 35_000 }, 'route', 35_000],
   ['wakes at sendBy, whatever the venue asked', { state: 'queued', notBeforeMs: 99_000 }, 'route', 40_000],
 ])('the workflow %s', ([, progress, task, atMs]) => {
-  const operation = { id: newId('acc_aaaaaaaaaaaa', 'K#aGFzaGhhc2hoYXNoaGFzaA==', 0), progress, sendByMs: 40_000 };
+  const id = newId('acc_aaaaaaaaaaaa', 'K#aGFzaGhhc2hoYXNoaGFzaA==', 0);
+  const operation = { id, instruction: { kind: 'place' }, progress, sendByMs: 40_000 };
   expect(followUpFor(operation, { venue: { settleAfterMs: 5_000 } }, 20_000)).toEqual({ task, atMs });
 });

@@ -3,7 +3,8 @@ import { listAccountsFor, readAccountFor } from '../../credentials/reach.ts';
 import { isBatch, outcomeOfTrade, type Trade } from '../../model/batch.ts';
 import { acceptedAtMs, SERIAL } from '../../model/id.ts';
 import { isOpen, isOrder, ORDER_STATUSES, OUTCOMES, statusOf } from '../../model/operation.ts';
-import { SIDES } from '../../model/terms.ts';
+import { isMissing } from '../../model/resolution.ts';
+import { isSameSymbol, SIDES } from '../../model/terms.ts';
 import { listOperations } from '../../operations/list-operations.ts';
 import type { Paging } from '../../store/paging.ts';
 import { tradesNamed } from '../../trading/named-trades.ts';
@@ -34,6 +35,7 @@ export const OperationsQuery = object({
   idempotencyKey: optional(key),
   accountId: optional(text(64)),
   outcome: optional(choice(OUTCOMES)),
+  missing: optional(choice(['true'])),
   ...PAGE,
 });
 
@@ -63,9 +65,10 @@ export const listOperationsRoute = route('GET /v1/operations', {
 
   async act({ query, account }, request) {
     const { caller, context, credential } = request;
-    const { idempotencyKey, accountId, outcome } = query;
+    const { idempotencyKey, accountId, outcome, missing } = query;
     if (accountId && !account) return notFound('account');
-    const where = (trade: Trade): boolean => !outcome || outcome === outcomeOfTrade(trade);
+    const where = (trade: Trade): boolean =>
+      (!outcome || outcome === outcomeOfTrade(trade)) && (!missing || (!isBatch(trade) && isMissing(trade)));
     const reply = async (trades: Trade[], nextCursor: string | null): Promise<Reply> =>
       json(200, { items: await Promise.all(trades.map((trade) => tradeView(context, trade))), nextCursor });
 
@@ -87,7 +90,7 @@ export const listOperationsRoute = route('GET /v1/operations', {
       : (await listAccountsFor(context, caller, credential.grant)).map(({ id }) => id);
     const { items, nextCursor } = await listOperations(context, accountIds, {
       ...pagingIn(query),
-      onlyOpen: ONLY_OPEN.includes(outcome),
+      onlyOpen: ONLY_OPEN.includes(outcome) || missing !== undefined,
       where,
     });
     return reply(items, nextCursor);
@@ -108,7 +111,7 @@ export const listOrdersRoute = route('GET /v1/accounts/{accountId}/orders', {
       where: (order) =>
         isOrder(order) &&
         (!status || (status === 'open' ? isOpen(order) : status === statusOf(order))) &&
-        (!symbol || symbol === order.instruction.terms.symbol) &&
+        (!symbol || isSameSymbol(symbol, order.instruction.terms.symbol)) &&
         (!side || side === order.instruction.terms.side),
     });
     return json(200, { items: items.filter(isOrder).map(orderView), nextCursor });

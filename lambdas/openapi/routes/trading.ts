@@ -18,7 +18,7 @@ const BATCHING = {
 
 export const TRADING: Section = {
   name: 'Trading',
-  description: 'Each call reaches the venue at most once under its key, and answers with its operation.',
+  description: 'Each call trades at most once under its key, and answers with its operation.',
   routes: {
     'POST /v1/accounts/{accountId}/orders': {
       operationId: 'placeOrder',
@@ -29,7 +29,8 @@ export const TRADING: Section = {
     'POST /v1/orders/{id}/cancel': {
       operationId: 'cancelOrder',
       summary: 'Cancel an order',
-      description: 'If the order filled first, the cancel is `rejected`, and shows the fill.',
+      description:
+        'It is repeated until the order has ended. If the order filled first, the cancel is `rejected`, and shows the fill.',
       body: named('CancelRequest', CancelBody),
       ...ACTING,
     },
@@ -61,7 +62,8 @@ export const TRADING: Section = {
     'POST /v1/accounts/{accountId}/liquidate': {
       operationId: 'liquidate',
       summary: 'Cancel all working orders, and close all positions',
-      description: 'They are fixed at acceptance, so a retry never touches a later one.',
+      description:
+        'It also closes what those orders open meanwhile, and ends by saying what is `remaining`. It spares later orders.',
       ...FLATTENING,
     },
     'POST /v1/batches': {
@@ -93,8 +95,8 @@ export const TRADING: Section = {
     'POST /v1/idempotency-keys/void': {
       operationId: 'voidKey',
       summary: 'Make sure of a key whose call went unanswered',
-      description: "Gives the key's operation if it has one, and otherwise burns the key.",
-      body: named('VoidRequest', VoidBody, 'Give `accountId` where the key was a `clientOrderId` or `clientId`.'),
+      description: 'Gives what has traded under this name, if anything has, and otherwise burns the name for good.',
+      body: named('VoidRequest', VoidBody, 'Without `accountId`, it covers every account that the API key reaches.'),
       answers: ok(Voiding, 'What has become of the key.'),
     },
   },

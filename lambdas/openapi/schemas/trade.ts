@@ -89,11 +89,14 @@ export const Voiding = z
       .strictObject({
         ...KEY_NAME,
         voided: z.literal(true),
-        expired: Trade.optional().describe('What the key did before it expired.'),
+        expired: Trade.optional().describe('Only in the replay of a void that release 0.1 made.'),
       })
-      .describe('The key is burnt: a delayed request will be refused.'),
+      .describe('Nothing of this name has traded, and a delayed request will be refused.'),
     inUse(Operation.shape, 'The key has an operation, and this is it.'),
     inUse(Batch.shape, 'The key has a batch, and this is it.'),
-    inUse({}, 'The key is in use on an account that this API key cannot reach.'),
+    inUse(
+      {},
+      'The name is in use on an account that this API key cannot reach, or only by a call other than `action`.',
+    ),
   ])
   .meta({ id: 'Voiding' });

@@ -53,7 +53,7 @@ export async function reviewLiquidation(job: Job, known: BatchState): Promise<Ba
 
   const { open, closes } = furtherCloses(closesOf(state), reading.value);
   const { added, plan } = addLegs(job, state, reading.value, isOverdue ? [] : closes);
-  if (plan.length > legs.length) return store({ added }, { plan });
+  if (plan.length > legs.length && !batch.restored) return store({ added }, { plan });
   if (!isIdle) return store({});
 
   const lastSentMs = Math.max(...legs.map(({ attemptedAtMs = 0 }) => attemptedAtMs));

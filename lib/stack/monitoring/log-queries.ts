@@ -24,7 +24,7 @@ const QUERIES: Record<string, string[]> = {
   ],
   'Unknowns and breaks': [
     `${LINE}, accountId, cause, was, status`,
-    "filter message in ['outcome unknown', 'lookup failed', 'reconciled', 'reconciliation break']",
+    "filter message in ['outcome unknown', 'lookup failed', 'reconciled', 'reconciliation break', 'order missing']",
     'sort @timestamp desc',
   ],
 };
