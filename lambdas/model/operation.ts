@@ -44,7 +44,7 @@ export type Ending = { state: 'applied' | 'no_change' } | { state: 'rejected'; r
 interface Pauses {
   /** The venue turned the last attempt away unread, and would do the same to any other request until then. */
   notBeforeMs?: number;
-  /** The venue is answering, but trying this cancel again before then would be of no use. */
+  /** The venue is answering, but trying this exit again before then would be of no use. */
   retryAtMs?: number;
 }
 

@@ -23,7 +23,7 @@ import { levelsOf } from './terms.ts';
 export type Finding = Sighting | Conclusion | { kind: 'part_done' };
 
 /** What the target shows after the venue's answer. `again` says that the request missed it, and did nothing. */
-export type Review = Conclusion | { kind: 'again' };
+export type Review = Conclusion | { kind: 'again'; atOnce?: boolean };
 
 export type OperationEvent =
   /** An invocation asks for the right to send this instruction, which it has prepared from `basis`. */
@@ -163,7 +163,7 @@ function afterSend(
   });
   const isCancel = operation.instruction.kind === 'cancel';
   const retryAtMs = nowMs + Math.min(2 ** (attempts - 1) * SECOND_MS, MAX_CHECK_INTERVAL_MS);
-  if (review?.kind === 'again') return again(isCancel ? { retryAtMs } : {});
+  if (review?.kind === 'again') return again(review.atOnce ? {} : { retryAtMs });
 
   switch (result.kind) {
     case 'accepted':

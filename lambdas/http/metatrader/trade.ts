@@ -31,7 +31,7 @@ async function understand(request: Request): Promise<Understood> {
 
 /** The code that stands for each outcome, where the venue gave none that does. */
 const CODES: Record<Exclude<Outcome, 'pending'>, { numericCode: number; stringCode: string; classes: CodeClass[] }> = {
-  applied: { numericCode: 10009, stringCode: 'TRADE_RETCODE_DONE', classes: ['applied'] },
+  applied: { numericCode: 10009, stringCode: 'TRADE_RETCODE_DONE', classes: ['applied', 'provisional'] },
   partial: { numericCode: 10010, stringCode: 'TRADE_RETCODE_DONE_PARTIAL', classes: ['partial'] },
   no_change: { numericCode: 10025, stringCode: 'TRADE_RETCODE_NO_CHANGES', classes: ['no_change'] },
   rejected: { numericCode: 10006, stringCode: 'TRADE_RETCODE_REJECT', classes: ['rejected', 'never_sent'] },

@@ -37,13 +37,16 @@ export const close: Conduct<Instruction & Close> = {
   // By the ref alone. That the position has shrunk or gone says nothing of who did it.
   observe: (job, operation) => lookUpOne(job, wantedFor(operation)),
 
-  async review(job, { instruction, attempts = 1 }, result, command) {
+  async review(job, { instruction, resends, attempts = 1 }, result, command) {
     if (result.kind !== 'no_change' && !(result.kind === 'refused' && result.missing)) return undefined;
     const reading = await readPosition(job, instruction.positionId);
-    if (reading.kind === 'failed') return undefined;
+    const mayChase = attempts < MAX_TICKETS;
+    // The position may be open under a ticket that cannot be found yet.
+    if (reading.kind === 'failed')
+      return resends && mayChase && result.kind === 'refused' ? { kind: 'again' } : undefined;
     if (!reading.value) return result.kind === 'refused' ? NOT_OPEN : undefined;
     const hasNewTicket = command.kind === 'close' && reading.value.id !== command.positionId;
-    return hasNewTicket && attempts < MAX_TICKETS ? { kind: 'again' } : undefined;
+    return hasNewTicket && mayChase ? { kind: 'again', atOnce: true } : undefined;
   },
 };
 

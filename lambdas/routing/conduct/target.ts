@@ -16,7 +16,8 @@ export async function sightTarget(
   const { target } = instruction;
   const withLegs = instruction.kind === 'amend';
   if ('orderId' in target) {
-    return (await refreshOne(job, await requireOperation(job.context, target.orderId), { withLegs })).sighting;
+    return (await refreshOne(job, await requireOperation(job.context, target.orderId), { withLegs, fresh: true }))
+      .sighting;
   }
   return sightAtVenue(job, target, acceptedAtMs(id), withLegs);
 }
@@ -27,7 +28,7 @@ export async function sightAtVenue(
   sinceMs: number,
   withLegs = true,
 ): Promise<Sighting> {
-  if ('venueOrderId' in target) return lookUpOne(job, { ...target, sinceMs, withLegs });
+  if ('venueOrderId' in target) return lookUpOne(job, { ...target, sinceMs, withLegs, fresh: true });
   return sightPosition(job, target.positionId);
 }
 
