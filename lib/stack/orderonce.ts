@@ -63,8 +63,7 @@ export class Orderonce extends Construct {
     allowTable(api, table, 'BatchGetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem', 'ConditionCheckItem');
     allowOpenIndex(api, table);
     if (paper) allowSecret(api, paper.secret);
-    // A revocation tells the paper venue, which ends the control tokens that the key fetched.
-    if (paper) allowTable(api, paper.table, 'PutItem');
+    paper?.allowRevocations(api);
     addRoutes(this.api, api, [...ROUTES.map(({ key }) => key), DEFAULT_ROUTE]);
 
     const description = 'Serves the console and the OpenAPI document';

@@ -1,10 +1,12 @@
 import { RemovalPolicy } from 'aws-cdk-lib';
 import type { HttpApi } from 'aws-cdk-lib/aws-apigatewayv2';
 import { Table } from 'aws-cdk-lib/aws-dynamodb';
+import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
 import { MAX_FUNCTION_TIMEOUT_MS } from '../../lambdas/core/timing.ts';
 import { PAPER_PATH, PAPER_ROUTES } from '../../lambdas/paper/paper-api.ts';
+import { layout } from '../../lambdas/store/layout.ts';
 import { addRoutes } from './gateway.ts';
 import { handlerFunction } from './handler-function.ts';
 import { allowSecret, allowTable, keySecret, TABLE_BASICS } from './storage.ts';
@@ -33,5 +35,15 @@ export class PaperVenue extends Construct {
     allowTable(venue, table, 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem');
     allowSecret(venue, this.secret);
     addRoutes(api, venue, PAPER_ROUTES.keys());
+  }
+
+  /** Lets it say that an API key was revoked, which ends that key's control tokens. The ledger stays out of its reach. */
+  allowRevocations(grantee: IGrantable): void {
+    Grant.addToPrincipal({
+      grantee,
+      resourceArns: [this.table.tableArn],
+      actions: ['dynamodb:PutItem'],
+      conditions: { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': [layout.keyVersion('*').pk] } },
+    });
   }
 }

@@ -86,9 +86,9 @@ describe("a proxy's own success is not an answer", () => {
   });
 
   test("for the command line's kill switch", async () => {
-    const { url } = await scripted([200, {}]);
-    const { code, stdout } = await run('accounts undeploy acc_1 --timeout 0.2', envOf({ url, apiKey: 'secret' }));
-    expect([code, stdout]).toEqual([5, '']);
+    const { url, seen } = await scripted([200, {}], [204, ''], [200, { id: 'acc_1', state: 'UNDEPLOYED', venue: {} }]);
+    const { code } = await run('accounts undeploy acc_1', envOf({ url, apiKey: 'secret' }));
+    expect([code, seen.map(({ method }) => method)]).toEqual([0, ['POST', 'POST', 'GET']]);
   });
 });
 

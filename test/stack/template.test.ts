@@ -61,10 +61,15 @@ test('every function is Node 24 on arm64, under a role with no managed policy', 
   template.allResourcesProperties('AWS::IAM::Role', { ManagedPolicyArns: Match.absent() });
 });
 
-test("the paper venue and Orderonce cannot read each other's tables", () => {
-  for (const [id, policy] of Object.entries(template.findResources('AWS::IAM::Policy'))) {
-    expect(JSON.stringify(policy)).not.toMatch(id.includes('Paper') ? /OrderonceTable|RootSecret/ : /PaperTable/);
-  }
+test("the paper venue and Orderonce cannot read each other's tables, and Orderonce cannot write to the ledger", () => {
+  const crossing = Object.entries(template.findResources('AWS::IAM::Policy')).flatMap(([id, { Properties }]) =>
+    Properties.PolicyDocument.Statement.filter((statement) =>
+      (id.includes('Paper') ? /OrderonceTable|RootSecret/ : /PaperTable/).test(JSON.stringify(statement)),
+    ),
+  );
+  expect(crossing).toMatchObject([
+    { Action: 'dynamodb:PutItem', Condition: { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['CRED#*'] } } },
+  ]);
 });
 
 test('the API is throttled and logged', () => {
