@@ -89,6 +89,8 @@ export function conformance(name, adapter, newBroker) {
         '1.04',
         [{ venueOrderId: amended.venueOrderId }],
       ]);
+      // An adapter may leave the side out, but a wrong one would send a close against shares that are held.
+      expect((await venue.openOrders(soon())).value[0].side).toBeOneOf(['buy', undefined]);
       await send({ kind: 'cancel', venueOrderId: amended.venueOrderId });
       expect((await look(one)).report).toMatchObject({
         status: 'canceled',
@@ -104,6 +106,34 @@ export function conformance(name, adapter, newBroker) {
         { value: [] },
       ]);
       expect((await send({ kind: 'close', positionId })).kind).toBe('no_change');
+    });
+
+    test('names a position alike in its order, its fills and its own reads, until it is closed', async () => {
+      const { place, send, venue, soon } = await open();
+      const { positionId } = (await place(MARKET)).report;
+      const page = { fromMs: Date.now() - 60_000, toMs: Date.now() + 60_000, limit: 10 };
+      expect((await venue.executions(page, soon())).value.items).toMatchObject([{ positionId, side: 'buy' }]);
+      const read = async () =>
+        venue.position ? (await venue.position(positionId, soon())).value : (await venue.positions(soon())).value[0];
+      const position = await read();
+      const symbol = venue.positionSymbol?.(MARKET.symbol) ?? MARKET.symbol;
+      expect(position).toMatchObject({ id: positionId, symbol, side: 'buy', quantity: '10' });
+      expect((await send({ kind: 'close', positionId, position })).kind).toBe('accepted');
+      expect(await read()).toBeUndefined();
+    });
+
+    test('finds an amended order by its first ticket, and the amendment by its ref if it keeps one', async () => {
+      const { place, send, look, venue, wanted, soon } = await open();
+      const { one, report } = await place(RESTING);
+      const { ref } = wanted();
+      await send({ kind: 'amend', current: report, changes: { limitPrice: '1.04' } }, ref);
+      const found = (await look({ venueOrderId: report.venueOrderId, sinceMs: one.sinceMs })).report;
+      expect([found.terms.limitPrice, found.changing]).toEqual(['1.04', undefined]);
+      if (!venue.amendment) return;
+      expect([await venue.amendment(ref, soon()), await venue.amendment(wanted().ref, soon())]).toMatchObject([
+        { value: { state: 'applied' } },
+        { value: { state: 'absent' } },
+      ]);
     });
 
     test("says refused only on the venue's own word, and not sent only with proof", async () => {
@@ -150,6 +180,8 @@ export function conformance(name, adapter, newBroker) {
           { kind: 'failed' },
           { kind: 'failed' },
         ]);
+        for (const read of [venue.position, venue.amendment].filter(Boolean))
+          expect((await read.call(venue, '1', soon())).kind).toBe('failed');
       },
     );
 
