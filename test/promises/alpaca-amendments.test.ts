@@ -74,3 +74,11 @@ test.for(['replaced', 'replaced_by_winner'])(
     ]);
   },
 );
+
+test('an ORDER_MODIFY that restates the other levels moves the stop, and one that moves two orders moves none', async () => {
+  const { trade, order, atBroker } = await placed({ ...BRACKET, ...RESTING });
+  const modify = { actionType: 'ORDER_MODIFY', orderId: order.venueOrderId, openPrice: 1, takeProfit: 2 };
+  expect((await trade({ ...modify, stopLoss: 0.8 })).body.outcome).toBe('applied');
+  expect((await trade({ ...modify, stopLoss: 0.85, openPrice: 0.9 })).body.outcome).toBe('rejected');
+  expect(atBroker()).toMatchObject({ limitPrice: 1, stopLoss: 0.8, takeProfit: 2 });
+});

@@ -25,6 +25,7 @@ export const alpaca: VenueAdapter = {
 
     return {
       renumbersOrders: true,
+      stopLossIsOrder: true,
       positionSymbol,
       unsupported,
       send: (ref, command, untilMs) => send(until(untilMs), ref, command),

@@ -1,6 +1,6 @@
 import type { FieldError } from '../../core/refusal.ts';
 import type { Amend, Instruction } from '../../model/instruction.ts';
-import type { Terms } from '../../model/terms.ts';
+import type { Levels, Terms } from '../../model/terms.ts';
 
 type Rule = [broken: unknown, field: string, message: string];
 
@@ -54,13 +54,19 @@ function orderRules({
   ];
 }
 
-function amendRules({ target, changes: { stopLoss, takeProfit, ...entry } }: Amend): Rule[] {
-  const orders = [stopLoss, takeProfit, Object.values(entry).find(Boolean)].filter(Boolean).length;
+export const ONE_ORDER_AT_A_TIME = 'at Alpaca each leg is an order of its own; amend one in each request';
+
+export const changesSeveralOrders = ({ stopLoss, takeProfit, ...entry }: Levels): boolean =>
+  [stopLoss, takeProfit, Object.values(entry).find(Boolean)].filter(Boolean).length > 1;
+
+function amendRules({ target, changes }: Amend): Rule[] {
+  const { stopLoss, takeProfit, quantity, price } = changes;
   const leg = stopLoss ? 'stopLoss' : 'takeProfit';
   return [
     ['positionId' in target, 'positionId', "Alpaca's stop-loss and take-profit belong to an order, not a position"],
-    [orders > 1, leg, 'at Alpaca each leg is an order of its own; amend one in each request'],
+    // An `ORDER_MODIFY`, which has a `price`, restates levels that stay. What it changes shows only when it is sent.
+    [!price && changesSeveralOrders(changes), leg, ONE_ORDER_AT_A_TIME],
     [stopLoss === '0' || takeProfit === '0', leg, 'Alpaca cannot take one leg off a bracket'],
-    [entry.quantity?.includes('.'), 'quantity', 'Alpaca amends only whole shares'],
+    [quantity?.includes('.'), 'quantity', 'Alpaca amends only whole shares'],
   ];
 }

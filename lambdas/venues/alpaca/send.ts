@@ -1,10 +1,11 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
 import { compare } from '../../core/decimal.ts';
-import type { Terms } from '../../model/terms.ts';
+import { LEVELS, type Levels, type Terms } from '../../model/terms.ts';
 import { unanswered } from '../caller.ts';
 import type { Command, SendResult } from '../venue.ts';
 import { amendmentDespiteRefusal } from './amendments.ts';
 import { type Answer, type Ask, errorIn } from './client.ts';
+import { changesSeveralOrders, ONE_ORDER_AT_A_TIME } from './limits.ts';
 import { attempt, orderReader } from './order-reader.ts';
 import { positionToClose } from './positions.ts';
 import { type AlpacaOrder, legsOf, levelOf, reportOf, roleOf } from './reports.ts';
@@ -88,8 +89,14 @@ async function cancel(ask: Ask, orderId: string): Promise<SendResult> {
 async function amend(
   ask: Ask,
   clientOrderId: string,
-  { current, changes }: Command & { kind: 'amend' },
+  { current, changes: stated }: Command & { kind: 'amend' },
 ): Promise<SendResult> {
+  const changes: Levels = Object.fromEntries(
+    LEVELS.filter((name) => stated[name] !== current.terms?.[name]).map((name) => [name, stated[name]]),
+  );
+  if (changesSeveralOrders(changes))
+    return { kind: 'refused', verdict: { message: `Nothing was changed: ${ONE_ORDER_AT_A_TIME}.` } };
+
   const { stopLoss, takeProfit, quantity: qty, limitPrice = takeProfit, stopPrice = stopLoss } = changes;
   const role = stopLoss ? 'stop_loss' : takeProfit && 'take_profit';
   const orderId = role ? current.legs?.find((leg) => leg.role === role)?.venueOrderId : current.venueOrderId;
