@@ -36,8 +36,9 @@ export class Chance {
 /** Decides when faults strike, and counts those that do. */
 export class Faults {
   readonly struck: Record<string, number> = {};
+  stopped = false;
   readonly #chance: Chance;
-  #intensity: (place: string) => number;
+  readonly #intensity: (place: string) => number;
 
   /** `intensity` scales the odds of every fault at one place. */
   constructor(chance: Chance, intensity: (place: string) => number) {
@@ -47,7 +48,7 @@ export class Faults {
 
   /** At most one of the named faults, each of which has these odds. */
   strike<const Name extends string>(place: string, odds: number, ...names: [Name, ...Name[]]): Name | undefined {
-    if (!this.#chance.odds(odds * names.length * this.#intensity(place))) return undefined;
+    if (this.stopped || !this.#chance.odds(odds * names.length * this.#intensity(place))) return undefined;
     const name = this.#chance.pick(names);
     this.count(place, name);
     return name;
@@ -58,6 +59,6 @@ export class Faults {
   }
 
   stop(): void {
-    this.#intensity = () => 0;
+    this.stopped = true;
   }
 }

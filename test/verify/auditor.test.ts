@@ -186,13 +186,25 @@ test.each([
     'an order outlived a liquidate that was called complete',
     (s) => set(s.batch.legs[1].order, { endedAtMs: undefined }),
   ],
+  ['a queued order went after a liquidate', (s) => (s.batch.legs[1].arrival.atMs += 120_000)],
+  [
+    'an amendment went to a position that had changed side',
+    (s) =>
+      s.ledger.fills.splice(1, 0, {
+        ...s.buy.fill,
+        orderId: undefined,
+        side: 'sell',
+        atMs: s.buy.fill.atMs + 9,
+        positionAfter: -1,
+      }),
+  ],
   ['a liquidation does not say what remains', (s) => delete s.liquidation.view.remaining],
   ['a liquidation is complete, yet something remains', (s) => s.liquidation.view.remaining.push(REMAINS)],
   [
     'what a liquidation says remains was never so',
     (s) => s.liquidation.view.remaining.push({ ...REMAINS, quantity: '1' }),
   ],
-  ['a liquidation gave a position up too soon', (s) => s.liquidation.view.remaining.push(REMAINS)],
+  ['a liquidation gave a position up too soon', (s) => leavePosition(s) || s.liquidation.view.remaining.push(REMAINS)],
   ['it closed a position outside its scope', (s) => set(s.liquidation.legs[0].view, { positionId: 'buy' })],
   ['it canceled an order outside its scope', (s) => set(s.canceled.view, { idempotencyKey: 'liquidation' })],
 

@@ -3,7 +3,12 @@ import { explore, mutated } from '../../verify/simulator/explore.ts';
 import { MUTANTS } from '../../verify/simulator/mutants.ts';
 
 const worlds = (count, mutant) =>
-  explore({ firstSeed: 1, threads: 1, mutant, isEnough: ({ totals }) => totals.runs >= count });
+  explore({
+    firstSeed: 1,
+    threads: 1,
+    mutant,
+    isEnough: ({ totals, violations }) => totals.runs >= count || violations.length > 0,
+  });
 
 test('a hundred simulated worlds break no promise, over every kind of operation', async () => {
   const { violations, outcomes } = await worlds(100);
@@ -17,12 +22,18 @@ test('a seed always gives the same run', async () => {
 });
 
 test('a flaw is caught, and its seed is named', async () => {
-  const { violations } = await worlds(100, MUTANTS[0]);
-  expect(violations[0].detail).toMatch(/^seed \d+, /);
+  const { violations } = await worlds(
+    100,
+    MUTANTS.find(({ rule }) => rule === 'order'),
+  );
+  expect(violations[0]).toMatchObject({ kind: 'wrong trade', detail: expect.stringMatching(/^seed \d+, /) });
 });
 
 // `npm run simulate -- --mutants` hunts them all.
 test('each rule has a mutant that still fits the source', () => {
-  expect([...new Set(MUTANTS.map(({ rule }) => rule))]).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 11]);
+  expect([...new Set(MUTANTS.map(({ rule }) => rule))]).toEqual([
+    ...[1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 14, 15],
+    ...['order', 'cancel', 'amend', 'replace', 'batch', 'liquidate'],
+  ]);
   for (const mutant of MUTANTS) expect(() => mutated(mutant)).not.toThrow();
 });

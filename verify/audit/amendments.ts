@@ -1,5 +1,6 @@
 import type { Arrival, LevelChange } from '../brokers/simulated-broker.ts';
 import { CHANGEABLE, type Changes } from './evidence.ts';
+import { opens } from './history.ts';
 import type { OperationOf, Records } from './records.ts';
 import { type Violations, violation } from './violation.ts';
 
@@ -17,7 +18,10 @@ const namedFor = ({ changes }: Amendment['instruction'], arrival: Arrival): (key
 /** The positions whose levels an amendment may change. */
 export function positionsOf({ history }: Records, { instruction }: Amendment): string[] {
   if (instruction.positionId) return [history.firstId(instruction.positionId)];
-  return history.fills(history.order(instruction.target)).map(({ positionId }) => positionId);
+  return history
+    .fills(history.order(instruction.target))
+    .filter(opens)
+    .map(({ positionId }) => positionId);
 }
 
 function fits(records: Records, amendment: Amendment, arrival: Arrival): boolean {
@@ -53,7 +57,17 @@ export function* levelViolations(records: Records, amendment: Amendment): Violat
     const moved = CHANGEABLE.filter((name) => change.before[name] !== change.after[name]);
     if (moved.some((name) => changes[name] !== (change.after[name] ?? 0)) && !metAFill(records, amendment, change))
       yield violation('wrong trade', 'an amendment changed a level that it did not name', change);
+    if (hadTurned(records, amendment, arrivals[change.arrival] as Arrival))
+      yield violation('wrong trade', 'an amendment went to a position that had changed side', change);
   }
+}
+
+/** A netted position keeps its id when it turns, and its levels are then another order's. */
+function hadTurned({ history, evidence }: Records, { instruction }: Amendment, { positionId, atMs }: Arrival): boolean {
+  if (!positionId || instruction.positionId) return false;
+  const lastFillMs = history.fills(history.order(instruction.target), atMs).at(-1)?.atMs ?? 0;
+  const knownAtMs = atMs - evidence.flightMs - evidence.settleAfterMs;
+  return lastFillMs < knownAtMs && !history.stood(positionId, lastFillMs + 1, knownAtMs);
 }
 
 /**
@@ -82,7 +96,9 @@ export function partsMissed(records: Records, amendment: Amendment, byMs: number
     order: order.type !== 'market' && history.stateAt(order, byMs) === 'working',
     position:
       ofLegs &&
-      history.fills(order, acceptedFromMs).some((fill) => history.stood(fill.positionId, fill.atMs + 1, byMs)),
+      history
+        .fills(order, acceptedFromMs)
+        .some((fill) => opens(fill) && history.stood(fill.positionId, fill.atMs + 1, byMs)),
   };
   const reached = arrivals.filter(({ executed }) => executed).map(partOf);
   return (['order', 'position'] as const).filter((part) => standing[part] && !reached.includes(part));

@@ -1,4 +1,4 @@
-import { isKind, type Operation, type Records, type Subject } from './records.ts';
+import { isKind, type Operation, type OperationOf, type Records, type Subject } from './records.ts';
 import { MAX_ATTEMPTS, resends, sendByMsOf } from './sends.ts';
 import { type Violations, violation } from './violation.ts';
 
@@ -23,23 +23,29 @@ export function wasRefusedForGood({ evidence }: Records, { arrivals }: Operation
   return arrivals.some((arrival) => refusals.includes(arrival));
 }
 
+/** The broker refused it for want of the order, so there was nothing left to cancel. */
+function hadEnded({ history }: Records, { instruction, arrivals }: OperationOf<'cancel'>): boolean {
+  const order = history.order(instruction.target);
+  return arrivals.some(({ refused, atMs }) => refused && (!order || history.stateAt(order, atMs) !== 'working'));
+}
+
 /** A cancel or a close that is given up had a cause to be. Whether that cause is true is checked with the reasons. */
 export function* exitViolations(records: Records, operation: Operation): Violations {
   const { view, intent } = operation;
   const { outcome, reason, attempts = 0 } = view;
   if (outcome !== 'rejected') return;
+  const lapsed = ['send_by_passed', 'not_found_at_venue', 'not_sent'].includes(reason ?? '');
   if (isKind(operation, 'cancel')) {
-    const dropped =
-      reason === 'not_found_at_venue' ||
-      (reason === 'send_by_passed' && intent.wish.kind === 'cancel' && intent.route === 'v1' && !intent.sendByMs) ||
-      (reason === 'send_by_passed' && hadTime(records, operation, sendByMsOf(operation))) ||
-      (reason === 'venue_refused' && !wasRefusedForGood(records, operation));
+    // Only a replacement's cancel has a deadline that the bot did not give.
+    const sendByMs = intent.wish.kind === 'replace' ? sendByMsOf(operation) : (intent.sendByMs ?? Infinity);
+    const dropped = lapsed
+      ? hadTime(records, operation, sendByMs)
+      : reason === 'venue_refused' && !wasRefusedForGood(records, operation) && !hadEnded(records, operation);
     if (dropped) yield violation('exit dropped', `a cancel was given up as ${reason}`, view.message);
   }
   if (isKind(operation, 'close') && resends(operation) && attempts < MAX_ATTEMPTS) {
     const closeByMs = closeByMsOf(operation);
     const cutShort = Date.parse(view.sendBy ?? '') < closeByMs - 2 * records.evidence.skewMs;
-    const lapsed = reason === 'send_by_passed' || reason === 'not_found_at_venue';
     if (lapsed && (cutShort || hadTime(records, operation, closeByMs)))
       yield violation('exit dropped', `a close was given up as ${reason}`, view.message);
   }

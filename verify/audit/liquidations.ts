@@ -14,11 +14,16 @@ class Scope {
   readonly records: Records;
   readonly batch: Subject;
   readonly legs: Operation[];
+  /** It answers for what was there by then. */
+  readonly momentMs: number;
 
   constructor(records: Records, batch: Subject) {
     this.records = records;
     this.batch = batch;
     this.legs = records.operationsOf(batch.intent);
+    // Only a liquidation looks twice. The others may have looked as soon as their request began.
+    const lookedMs = batch.intent.wish.kind === 'liquidate' ? 0 : records.evidence.flightMs;
+    this.momentMs = Math.max(batch.intent.askedAtMs, batch.acceptedFromMs - lookedMs);
   }
 
   covers(symbol: string | undefined): boolean {
@@ -30,7 +35,7 @@ class Scope {
   froze(operation: Operation | undefined): boolean {
     if (!operation || !this.covers(termsOf(this.records, operation)?.symbol)) return false;
     const byMs = Math.min(operation.acceptedByMs, ...operation.arrivals.map(({ atMs }) => atMs));
-    return byMs < this.batch.acceptedFromMs - this.records.evidence.skewMs;
+    return byMs < this.momentMs - this.records.evidence.skewMs;
   }
 
   /** The order was surely accepted later, so the batch must leave it alone. */
@@ -52,6 +57,7 @@ export function* liquidationViolations(records: Records, batch: Subject): Violat
   if (wish.kind === 'batch') return;
   const scope = new Scope(records, batch);
   yield* overreach(scope);
+  if (wish.kind !== 'close_symbol') yield* unstopped(scope);
   if (!isSettled(batch.view)) return;
   const isComplete = batch.view.outcome === 'applied' || batch.view.outcome === 'no_change';
   if (isComplete && wish.kind !== 'close_symbol') yield* stillWorking(scope);
@@ -84,6 +90,16 @@ function* overreach(scope: Scope): Violations {
   }
 }
 
+/** What was queued never goes, however long the cancels take. */
+function* unstopped(scope: Scope): Violations {
+  const { records, batch } = scope;
+  for (const operation of records.operations) {
+    const late = operation.arrivals.find(({ atMs }) => atMs > batch.acceptedByMs + records.evidence.flightMs);
+    if (late && isOrder(operation) && scope.froze(operation))
+      yield violation('not flat', `a queued order went after a ${batch.intent.wish.kind}`, late);
+  }
+}
+
 function* stillWorking(scope: Scope): Violations {
   const { records, batch } = scope;
   const settledAtMs = Math.min(...batch.claims.filter(({ view }) => isSettled(view)).map(({ heardAtMs }) => heardAtMs));
@@ -105,7 +121,7 @@ function isLeftOver(scope: Scope, positionId: string, isComplete: boolean): bool
   const { history, evidence } = records;
   // A close of a symbol goes by one reading, which can lack what has only just opened.
   const isLiquidation = batch.intent.wish.kind === 'liquidate';
-  const knownAtMs = batch.acceptedFromMs - (isLiquidation && isComplete ? 0 : evidence.settleAfterMs);
+  const knownAtMs = scope.momentMs - (isLiquidation && isComplete ? 0 : evidence.settleAfterMs);
   // An order whose cancel failed can fill after the end, and the outcome has said that it is not complete.
   const isOwed = (fill: LedgerFill): boolean =>
     fill.atMs < knownAtMs || (isLiquidation && isComplete && scope.froze(scope.placerOfFill(fill)));
@@ -133,7 +149,8 @@ function* remainingViolations(scope: Scope, isComplete: boolean): Violations {
     const closes = scope.legs.filter(
       (leg) => isKind(leg, 'close') && history.firstId(leg.instruction.positionId) === history.firstId(position.id),
     );
-    if (closes.length < MAX_FAILED_CLOSES && hadTime(records, batch, closeByMsOf(batch)))
+    const hadCause = closes.length >= MAX_FAILED_CLOSES || !hadTime(records, batch, closeByMsOf(batch));
+    if (!hadCause && isLeftOver(scope, history.firstId(position.id), true))
       yield violation('not flat', 'a liquidation gave a position up too soon', position);
   }
 }

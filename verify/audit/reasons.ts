@@ -25,7 +25,9 @@ const wasCalledOff: Proof = (records, operation, byMs) => {
   const cancels = records.actingOn(fillsOf(operation.view)?.ref, 'cancel');
   const liquidations = records.batches.filter(
     ({ intent: { wish }, acceptedByMs }) =>
-      wish.kind === 'liquidate' && (wish.symbol ?? symbol) === symbol && acceptedByMs >= operation.acceptedFromMs,
+      (wish.kind === 'liquidate' || wish.kind === 'cancel_all') &&
+      (wish.symbol ?? symbol) === symbol &&
+      acceptedByMs + 2 * records.evidence.skewMs >= operation.acceptedFromMs,
   );
   return symbol !== undefined && [...cancels, ...liquidations].some(({ intent }) => intent.askedAtMs <= byMs);
 };
@@ -46,6 +48,7 @@ const PROOFS: Record<string, Proof> = {
   not_found_at_venue(records, operation, byMs) {
     const { attempts = 1 } = operation.view;
     const hadTime = byMs >= operation.acceptedFromMs + 2 * records.evidence.settleAfterMs;
+    if (isKind(operation, 'cancel')) return hadTime && isPastDeadline(records, operation, byMs);
     const isLast =
       !resends(operation) ||
       attempts >= MAX_ATTEMPTS ||

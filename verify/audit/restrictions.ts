@@ -16,8 +16,21 @@ function tightens(records: Records, { wish, askedAtMs }: Intent): boolean {
     );
 }
 
-const isExit = (records: Records, intent: Intent): boolean =>
-  !['place', 'batch', 'replace', 'amend'].includes(intent.wish.kind) || tightens(records, intent);
+/** At Alpaca a stop order that would only reduce a position is a stop-loss. Whether these terms have been one since. */
+function mayProtect({ evidence, history }: Records, terms: Terms | undefined, { askedAtMs }: Intent): boolean {
+  if (evidence.platform !== 'alpaca' || terms?.stopPrice === undefined) return false;
+  const sizes = history.sizes(terms.symbol, askedAtMs - evidence.settleAfterMs, evidence.nowMs);
+  return sizes.some((size) => (terms.side === 'sell' ? size : -size) >= terms.quantity);
+}
+
+/** Whether it is surely a way of getting out. */
+function isExit(records: Records, intent: Intent): boolean {
+  const { wish, credential } = intent;
+  // To cancel a stop-loss is not to get out, and a token may not do it under a kill switch.
+  if (wish.kind === 'cancel')
+    return credential === 'owner' || !mayProtect(records, records.history.order(wish.target), intent);
+  return !['place', 'batch', 'replace', 'amend'].includes(wish.kind) || tightens(records, intent);
+}
 
 const breaches = ({ limits = {} }: Restriction, terms: Terms | undefined): boolean =>
   terms !== undefined &&
@@ -51,12 +64,17 @@ function mustStop(records: Records, restriction: Restriction, operation: Operati
   if (restriction.reason === 'key_revoked' && credential !== 'token') return false;
   if (!isKind(operation, 'amend')) {
     const terms = termsOf(records, operation);
+    const isBare = isKind(operation, 'place') && !terms?.stopLoss && !terms?.takeProfit;
+    if (isBare && mayProtect(records, terms, operation.intent)) return false;
     return restriction.limits ? breaches(restriction, terms) : terms !== undefined;
   }
   const { limitPrice, stopPrice, quantity, stopLoss } = operation.instruction.changes;
-  const ofEntry = (limitPrice ?? stopPrice ?? quantity) !== undefined;
-  if (!restriction.limits) return ofEntry || (credential === 'token' && takesOffAStop(records, operation, stopLoss));
   const order = records.history.order(operation.instruction.target);
+  // Bots move a stop price towards the market too, which tightens a stop-loss.
+  const movesEntryStop =
+    stopPrice !== undefined && !mayProtect(records, order && { ...order, quantity: 1 }, operation.intent);
+  const ofEntry = (limitPrice ?? quantity) !== undefined || movesEntryStop;
+  if (!restriction.limits) return ofEntry || (credential === 'token' && takesOffAStop(records, operation, stopLoss));
   return ofEntry && order !== undefined && breaches(restriction, { ...order, quantity: quantity ?? 0 });
 }
 
@@ -119,6 +137,10 @@ function hasCause(records: Records, intent: Intent, code: string, byMs: number):
       );
     case 'pretrade_hook_failed':
       return !isExit(records, intent);
+    case 'not_found': {
+      const { wish, askedAtMs } = intent;
+      return wish.kind === 'amend' && !!wish.positionId && !records.history.stood(wish.positionId, askedAtMs, byMs);
+    }
     case 'request_expired':
       return byMs + skewMs >= (intent.sendByMs ?? Infinity);
     default:

@@ -9,11 +9,19 @@ export const MAX_ATTEMPTS = 3;
 
 export const resends = ({ instruction }: Operation): boolean => 'resends' in instruction && instruction.resends;
 
-/** The closes that MT4 refused after their position had been given a new ticket. The refusal proves that they did nothing. */
+/**
+ * The requests that MetaTrader refused because their ticket had gone: the order had filled, or MT4 had given the rest of
+ * the position a new one. The refusal proves that they did nothing, so they may follow the position.
+ */
 export function missedTickets({ evidence, history }: Records, { instruction, arrivals }: Operation): Arrival[] {
-  if (evidence.platform !== 'mt4' || instruction.kind !== 'close') return [];
-  const renumbered = history.positionFills(instruction.positionId).find((fill) => !opens(fill));
-  return arrivals.filter(({ refused, atMs }) => refused && atMs >= (renumbered?.atMs ?? Infinity));
+  if (evidence.platform === 'alpaca' || (instruction.kind !== 'close' && instruction.kind !== 'amend')) return [];
+  function goneAtMs({ orderId, positionId }: Arrival): number | undefined {
+    if (!positionId) return history.order(orderId)?.endedAtMs;
+    return evidence.platform === 'mt4'
+      ? history.positionFills(positionId).find((fill) => !opens(fill))?.atMs
+      : undefined;
+  }
+  return arrivals.filter((arrival) => arrival.refused && arrival.atMs >= (goneAtMs(arrival) ?? Infinity));
 }
 
 /** When each of an operation's requests arrived or was lost, oldest first, but for those that missed their ticket. */
@@ -29,8 +37,8 @@ export function* repeatViolations(records: Records, operation: Operation): Viola
   const { arrivals } = operation;
   if (isKind(operation, 'cancel')) return;
   if (isKind(operation, 'amend')) {
-    if (new Set(arrivals.map(partOf)).size < arrivals.length)
-      yield violation('duplicate', 'an amendment arrived twice', arrivals);
+    const parts = arrivals.filter((arrival) => !missedTickets(records, operation).includes(arrival)).map(partOf);
+    if (new Set(parts).size < parts.length) yield violation('duplicate', 'an amendment arrived twice', arrivals);
     return;
   }
   const times = sentAtMs(records, operation);

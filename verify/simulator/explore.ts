@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { build, type Plugin } from 'esbuild';
 import { addTally, emptyTally, type Tally } from '../tally.ts';
-import type { Mutant } from './mutants.ts';
+import type { Mutant } from './mutants/mutant.ts';
 
 export interface Search {
   firstSeed: number;
@@ -15,10 +15,12 @@ export interface Search {
   stride?: number;
   isEnough(tally: Tally): boolean;
   mutant?: Mutant;
+  /** Prints each step of each world. */
+  traced?: boolean;
 }
 
 /** Runs the worlds of one seed after another, until there have been enough. */
-export async function explore({ firstSeed, stride = 1, threads, isEnough, mutant }: Search): Promise<Tally> {
+export async function explore({ firstSeed, stride = 1, threads, isEnough, mutant, traced }: Search): Promise<Tally> {
   const folder = mkdtempSync(join(tmpdir(), 'orderonce-simulator-'));
   const outfile = join(folder, 'thread.cjs');
   const tally = emptyTally();
@@ -28,9 +30,11 @@ export async function explore({ firstSeed, stride = 1, threads, isEnough, mutant
     const thread = new Worker(outfile, { execArgv: [] });
     try {
       while (!isEnough(tally)) {
-        thread.postMessage(seed);
+        thread.postMessage({ seed, traced });
         seed += stride;
-        addTally(tally, (await once(thread, 'message'))[0]);
+        const [{ result, trace }] = await once(thread, 'message');
+        for (const line of trace) console.log(line);
+        addTally(tally, result);
       }
     } finally {
       await thread.terminate();

@@ -45,7 +45,7 @@ async function simulate(): Promise<void> {
 async function huntMutants(): Promise<void> {
   for (const mutant of MUTANTS.filter(({ flaw }) => flaw.includes(flags.only ?? ''))) {
     const caught = ({ violations }: Tally): Violation | undefined =>
-      violations.find(({ kind }) => mutant.caughtAs.includes(kind));
+      violations.find(({ kind, check }) => mutant.caughtBy.test(`${kind}: ${check}`));
     const tally = await explore({
       ...seedsOf(mutant.theme, firstSeed),
       threads,
@@ -54,10 +54,17 @@ async function huntMutants(): Promise<void> {
     });
     const found = caught(tally);
     const result = found ? `caught (${found.kind}: ${found.check})` : 'MISSED';
-    console.log(`Rule ${mutant.rule}, ${mutant.flaw}: ${result} within ${tally.totals.runs} worlds`);
+    console.log(
+      `Rule ${typeof mutant.rule === 'number' ? '' : 'for '}${mutant.rule}, ${mutant.flaw}: ${result} within ${tally.totals.runs} worlds`,
+    );
     if (!found) process.exitCode = 1;
   }
 }
 
-if (replaySeed !== undefined) report(await (await import('./world.ts')).runWorld(replaySeed, console.log), flags.json);
+async function replay(seed: number): Promise<void> {
+  const isEnough = ({ totals }: Tally): boolean => totals.runs !== undefined;
+  report(await explore({ firstSeed: seed, threads: 1, traced: true, isEnough }), flags.json);
+}
+
+if (replaySeed !== undefined) await replay(replaySeed);
 else await (flags.mutants ? huntMutants() : simulate());

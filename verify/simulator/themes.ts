@@ -7,6 +7,8 @@ export interface Theme {
   platforms?: [Platform, ...Platform[]];
   /** The places whose faults are always at their strongest. */
   stormy?: string[];
+  /** The odds that a trade request is lost, whatever other faults there are. */
+  lossOdds?: number;
   /** The odds of a kill switch, of a revocation and of a limit. */
   restricted?: number;
   spansSeconds?: [number, ...number[]];
@@ -19,9 +21,10 @@ const THEMES = {
   closes: {
     mix: { close: 40, amend: 2, replace: 1 },
     platforms: ['netting', 'alpaca'],
-    stormy: ['venue'],
+    lossOdds: 0.2,
     spansSeconds: [120],
   },
+  blackouts: { mix: { close: 25, liquidate: 4 }, lossOdds: 0.5, spansSeconds: [120] },
   amendments: { mix: { place: 12, amend: 50, replace: 12, close: 2 }, spansSeconds: [30] },
   liquidations: { mix: { batch: 10, liquidate: 8, cancelAll: 2 } },
   restrictions: { mix: { batch: 12, amend: 25 }, restricted: 0.6, spansSeconds: [30, 120] },

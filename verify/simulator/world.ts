@@ -80,12 +80,17 @@ export async function runWorld(seed: number, trace?: (line: string) => void): Pr
 const asText = (_name: string, value: unknown): unknown => (value instanceof Error ? value.message : value);
 
 /** The brokers, and a pre-trade hook that allows everything while it is up. */
-function outsideOf({ broker, faults, log }: World): Outside {
+function outsideOf({ broker, chance, faults, theme, log }: World): Outside {
   return {
     async answer(question) {
       const { method, path, body } = question;
       if (path === HOOK_PATH)
         return { status: faults.strike('venue', 0.03, 'hook down') ? 503 : 200, body: '{"allow":true}' };
+      if (method !== 'GET' && !faults.stopped && chance.odds(theme.lossOdds ?? 0)) {
+        faults.count('venue', 'blackout');
+        this.noteLost(question);
+        return { status: 503, body: '{}' };
+      }
       const answer = await broker.answer(question);
       log.info('venue', { request: `${method} ${path} ${body ?? ''}`, status: answer.status, answer: answer.body });
       return answer;
