@@ -1,9 +1,11 @@
 import { notFound, type Refusal, refuse } from '../core/refusal.ts';
 import type { Call } from '../idempotency/command.ts';
+import { stopMove } from '../model/amendment-effect.ts';
 import { publicId } from '../model/id.ts';
 import { type Amend, targetOrderId } from '../model/instruction.ts';
 import { currentTerms, isOrder } from '../model/operation.ts';
-import type { Terms } from '../model/terms.ts';
+import type { Report } from '../model/report.ts';
+import { type Terms, unlessZero } from '../model/terms.ts';
 import { readOperation } from '../operations/operation-store.ts';
 import { sightAtVenue } from '../routing/conduct/target.ts';
 import type { Job } from '../routing/job.ts';
@@ -19,12 +21,20 @@ export async function termsBefore(job: Job, { target }: Amend, fresh: boolean): 
     const order = await readOperation(job.context, target.orderId);
     if (!isOrder(order)) return notFound('order');
     const sighting = fresh && order.report ? await lookUpOne(job, { ...wantedFor(order), withLegs: true }) : undefined;
-    return currentTerms(sighting?.kind === 'found' ? { ...order, report: sighting.report } : order);
+    const report = sighting?.kind === 'found' ? sighting.report : order.report;
+    return withTighterStop(currentTerms({ ...order, report }), report);
   }
   const sighting = await sightAtVenue(job, target, job.context.clock.nowMs());
   if (sighting.kind === 'failed')
     return refuse('venue_unreachable', `The order could not be read, to check it. ${sighting.message}`);
-  return (sighting.kind === 'found' && sighting.report.terms) || notFound('working order or open position');
+  const report = sighting.kind === 'found' ? sighting.report : undefined;
+  return report?.terms ? withTighterStop(report.terms, report) : notFound('working order or open position');
+}
+
+/** The filled part of an order may have a stop-loss of its own. An amendment sets both, so the tighter one counts. */
+function withTighterStop(terms: Partial<Terms>, report: Report | undefined): Partial<Terms> {
+  const stopLoss = unlessZero(report?.positionLevels?.stopLoss);
+  return stopMove(terms.side, unlessZero(terms.stopLoss), stopLoss) === 'tightened' ? { ...terms, stopLoss } : terms;
 }
 
 /** What a pre-trade hook is shown. */

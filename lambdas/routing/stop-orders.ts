@@ -13,7 +13,7 @@ import type { Job } from './job.ts';
 
 /** At a venue such as Alpaca a stop-loss is an order of its own, which is placed, moved and canceled like any other. */
 
-const hasStopOrders = ({ context, account }: Job): boolean => !venueOf(context, account).closesWithOpenOrders;
+const hasStopOrders = ({ context, account }: Job): boolean => venueOf(context, account).stopLossIsOrder === true;
 
 const NO = { kind: 'read', value: false } as const;
 

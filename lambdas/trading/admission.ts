@@ -53,7 +53,7 @@ export async function readScene(
     readAccountFor(context, caller, accountId),
     readOrganisation(context, caller.orgId),
     readCredential(context, caller.orgId, caller.credentialId),
-    named ? readClientOrderId(context, accountId, clientOrderId) : undefined,
+    named ? readClientOrderId(context, accountId, clientOrderId, caller.orgId) : undefined,
     intent.allowDuplicate || !instruction ? [] : readUnresolved(context, accountId, instruction),
   ]);
   const { limits: keyLimits, access: keyAccess } = credential?.grant ?? {};

@@ -103,19 +103,33 @@ describe('under the kill switch', () => {
     expect(broker.ledger().arrivals).toHaveLength(3);
   });
 
-  test('ORDER_MODIFY tightens a stop-loss if it restates the price, and not if it moves it', async () => {
-    const { broker, placed, bot, undeploy } = await guardedDesk();
-    const [{ venueOrderId }, agent] = [await placed({ ...RESTING, stopLoss: 1 }), await bot()];
+  test.for(VENUES)(
+    '%s: ORDER_MODIFY tightens a stop-loss if it restates the price, and not if it moves it',
+    async (venue) => {
+      const { broker, placed, bot, undeploy } = await guardedDesk(venue);
+      const [{ venueOrderId }, agent] = [await placed({ ...RESTING, stopLoss: 1 }), await bot()];
+      await undeploy();
+      const answers = [
+        await modifyOrder(agent, venueOrderId, { openPrice: 1.05, stopLoss: 1.01 }),
+        await modifyOrder(agent, venueOrderId, { openPrice: 1.06, stopLoss: 1.02 }),
+        await modifyOrder(agent, venueOrderId, { openPrice: 1.05, openPriceUnits: 'RELATIVE_PRICE', stopLoss: 1.02 }),
+      ];
+      expect([answers.map(verdictOf), broker.ledger().orders]).toMatchObject([
+        ['applied', 'account_undeployed', venue === 'alpaca' ? 'validation_failed' : 'account_undeployed'],
+        [{ limitPrice: 1.05, stopLoss: 1.01 }],
+      ]);
+    },
+  );
+
+  test("a part-filled order's stop-loss cannot be used to widen that of its position", async () => {
+    const { broker, placed, bot, undeploy, settled, stopLoss } = await guardedDesk();
+    broker.fillPart(4);
+    const [order, agent] = [await placed({ ...RESTING, limitPrice: 1.09, stopLoss: 1 }), await bot()];
     await undeploy();
-    const answers = [
-      await modifyOrder(agent, venueOrderId, { openPrice: 1.05, stopLoss: 1.01 }),
-      await modifyOrder(agent, venueOrderId, { openPrice: 1.06, stopLoss: 1.02 }),
-      await modifyOrder(agent, venueOrderId, { openPrice: 1.05, openPriceUnits: 'RELATIVE_PRICE', stopLoss: 1.02 }),
-    ];
-    expect([answers.map(verdictOf), broker.ledger().orders]).toMatchObject([
-      ['applied', 'account_undeployed', 'account_undeployed'],
-      [{ limitPrice: 1.05, stopLoss: 1.01 }],
-    ]);
+    const queued = await agent.amend(order, { stopLoss: 1.01 }, LATER);
+    broker.actOutside({ actionType: 'POSITION_MODIFY', positionId: broker.ledger().positions[0].id, stopLoss: 1.05 });
+    expect(await settled(queued)).toEqual(['account_undeployed']);
+    expect([verdictOf(await agent.amend(order, { stopLoss: 1.01 })), stopLoss()]).toEqual(['forbidden', 1.05]);
   });
 
   test("a stop-loss is judged by the venue's level when it is about to go", async () => {

@@ -88,17 +88,6 @@ export const ACCOUNT_READS = [
   reading(`GET ${ACCOUNT_PATH}`, metaApiView),
 ];
 
-/** The way in to the paper venue's controls. This token cannot trade. */
-export const paperAccessRoute = plainRoute(`GET ${V1_PATH}/paper`, async (request) => {
-  const [account, { paper }] = [await namedAccount(request), request.context];
-  if (account?.venue.type !== 'paper' || !paper) return notFound('paper account');
-  const { accountId } = account.venue;
-  return json(200, {
-    url: `${paper.url}/control/${accountId}`,
-    token: (await paper.keyring()).hash('paper-control', accountId),
-  });
-});
-
 function creating({ event, caller, context }: Authenticated): Wish<Account> {
   const body = validate(newAccountBody(context), readBody(event));
   const { venue, provisioningProfileId: profileId } = body;
