@@ -123,11 +123,17 @@ test('a void holds on an account that is registered afterwards', async () => {
   expect([(await late.place(named('signal', BUY))).body.code, sends(late)]).toEqual([VOIDED, 0]);
 });
 
-test("a sandbox key's void leaves a broker's account alone", async () => {
+test("a sandbox key's void holds on paper accounts, and leaves a broker's account alone", async () => {
   const { stack, desk, burn } = await scene();
   const sandbox = stack.client((await stack.post('/v1/sandbox/keys', {})).body.key);
   expect((await burn({ key: 'signal' }, sandbox)).voided).toBe(true);
   expect((await desk.place(named('signal', BUY), { key: 'signal' })).status).toBe(201);
+
+  const orgId = (await stack.get('/v1/organisation')).body.id;
+  const account = await stack.context.table.get(layout.account(orgId, desk.id));
+  const item = { ...account, id: 'acc_000000000000', venue: { ...account.venue, type: 'paper' } };
+  await stack.context.table.write({ action: 'put', key: layout.account(orgId, item.id), item });
+  expect((await sandbox.on(item.id).place(named('signal', BUY))).body.code).toBe(VOIDED);
 });
 
 test("a key's void for its own account outlasts another account's use of that key", async () => {
