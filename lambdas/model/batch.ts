@@ -30,6 +30,8 @@ export interface Liquidation {
   /** Every symbol, when absent. */
   symbols?: string[];
   closeByMs: number;
+  /** The caller's own `sendBy`. Without one, a cancel has no deadline. */
+  cancelByMs?: number;
   /** What each of its closes carries. */
   clientOrderId?: string;
   announces?: boolean;

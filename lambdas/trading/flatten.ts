@@ -78,7 +78,13 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
       const meant = legs.length === 0 && symbol !== undefined ? withSuffix(symbol, found.held) : undefined;
       if (meant) return refuseField('symbol', `matches nothing on this account, which has ${meant}; use that name`);
 
-      const liquidation = { symbols, closeByMs, clientOrderId, announces: acceptance.announces(accountId) };
+      const liquidation = {
+        symbols,
+        closeByMs,
+        cancelByMs: sendByMs,
+        clientOrderId,
+        announces: acceptance.announces(accountId),
+      };
       const about = { kind, accountIds: [accountId], shortfall: found.shortfall };
       const plan = acceptBatch(
         context,

@@ -86,7 +86,7 @@ function addLegs(
   { overlooked, tickets }: Survey,
   closes: NewClose[],
 ): { added: LegEntry[]; plan: PlanEntry[] } {
-  const { added = [], closeByMs, clientOrderId, announces } = batch.liquidation as Liquidation;
+  const { added = [], closeByMs, cancelByMs, clientOrderId, announces } = batch.liquidation as Liquidation;
   const venue = venueOf(context, account);
   /** The first close may have been refused because of any order in its symbol, so this one waits for them all. */
   const cancelsIn = (symbol: string): number[] =>
@@ -94,7 +94,7 @@ function addLegs(
 
   const wanted = [
     ...overlooked.map(({ id }) => ({
-      leg: { instruction: { kind: 'cancel', target: { orderId: id } } } as const,
+      leg: { instruction: { kind: 'cancel', target: { orderId: id } }, sendByMs: cancelByMs } as const,
       place: {},
     })),
     ...closes.map((close) => {
