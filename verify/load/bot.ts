@@ -30,7 +30,7 @@ export async function pursue(habits: Habits, accountId: string, errand: Errand, 
   const request = (members: object): Question => ({
     method: errand.method ?? 'POST',
     path: errand.path,
-    headers: { ...headers, prefer: chance.pick(['', '', '', '', 'respond-async', 'wait=3']) },
+    headers: { ...headers, prefer: chance.pick(['', '', '', '', '', 'respond-async', 'respond-async', 'wait=3']) },
     body: JSON.stringify({ ...body, ...members, ...(keyField && { [keyField]: intent.key }) }),
   });
 
@@ -61,7 +61,7 @@ export async function pursue(habits: Habits, accountId: string, errand: Errand, 
       await hear('void', { method: 'POST', path: '/v1/idempotency-keys/void', body: JSON.stringify(name) });
     }
     if (!chance.odds(isFinal(heard) ? 0.1 : loyalty)) return;
-    await clock.sleep(chance.between(0, Math.min(habits.pauseMs, 500 * 2 ** tries)));
+    await clock.sleep(chance.between(0, Math.min(habits.pauseMs, 500 * 3 ** tries)));
   }
 }
 

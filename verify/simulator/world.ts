@@ -60,7 +60,7 @@ export async function runWorld(seed: number, trace?: (line: string) => void): Pr
     const floor = await openFloor(world);
     // Some kinds of fault are left out of each world, as one kind often hides what another would show.
     for (const place of PLACES)
-      intensities.set(place, theme.stormy?.includes(place) ? STORM : chance.pick([0, 0.3, 1, STORM]));
+      intensities.set(place, theme.stormy?.includes(place) ? STORM : chance.pick([0, 0, 0.3, 1, STORM]));
     await trade(world, floor);
     faults.stop();
     broker.blindUntilMs = 0;
@@ -125,13 +125,13 @@ async function openFloor(world: World): Promise<Floor> {
     return answer;
   };
 
-  const patience = { trustKeyForMs: KEY_RETENTION_MS / 2, pauseMs: MINUTE_MS, maxTries: 10 };
+  const patience = { trustKeyForMs: KEY_RETENTION_MS / 2, pauseMs: MINUTE_MS, maxTries: 6 };
   const floor = new Floor({ clock, chance, ask: clientLink(world, direct), ...patience }, broker, direct);
   for (let count = chance.pick([1, 1, 2]); count > 0; count--) {
     const setup = {
       platform: chance.pick(theme.platforms ?? PLATFORMS),
       cacheLagMs: chance.pick([0, MAX_CACHE_LAG_MS]),
-      requestsPerMinute: chance.pick([undefined, undefined, undefined, 200, 100]),
+      requestsPerMinute: chance.odds(0.2) ? chance.pick([200, 100]) : undefined,
     };
     await floor.openAccount(`https://${HOST}`, setup, { timeoutMs: chance.pick([1_000, 8_000]) });
   }
