@@ -45,11 +45,16 @@ function leftNoTrace(records: Records, amendment: Amendment): boolean {
   return orderEnded || positionMoved || overtaken;
 }
 
-/** MT4 keeps no ref on a close, so if the position has been closed since, nothing shows by whom. */
+/** How far behind a broker's clock can be, so that an earlier deal may seem to be a later request's. */
+const BROKER_DRIFT_MS = 5 * 60_000;
+
+/** MT4 keeps no ref on a close, so if the position shows a close of this size, nothing shows whose it was. */
 function hasShrunk({ history, evidence }: Records, { instruction, acceptedFromMs }: OperationOf<'close'>): boolean {
+  const sinceMs = acceptedFromMs - BROKER_DRIFT_MS - evidence.skewMs;
   return history
     .positionFills(instruction.positionId)
-    .some((fill) => !opens(fill) && fill.cause === 'order' && fill.atMs >= acceptedFromMs - 2 * evidence.skewMs);
+    .filter((fill) => !opens(fill) && fill.cause === 'order' && fill.atMs >= sinceMs)
+    .some(({ quantity, positionAfter }) => quantity === instruction.quantity || positionAfter === 0);
 }
 
 /** The broker shows an order with no ref that could be this one. */

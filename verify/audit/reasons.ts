@@ -91,9 +91,10 @@ const PROOFS: Record<string, Proof> = {
       .actingOn(targetOf(operation), 'amend')
       .some((other) => other !== operation && other.arrivals.some(({ executed }) => executed)),
 
+  // Either half of a replacement ends so when the other has failed.
   cancel_failed: (records, operation) =>
-    isKind(operation, 'replace') &&
-    records.operationsOf(operation.intent).some(({ view }) => view.kind === 'cancel' && view.outcome !== 'applied'),
+    operation.intent.wish.kind === 'replace' &&
+    records.operationsOf(operation.intent).some((other) => other !== operation && other.view.outcome !== 'applied'),
 
   position_changed: ({ history, evidence }, { instruction, acceptedFromMs }, byMs) =>
     instruction.kind === 'close' && !history.stood(instruction.positionId, acceptedFromMs - 2 * evidence.skewMs, byMs),
