@@ -25,14 +25,14 @@ export async function readClientOrderId(
   context: Context,
   accountId: string,
   clientOrderId: string,
-  orgId?: string,
+  orgId: string,
 ): Promise<Id | undefined> {
   const [name, shard] = await Promise.all([
     context.table.get<Name>(layout.clientOrderId(accountId, clientOrderId, 'order')),
-    orgId === undefined ? undefined : readNameShard(context, orgId, accountId, clientOrderId),
+    readNameShard(context, orgId, accountId, clientOrderId),
   ]);
   if (name) return parsePublicId('op', name.pointer) ?? VOIDED;
-  return shard && (await isVoidedOn(context, shard.record, shard.orgId, accountId)) ? VOIDED : undefined;
+  return (await isVoidedOn(context, shard.record, orgId, accountId)) ? VOIDED : undefined;
 }
 
 /** A lost race is a void of the name, or its first use in the shard. */

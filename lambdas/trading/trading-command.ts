@@ -14,7 +14,7 @@ import type { Close } from '../model/instruction.ts';
 import { isInFlight, isOrder, keyExpiresAtMs, type Operation } from '../model/operation.ts';
 import { readLegs, requireBatch } from '../operations/batch-store.ts';
 import { readOperation, requireOperation } from '../operations/operation-store.ts';
-import { nameWrites, readVoids, type Voids, voidedLegObjection, voidObjection } from './void-guard.ts';
+import { nameWrites, readVoids, type Voids, voidObjection } from './void-guard.ts';
 
 export interface TradingCall extends Call {
   key: ScopedKey;
@@ -95,10 +95,8 @@ export function tradingCommand<State extends object>(
         hooksFor(state.organisation.webhooks, accountId).length > 0 || undefined;
       const plan = await steps.plan(state, { call, keyHash: hash, announces });
       if (plan.kind === 'refused') return plan;
-      // Only the plan says which accounts and names a batch has.
-      const objection =
-        (await voidObjection(context, call, state.voids, accountIdsOf(plan.value))) ??
-        (await voidedLegObjection(context, plan.value));
+      // Only the plan says which accounts a batch has.
+      const objection = await voidObjection(context, call, state.voids, accountIdsOf(plan.value));
       if (objection) return objection;
       plan.writes.push(...nameWrites(call, state.voids, key, plan.pointer));
       if (!isBatch(plan.value)) context.recentKeys.add(hash, plan.value.id);

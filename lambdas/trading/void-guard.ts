@@ -2,8 +2,6 @@ import type { Context } from '../core/context.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { FreeKey } from '../idempotency/command.ts';
 import { KEY_VOIDED } from '../idempotency/run-once.ts';
-import { isBatch, type Trade } from '../model/batch.ts';
-import { accountIdOf } from '../model/id.ts';
 import { otherUseWrite } from '../operations/client-order-id.ts';
 import {
   isVoidedOn,
@@ -45,25 +43,6 @@ export async function voidObjection(
   return (await voidedOn(ofName?.record)).includes(true)
     ? refuse('idempotency_key_voided', 'This clientOrderId was voided.')
     : undefined;
-}
-
-/** A void that comes later than this stops its leg alone, when the leg is created. */
-export async function voidedLegObjection(context: Context, trade: Trade): Promise<Refusal | undefined> {
-  if (!isBatch(trade) || trade.batch.kind !== 'orders') return undefined;
-  const voided = await Promise.all(
-    trade.legs.map(async ({ id, orgId, clientOrderId }) => {
-      if (clientOrderId === undefined) return false;
-      const { record } = await readNameShard(context, orgId, accountIdOf(id), clientOrderId);
-      return isVoidedOn(context, record, orgId, accountIdOf(id));
-    }),
-  );
-  const leg = trade.legs[voided.indexOf(true)];
-  return (
-    leg &&
-    refuse('idempotency_key_voided', `The clientOrderId "${leg.clientOrderId}" was voided.`, {
-      accountId: accountIdOf(leg.id),
-    })
-  );
 }
 
 export function nameWrites({ name }: TradingCall, { ofKey, ofName }: Voids, key: FreeKey, pointer: string): Write[] {
