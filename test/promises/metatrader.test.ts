@@ -100,13 +100,13 @@ describe('a row with no ref of ours', () => {
   test.for([
     ['hedging', BUY, undefined],
     ['hedging', RESTING, { clientId: 'oo_' }],
-    ['netting', BUY, {}],
+    ['netting', { ...BUY, ifLost: 'resend' }, {}],
     ['mt4', BUY, undefined],
   ])('keeps unknown the order that it could be: %s %j', async ([platform, body, shown]) => {
     const desk = await open({ platform });
     desk.broker.garbleNext(shown);
     desk.lose('reply');
-    expect((await desk.after(10 * MINUTE, await desk.place({ ...body, ifLost: 'resend' }))).outcome).toBe('unknown');
+    expect((await desk.after(10 * MINUTE, await desk.place(body))).outcome).toBe('unknown');
     expect(desk.broker.ledger().orders).toHaveLength(1);
   });
 
