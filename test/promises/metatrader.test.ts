@@ -280,6 +280,17 @@ describe('on a netting account', () => {
     expect(desk.broker.ledger().positions).toMatchObject([{ side: 'buy', stopLoss: 1.03 }]);
   });
 
+  test('a lost close is sent again though one order has both closed and opened the position', async () => {
+    const desk = await open({ platform: 'netting' });
+    const { positionId } = await desk.placed(BUY);
+    desk.broker.fillPart(2);
+    await desk.place(SELL);
+    desk.broker.movePrice('1.08');
+    desk.lose('request');
+    expect((await desk.after(5 * MINUTE, await desk.close(positionId))).outcome).toBe('applied');
+    expect(desk.broker.ledger().positions).toEqual([]);
+  });
+
   test("a sell that only shrinks a long cannot touch the long's stop", async () => {
     const desk = await open({ platform: 'netting', cacheLagMs: 20 * SECOND });
     await desk.place({ ...BUY, stopLoss: '1.01' });
@@ -339,6 +350,14 @@ describe('an MT4 position that is closed in parts', () => {
     const { outcome } = await desk.after(5 * MINUTE, await desk.close(order.positionId, { quantity: '0.4' }));
     expect([outcome, desk.broker.ledger().positions]).toMatchObject(['applied', [{ quantity: 0.2 }]]);
   });
+});
+
+test('a close that has filled in part is not taken for whole while its record is missing', async () => {
+  const desk = await open();
+  const { positionId } = await desk.placed(BUY);
+  desk.broker.fillPart(0.4);
+  desk.link.intercept = async ({ path, response }) => /orders/.test(path) && response.end('[]');
+  expect((await desk.after(MINUTE, await desk.close(positionId))).outcome).toBe('partial');
 });
 
 test('a cancel is repeated when the refusal is one that passes', async () => {

@@ -26,7 +26,7 @@ export function judge(
     : { own: evidence, duplicates: undefined };
   const finished = known && !isResting(known) ? known : undefined;
   // Its fills are all known, and only its position is still of interest.
-  const shown = finished?.executions && hasLiveLegs(known) ? finished : reportFrom(wanted, own, complete);
+  const shown = finished?.executions && hasLiveLegs(known) ? finished : reportFrom(wanted, own, positions, complete);
   // The venue's reply said that it filled, and history has yet to catch up.
   const repliedOnly =
     finished && !closes && (wanted.withLegs || hasLiveLegs(known)) && shown?.filledQuantity === undefined;
@@ -67,7 +67,7 @@ function splitAttempts(wanted: Wanted, evidence: Evidence): { own: Evidence; dup
   return { own, duplicates };
 }
 
-function reportFrom(wanted: Wanted, evidence: Evidence, complete: boolean): Report | undefined {
+function reportFrom(wanted: Wanted, evidence: Evidence, positions: Positions, complete: boolean): Report | undefined {
   const { known, closes } = wanted;
   const ours = (row: Row): boolean => isOnSide(wanted, row);
   const finished = evidence.historyOrders.find(ours);
@@ -88,7 +88,7 @@ function reportFrom(wanted: Wanted, evidence: Evidence, complete: boolean): Repo
   const usable = !silent || (complete && !dealsLag) ? record : undefined;
   const state =
     (usable && stateOf(wanted, usable, finished !== undefined, volumes)) ??
-    stateWithoutRecord(wanted, volumes.dealt, position);
+    stateWithoutRecord(wanted, volumes.dealt, position, isAllClosed(wanted, deals, positions));
   if (!state || (closes && !known && hasFills(state) && executions.length === 0)) return undefined;
 
   const report: Report = {
@@ -156,10 +156,21 @@ function stateOf(
   }
 }
 
+/** A close of a whole position states no size. It is whole on MT4, which has no part fills, or once the position is gone. */
+const isAllClosed = ({ closes = '', known }: Wanted, deals: Row[], { open }: Positions): boolean =>
+  known?.status === 'filled' || deals.some(isMt4) || open?.has(closes) === false;
+
 /** A position shows that the order took effect, but its size may include other orders, so it is no fill. */
-function stateWithoutRecord({ terms, ref }: Wanted, dealt: Decimal, position: Row | undefined): Report | undefined {
+function stateWithoutRecord(
+  { terms, ref, known }: Wanted,
+  dealt: Decimal,
+  position: Row | undefined,
+  allClosed: boolean,
+): Report | undefined {
   if (dealt === '0') return position && { status: 'acknowledged' };
   // Of an order that is not ours, we do not know how much would be all.
   if (!ref) return undefined;
-  return { status: compare(dealt, terms?.quantity ?? '0') >= 0 ? 'filled' : 'partially_filled', filledQuantity: dealt };
+  const asked = terms?.quantity ?? known?.terms?.quantity;
+  const whole = asked === undefined ? allClosed : compare(dealt, asked) >= 0;
+  return { status: whole ? 'filled' : 'partially_filled', filledQuantity: dealt };
 }

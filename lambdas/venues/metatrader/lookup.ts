@@ -114,11 +114,12 @@ class Pass {
     }
   }
 
-  /** The list can be long, so it is read only as evidence of an order not yet seen, or for an order's legs. */
+  /** The list can be long, so it is read only as evidence of an order not yet seen, for an order's legs, or to see that all has been closed. */
   async readPositions(): Promise<void> {
     const isNeeded = (search: Search): boolean => {
-      const { ref, venueOrderId, closes, known } = search.wanted;
-      if (closes || !lacksRecord(search)) return this.#heldBy(search) !== undefined;
+      const { ref, venueOrderId, closes, terms, known } = search.wanted;
+      if (!lacksRecord(search)) return this.#heldBy(search) !== undefined;
+      if (closes) return terms?.quantity === undefined && !known?.terms && known?.status !== 'filled';
       return (ref !== undefined && !(venueOrderId && known)) || hasLegs(search.wanted);
     };
     if (!this.#positionsRead && this.searches.some(isNeeded))

@@ -78,11 +78,17 @@ export class SeenRows {
     const { terms = {} } = wanted;
     const deals = positions.ticketsOf(closes).flatMap((id) => positions.dealsOf(id));
     // A close can be shown with the ref of the order that opened the position. On MT4 it always is.
-    const openers = new Set(deals.filter((deal) => !isExit(deal)).map(refIn));
+    const openings = deals.filter((deal) => !isExit(deal));
+    const [openers, openingOrders] = [
+      new Set(openings.map(refIn)),
+      new Set(openings.flatMap((deal) => ticket(deal.orderId) ?? [])),
+    ];
     const couldBeIt = (deal: Row): boolean => {
-      if (!isMt4(deal)) return (!wholeRefIn(deal) || openers.has(refIn(deal))) && isWithinSize(deal, terms);
       // MT4 has no part fills, so a close of the whole position leaves no rest.
-      return terms.quantity ? hasSize(deal, terms) : !linkIn(deal, 'to');
+      if (isMt4(deal)) return terms.quantity ? hasSize(deal, terms) : !linkIn(deal, 'to');
+      // On a netting account one order can both open and close. A close never opens anything.
+      if (deal.entryType === 'DEAL_ENTRY_INOUT' || openingOrders.has(ticket(deal.orderId) ?? '')) return false;
+      return (!wholeRefIn(deal) || openers.has(refIn(deal))) && isWithinSize(deal, terms);
     };
     return (
       deals.some((deal) => isExit(deal) && !causeOf(deal) && this.#isInTime(deal, wanted) && couldBeIt(deal)) ||
