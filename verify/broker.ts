@@ -60,10 +60,13 @@ export class FaultyAccount {
   };
   /** The broker's own rate limit can turn a request away, and the next one then meets what was arranged. */
   #garbling = false;
+  /** It can answer an amendment falsely. Only its order shows that, so such an account shows nothing late. */
+  readonly #misanswers: boolean;
 
   constructor(clock: Clock, chance: Chance, faults: Faults, { platform, cacheLagMs = 0, requestsPerMinute }: Setup) {
     const options = { nowMs: () => clock.nowMs(), fraction: chance.fraction, requestsPerMinute };
     this.platform = platform;
+    this.#misanswers = platform === 'alpaca' && chance.odds(0.3);
     this.#broker =
       platform === 'alpaca'
         ? alpacaBroker({
@@ -140,16 +143,20 @@ export class FaultyAccount {
       this.#notes.refusalsAtMs.push(this.#clock.nowMs());
       return;
     }
-    const usual = faults.strike('venue', 0.08, 'shows late', 'fills in part');
+    const usual = faults.strike(
+      'venue',
+      0.08,
+      'fills in part',
+      this.#misanswers ? 'refused yet replaced' : 'shows late',
+    );
     if (usual === 'shows late') broker.showLate(delayMs());
     if (usual === 'fills in part') broker.fillPart(PART_FILL);
-    if (usual) return;
-
     if ('nextPatch' in broker) {
-      const patch = faults.strike('venue', 0.01, 'successor rejected', 'refused yet replaced');
-      if (patch) broker.nextPatch(patch === 'successor rejected' ? 'rejected' : 'refused_yet_replaced');
+      if (usual === 'refused yet replaced') broker.nextPatch('refused_yet_replaced');
+      else if (faults.strike('venue', 0.02, 'successor rejected')) broker.nextPatch('rejected');
       return;
     }
+    if (usual) return;
     const placed = this.platform !== 'mt4' && faults.strike('venue', 0.02, '10008, then done', '10008, never done');
     if (placed) broker.answerPlaced(placed === '10008, then done' ? delayMs() : undefined);
     else if (faults.strike('venue', 0.02, 'comment garbled')) {

@@ -1,7 +1,7 @@
 import { positionsOf } from './amendments.ts';
 import type { Restriction } from './evidence.ts';
 import { isKind, type Operation, type Records } from './records.ts';
-import { mayStop } from './restrictions.ts';
+import { mayProtect, mayStop } from './restrictions.ts';
 import { MAX_ATTEMPTS, resends, sendByMsOf } from './sends.ts';
 import { termsOf } from './terms.ts';
 import { fillsOf } from './views.ts';
@@ -86,7 +86,9 @@ const PROOFS: Record<string, Proof> = {
     );
   },
 
+  // An order that was let past the hook as a stop-loss can have lost its position since.
   changed_since_approval: (records, operation) =>
+    (isKind(operation, 'place') && mayProtect(records, operation.instruction.terms, operation.intent)) ||
     records
       .actingOn(targetOf(operation), 'amend')
       .some((other) => other !== operation && other.arrivals.some(({ executed }) => executed)),

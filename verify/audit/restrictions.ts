@@ -17,7 +17,7 @@ function tightens(records: Records, { wish, askedAtMs }: Intent): boolean {
 }
 
 /** At Alpaca a stop order that would only reduce a position is a stop-loss. Whether these terms have been one since. */
-function mayProtect({ evidence, history }: Records, terms: Terms | undefined, { askedAtMs }: Intent): boolean {
+export function mayProtect({ evidence, history }: Records, terms: Terms | undefined, { askedAtMs }: Intent): boolean {
   if (evidence.platform !== 'alpaca' || terms?.stopPrice === undefined) return false;
   const sizes = history.sizes(terms.symbol, askedAtMs - evidence.settleAfterMs, evidence.nowMs);
   return sizes.some((size) => (terms.side === 'sell' ? size : -size) >= terms.quantity);

@@ -10,11 +10,13 @@ export const MAX_ATTEMPTS = 3;
 export const resends = ({ instruction }: Operation): boolean => 'resends' in instruction && instruction.resends;
 
 /**
- * The requests that MetaTrader refused because their ticket had gone: the order had filled, or MT4 had given the rest of
- * the position a new one. The refusal proves that they did nothing, so they may follow the position.
+ * The requests that the broker refused for a cause that passes, which proves that they did nothing. Alpaca refuses a
+ * close while other orders hold the shares. MetaTrader refuses a ticket that has gone: the order has filled, or MT4 has
+ * given the rest of the position a new one.
  */
-export function missedTickets({ evidence, history }: Records, { instruction, arrivals }: Operation): Arrival[] {
-  if (evidence.platform === 'alpaca' || (instruction.kind !== 'close' && instruction.kind !== 'amend')) return [];
+export function bounced({ evidence, history }: Records, { instruction, arrivals }: Operation): Arrival[] {
+  if (instruction.kind !== 'close' && instruction.kind !== 'amend') return [];
+  if (evidence.platform === 'alpaca') return arrivals.filter(({ refused }) => refused && instruction.kind === 'close');
   function goneAtMs({ orderId, positionId }: Arrival): number | undefined {
     if (!positionId) return history.order(orderId)?.endedAtMs;
     return evidence.platform === 'mt4'
@@ -24,11 +26,11 @@ export function missedTickets({ evidence, history }: Records, { instruction, arr
   return arrivals.filter((arrival) => arrival.refused && arrival.atMs >= (goneAtMs(arrival) ?? Infinity));
 }
 
-/** When each of an operation's requests arrived or was lost, oldest first, but for those that missed their ticket. */
+/** When each of an operation's requests arrived or was lost, oldest first, but for those that bounced. */
 export function sentAtMs(records: Records, operation: Operation): number[] {
   const lost = records.evidence.lostRequests.filter(({ ref }) => ref === fillsOf(operation.view)?.ref);
-  const missed = missedTickets(records, operation);
-  const arrived = operation.arrivals.filter((arrival) => !missed.includes(arrival));
+  const refused = bounced(records, operation);
+  const arrived = operation.arrivals.filter((arrival) => !refused.includes(arrival));
   return [...lost, ...arrived].map(({ atMs }) => atMs).sort((left, right) => left - right);
 }
 
@@ -37,7 +39,7 @@ export function* repeatViolations(records: Records, operation: Operation): Viola
   const { arrivals } = operation;
   if (isKind(operation, 'cancel')) return;
   if (isKind(operation, 'amend')) {
-    const parts = arrivals.filter((arrival) => !missedTickets(records, operation).includes(arrival)).map(partOf);
+    const parts = arrivals.filter((arrival) => !bounced(records, operation).includes(arrival)).map(partOf);
     if (new Set(parts).size < parts.length) yield violation('duplicate', 'an amendment arrived twice', arrivals);
     return;
   }
@@ -80,6 +82,6 @@ export function* attemptViolations(records: Records, operation: Operation): Viol
   if (attempts === undefined) yield violation('false outcome', 'it does not say how often it was sent');
   else if (counted < sentAtMs(records, operation).length)
     yield violation('false outcome', 'it was sent more often than attempts says', { attempts });
-  else if (attempts - missedTickets(records, operation).length > (resends(operation) ? MAX_ATTEMPTS : most))
+  else if (attempts - bounced(records, operation).length > (resends(operation) ? MAX_ATTEMPTS : most))
     yield violation('false outcome', 'attempts is more than it may have', { attempts });
 }

@@ -2,7 +2,7 @@ import type { Arrival } from '../brokers/simulated-broker.ts';
 import { CHANGEABLE, type Terms } from './evidence.ts';
 import { opens } from './history.ts';
 import { isKind, type Operation, type OperationOf, type Records } from './records.ts';
-import { missedTickets, sentAtMs } from './sends.ts';
+import { bounced, sentAtMs } from './sends.ts';
 import { type Violations, violation } from './violation.ts';
 
 export const TERMS = ['symbol', 'side', 'type', ...CHANGEABLE] as const;
@@ -63,7 +63,7 @@ function quantitiesAllowed(records: Records, close: OperationOf<'close'>, arriva
 /** An earlier attempt may have died before anything left, and then only `attempts` tells of it. */
 function isResent(records: Records, close: OperationOf<'close'>, { atMs }: Arrival): boolean {
   const times = sentAtMs(records, close);
-  return times.indexOf(atMs) > 0 || (close.view.attempts ?? 0) > times.length + missedTickets(records, close).length;
+  return times.indexOf(atMs) > 0 || (close.view.attempts ?? 0) > times.length + bounced(records, close).length;
 }
 
 /** A close that is sent again takes no more than it would have at first, and from the same position. */

@@ -9,6 +9,8 @@ export interface Theme {
   stormy?: string[];
   /** The odds that a trade request is lost, whatever other faults there are. */
   lossOdds?: number;
+  /** The odds that lookups fail for longer than a key is retained, while the bots keep asking. */
+  outageOdds?: number;
   /** The odds of a kill switch, of a revocation and of a limit. */
   restricted?: number;
   spansSeconds?: [number, ...number[]];
@@ -16,7 +18,7 @@ export interface Theme {
 
 const THEMES = {
   usual: {},
-  keys: { stormy: ['client', 'dynamodb', 'function'] },
+  keys: { stormy: ['client', 'dynamodb', 'function'], outageOdds: 0.15 },
   losses: { stormy: ['venue'] },
   closes: {
     mix: { close: 40, amend: 2, replace: 1 },

@@ -27,6 +27,7 @@ interface World extends Nature {
   theme: ReturnType<typeof themeOf>;
   broker: Broker;
   functionTimeoutMs: number;
+  hasLongOutage: boolean;
   log: Log;
 }
 
@@ -48,15 +49,8 @@ export async function runWorld(seed: number, trace?: (line: string) => void): Pr
   async function story(): Promise<Verdict> {
     const functionTimeoutMs = chance.pick([6, 12, 28]) * SECOND_MS;
     const broker = new Broker(clock, chance, faults);
-    const world = {
-      clock,
-      chance,
-      faults,
-      theme,
-      broker,
-      functionTimeoutMs,
-      log: { info: note, warn: note, error: note },
-    };
+    const [log, hasLongOutage] = [{ info: note, warn: note, error: note }, chance.odds(theme.outageOdds ?? 0.02)];
+    const world = { clock, chance, faults, theme, broker, functionTimeoutMs, hasLongOutage, log };
     const floor = await openFloor(world);
     // Some kinds of fault are left out of each world, as one kind often hides what another would show.
     for (const place of PLACES)
@@ -125,7 +119,7 @@ async function openFloor(world: World): Promise<Floor> {
     return answer;
   };
 
-  const patience = { trustKeyForMs: KEY_RETENTION_MS / 2, pauseMs: MINUTE_MS, maxTries: 6 };
+  const patience = { trustKeyForMs: KEY_RETENTION_MS / 2, pauseMs: MINUTE_MS, maxTries: world.hasLongOutage ? 25 : 6 };
   const floor = new Floor({ clock, chance, ask: clientLink(world, direct), ...patience }, broker, direct);
   for (let count = chance.pick([1, 1, 2]); count > 0; count--) {
     const setup = {
@@ -140,12 +134,13 @@ async function openFloor(world: World): Promise<Floor> {
   return floor;
 }
 
-async function trade({ clock, chance, faults, theme, broker }: World, floor: Floor): Promise<void> {
+async function trade({ clock, chance, faults, theme, broker, hasLongOutage }: World, floor: Floor): Promise<void> {
   const { mix, restricted = 0.08, spansSeconds = [5, 30, 120] } = theme;
   const spanMs = chance.pick(spansSeconds) * SECOND_MS;
   const sometime = (act: () => unknown): Promise<unknown> => clock.sleep(chance.between(0, spanMs)).then(act);
   const blind = (): void => {
-    broker.blindUntilMs = clock.nowMs() + chance.between(SECOND_MS, 2 * KEY_RETENTION_MS);
+    faults.count('venue', 'long outage of lookups');
+    broker.blindUntilMs = clock.nowMs() + chance.between(KEY_RETENTION_MS / 2, 2 * KEY_RETENTION_MS);
   };
   await Promise.all([
     ...Array.from({ length: INTENTS }, () => sometime(() => floor.trade(mix))),
@@ -154,6 +149,6 @@ async function trade({ clock, chance, faults, theme, broker }: World, floor: Flo
     chance.odds(restricted) && sometime(() => floor.revoke()),
     chance.odds(restricted) && sometime(() => floor.limit()),
     chance.odds(0.2) && clock.sleep(spanMs / 2).then(() => sometime(() => floor.resolveEarly())),
-    faults.strike('venue', 0.03, 'long outage of lookups') && sometime(blind),
+    hasLongOutage && sometime(blind),
   ]);
 }
