@@ -4,7 +4,7 @@ import { Components } from './components.ts';
 import { apiOperation, type Endpoint, paperOperation } from './operation.ts';
 import { SECTIONS } from './routes/index.ts';
 
-const INTRODUCTION = `An order API that makes retrying a trade safe: one intent reaches the broker at most once.
+const INTRODUCTION = `An order API that makes retrying a trade safe: one intent trades at most once.
 
 1. Choose one idempotency key for each intent, before you send it.
 2. After silence, a 5xx or a 429, send the same request with the same key, until you get an answer.

@@ -34,5 +34,10 @@ export async function otherOwnerOf(job: Job, operation: Operation, ticket: strin
   return sighting.kind === 'found' ? ticketMismatch(operation, sighting.report) : undefined;
 }
 
-const ticketsOf = ({ report }: Operation): (string | undefined)[] =>
-  [report, ...(report?.legs ?? [])].map((order) => order?.venueOrderId);
+function ticketsOf({ instruction, report, sentClose }: Operation): (string | undefined)[] {
+  const borrowed =
+    instruction.kind === 'close' ? [instruction.positionId, sentClose?.positionId, report?.positionId] : [];
+  const tickets = [report, ...(report?.legs ?? [])].map((order) => order?.venueOrderId);
+  // On MT4, the ticket in the answer to a close is the opening order's.
+  return tickets.filter((ticket) => !borrowed.includes(ticket));
+}

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { DAY_MS } from '../../lambdas/core/timing.ts';
 import { recentKeys } from '../../lambdas/operations/recent-keys.ts';
-import { alpacaBroker } from '../support/alpaca-broker.ts';
+import { alpacaBroker } from '../../verify/brokers/alpaca.ts';
 import { newContext } from '../support/context.ts';
 import { inProcess } from '../support/in-process.ts';
 import { openLink } from '../support/link.ts';

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { runTask } from '../../lambdas/background/workflow-task.ts';
-import { alpacaBroker } from '../support/alpaca-broker.ts';
+import { alpacaBroker } from '../../verify/brokers/alpaca.ts';
 import { newContext } from '../support/context.ts';
 import { inProcess } from '../support/in-process.ts';
 import { openLink } from '../support/link.ts';

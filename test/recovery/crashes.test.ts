@@ -1,9 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { isListening } from '../../lib/local/loopback.ts';
+import { alpacaBroker } from '../../verify/brokers/alpaca.ts';
 import { metaTraderBroker } from '../../verify/brokers/metatrader.ts';
 import { Chance } from '../../verify/chance.ts';
-import { alpacaBroker } from '../support/alpaca-broker.ts';
 import { dev, portOf } from '../support/command-line.ts';
 import { BUY, client, deskOf, newKey } from '../support/desk.ts';
 import { eventually, gate, scratchFolder } from '../support/helpers.ts';

@@ -1,6 +1,6 @@
 import { beforeAll, expect, inject, test } from 'vitest';
 import { isListening } from '../../lib/local/loopback.ts';
-import { alpacaBroker } from '../support/alpaca-broker.ts';
+import { alpacaBroker } from '../../verify/brokers/alpaca.ts';
 import { newContext } from '../support/context.ts';
 import { inProcess } from '../support/in-process.ts';
 import { openLink } from '../support/link.ts';

@@ -1,1 +1,0 @@
-export { alpacaBroker } from '../../verify/brokers/alpaca.ts';
