@@ -20,6 +20,8 @@ export interface Setup {
   /** Only MetaApi has a cache. */
   cacheLagMs?: number;
   requestsPerMinute?: number;
+  /** The odds that an order fills only in part, whatever other faults there are. */
+  partFillOdds?: number;
 }
 
 const answer = (status: number, body: object): Answer => ({ status, body: JSON.stringify(body) });
@@ -62,8 +64,10 @@ export class FaultyAccount {
   #garbling = false;
   /** It can answer an amendment falsely. Only its order shows that, so such an account shows nothing late. */
   readonly #misanswers: boolean;
+  readonly #partFillOdds: number;
 
-  constructor(clock: Clock, chance: Chance, faults: Faults, { platform, cacheLagMs = 0, requestsPerMinute }: Setup) {
+  constructor(clock: Clock, chance: Chance, faults: Faults, setup: Setup) {
+    const { platform, cacheLagMs = 0, requestsPerMinute, partFillOdds = 0 } = setup;
     const options = { nowMs: () => clock.nowMs(), fraction: chance.fraction, requestsPerMinute };
     this.platform = platform;
     this.#misanswers = platform === 'alpaca' && chance.odds(0.3);
@@ -79,6 +83,7 @@ export class FaultyAccount {
           })
         : metaTraderBroker({ ...options, platform, cacheLagMs });
     this.login = { ...this.#broker.login, settleAfterMs: SETTLE_AFTER_MS, requestsPerMinute };
+    this.#partFillOdds = partFillOdds;
     this.#clock = clock;
     this.#chance = chance;
     this.#faults = faults;
@@ -150,7 +155,8 @@ export class FaultyAccount {
       this.#misanswers ? 'refused yet replaced' : 'shows late',
     );
     if (usual === 'shows late') broker.showLate(delayMs());
-    if (usual === 'fills in part') broker.fillPart(PART_FILL);
+    if (usual === 'fills in part' || (!faults.stopped && this.#chance.odds(this.#partFillOdds)))
+      broker.fillPart(PART_FILL);
     if ('nextPatch' in broker) {
       if (usual === 'refused yet replaced') broker.nextPatch('refused_yet_replaced');
       else if (faults.strike('venue', 0.02, 'successor rejected')) broker.nextPatch('rejected');

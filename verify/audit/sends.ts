@@ -34,6 +34,9 @@ export function sentAtMs(records: Records, operation: Operation): number[] {
   return [...lost, ...arrived].map(({ atMs }) => atMs).sort((left, right) => left - right);
 }
 
+/** The least time that proof of absence takes: a quiet period and a pause, less what two clocks can differ by. */
+export const proofMsOf = ({ evidence }: Records): number => 2 * (evidence.settleAfterMs - evidence.skewMs);
+
 /** One intent trades at most once, and is sent again only after proof that it did not. */
 export function* repeatViolations(records: Records, operation: Operation): Violations {
   const { arrivals } = operation;
@@ -44,8 +47,7 @@ export function* repeatViolations(records: Records, operation: Operation): Viola
     return;
   }
   const times = sentAtMs(records, operation);
-  // A quiet period and the pause between two lookups, less what two clocks can differ by.
-  const proofMs = 2 * (records.evidence.settleAfterMs - records.evidence.skewMs);
+
   const executed = arrivals.filter((arrival) => arrival.executed);
   if (executed.length > 1) yield violation('duplicate', 'it traded twice', arrivals);
   else if (times.length > 1 && !resends(operation))
@@ -53,7 +55,7 @@ export function* repeatViolations(records: Records, operation: Operation): Viola
   else if (times.length > MAX_ATTEMPTS) yield violation('duplicate', 'it was sent more than three times', times);
   else if (executed.some(({ atMs }) => times.some((laterMs) => laterMs > atMs)))
     yield violation('duplicate', 'it was sent again after it had taken effect', arrivals);
-  else if (times.some((atMs, index) => atMs - (times[index - 1] ?? -Infinity) < proofMs))
+  else if (times.some((atMs, index) => atMs - (times[index - 1] ?? -Infinity) < proofMsOf(records)))
     yield violation('duplicate', 'it was sent again before its absence could be proven', times);
 }
 

@@ -2,7 +2,7 @@ import type { Arrival } from '../brokers/simulated-broker.ts';
 import { CHANGEABLE, type Terms } from './evidence.ts';
 import { opens } from './history.ts';
 import { isKind, type Operation, type OperationOf, type Records } from './records.ts';
-import { bounced, sentAtMs } from './sends.ts';
+import { bounced, proofMsOf, sentAtMs } from './sends.ts';
 import { type Violations, violation } from './violation.ts';
 
 export const TERMS = ['symbol', 'side', 'type', ...CHANGEABLE] as const;
@@ -70,7 +70,8 @@ function isResent(records: Records, close: OperationOf<'close'>, { atMs }: Arriv
 function* resentViolations(records: Records, close: OperationOf<'close'>, arrival: Arrival): Violations {
   const { history, evidence } = records;
   const { positionId, quantity = Infinity } = close.instruction;
-  const [firstMs = arrival.atMs] = sentAtMs(records, close);
+  const times = sentAtMs(records, close);
+  const [firstMs = arrival.atMs] = times;
   const fromMs = close.acceptedFromMs - evidence.settleAfterMs;
   const atFirst = Math.max(...history.sizes(positionId, fromMs, firstMs).map(Math.abs));
   const asked = arrival.quantity ?? Math.abs(history.sizes(positionId, arrival.atMs, arrival.atMs)[0] ?? 0);
@@ -78,7 +79,9 @@ function* resentViolations(records: Records, close: OperationOf<'close'>, arriva
     yield violation('wrong trade', 'a close was sent again for more than at first', { arrival, atFirst });
 
   // What happens after the sender's last look, or shows too late for it, nobody could know.
-  const [sinceMs, untilMs] = [firstMs + 2 * evidence.skewMs, arrival.atMs - evidence.flightMs - evidence.settleAfterMs];
+  const provenMs = (times.findLast((atMs) => atMs < arrival.atMs) ?? -Infinity) + proofMsOf(records);
+  const lookedMs = Math.max(arrival.atMs - evidence.flightMs, provenMs);
+  const [sinceMs, untilMs] = [firstMs + 2 * evidence.skewMs, lookedMs - evidence.settleAfterMs];
   if (arrival.executed && sinceMs < untilMs && !history.stood(positionId, sinceMs, untilMs))
     yield violation('wrong trade', 'a close was sent again though its position had closed or turned', arrival);
 }

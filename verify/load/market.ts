@@ -32,10 +32,15 @@ export const pricesOf = (type: string): Level[] =>
 
 export function newTerms(chance: Chance, platform: Platform, mark: () => number): Terms {
   const side = chance.odds(0.65) ? 'buy' : 'sell';
-  const picked = chance.pick(['market', 'market', 'market', 'market', 'limit', 'limit', 'stop', 'stop_limit']);
+  const picked = chance.pick(['market', 'market', 'market', 'market', 'limit', 'limit', 'limit', 'stop', 'stop_limit']);
   const type = picked === 'stop_limit' && platform === 'mt4' ? 'stop' : picked;
   const legs = chance.pick<Level[]>([[], [], [], ['stopLoss'], ['stopLoss', 'takeProfit']]);
-  const levels = [...pricesOf(type), ...legs].map((name) => [name, levelOf(name, side, mark())]);
+  // A limit on the far side of the market fills at once, so its rest is what is left working after a part fill.
+  const crosses = type === 'limit' && chance.odds(0.5);
+  const levels = [...pricesOf(type), ...legs].map((name) => [
+    name,
+    levelOf(crosses && name === 'limitPrice' ? 'stopPrice' : name, side, mark()),
+  ]);
   const symbol = symbolsOf(platform)[chance.odds(0.7) ? 0 : 1];
   return { symbol, side, type, quantity: LEAST_QUANTITY + mark(), ...Object.fromEntries(levels) };
 }

@@ -51,20 +51,26 @@ export async function explore({ firstSeed, stride = 1, threads, isEnough, mutant
   }
 }
 
-const sourceOf = ({ file }: Mutant): string => fileURLToPath(new URL(`../../lambdas/${file}`, import.meta.url));
-
-export function mutated(mutant: Mutant): string {
-  const parts = readFileSync(sourceOf(mutant), 'utf8').split(mutant.from);
-  if (parts.length !== 2) throw new Error(`${mutant.file} has "${mutant.from}" ${parts.length - 1} times, not once`);
-  return parts.join(mutant.to);
+/** The mutant's source files, by path. */
+export function mutated({ also, ...edit }: Mutant): Map<string, string> {
+  const sources = new Map<string, string>();
+  for (const { file, from, to } of also ? [edit, also] : [edit]) {
+    const path = fileURLToPath(new URL(`../../lambdas/${file}`, import.meta.url));
+    const parts = (sources.get(path) ?? readFileSync(path, 'utf8')).split(from);
+    if (parts.length !== 2) throw new Error(`${file} has "${from}" ${parts.length - 1} times, not once`);
+    sources.set(path, parts.join(to));
+  }
+  return sources;
 }
 
 /** Changes the source on its way into the bundle, so that the product needs no switch. */
 function mutation(mutant: Mutant): Plugin {
-  const contents = mutated(mutant);
+  const sources = mutated(mutant);
   return {
     name: 'mutation',
     setup: ({ onLoad }) =>
-      onLoad({ filter: /\.ts$/ }, ({ path }) => (path === sourceOf(mutant) ? { contents, loader: 'ts' } : undefined)),
+      onLoad({ filter: /\.ts$/ }, ({ path }) =>
+        sources.has(path) ? { contents: sources.get(path), loader: 'ts' } : undefined,
+      ),
   };
 }

@@ -11,6 +11,9 @@ export interface Theme {
   lossOdds?: number;
   /** The odds that lookups fail for longer than a key is retained, while the bots keep asking. */
   outageOdds?: number;
+  partFillOdds?: number;
+  /** The odds that there is a pre-trade hook, and that it is down when it is asked. */
+  hookOdds?: [present: number, down: number];
   /** The odds of a kill switch, of a revocation and of a limit. */
   restricted?: number;
   spansSeconds?: [number, ...number[]];
@@ -27,9 +30,9 @@ const THEMES = {
     spansSeconds: [120],
   },
   blackouts: { mix: { close: 25, liquidate: 4 }, lossOdds: 0.5, spansSeconds: [120] },
-  amendments: { mix: { place: 12, amend: 50, replace: 12, close: 2 }, spansSeconds: [30] },
+  amendments: { mix: { place: 12, amend: 50, replace: 12, close: 2 }, partFillOdds: 0.5, spansSeconds: [30] },
   liquidations: { mix: { batch: 10, liquidate: 8, cancelAll: 2 } },
-  restrictions: { mix: { batch: 12, amend: 25 }, restricted: 0.6, spansSeconds: [30, 120] },
+  restrictions: { mix: { batch: 12, amend: 25 }, restricted: 0.5, hookOdds: [0.4, 0.3], spansSeconds: [30, 120] },
 } satisfies Record<string, Theme>;
 
 export type ThemeName = keyof typeof THEMES;

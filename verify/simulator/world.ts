@@ -79,7 +79,7 @@ function outsideOf({ broker, chance, faults, theme, log }: World): Outside {
     async answer(question) {
       const { method, path, body } = question;
       if (path === HOOK_PATH)
-        return { status: faults.strike('venue', 0.03, 'hook down') ? 503 : 200, body: '{"allow":true}' };
+        return { status: chance.odds(theme.hookOdds?.[1] ?? 0.03) ? 503 : 200, body: '{"allow":true}' };
       if (method !== 'GET' && !faults.stopped && chance.odds(theme.lossOdds ?? 0)) {
         faults.count('venue', 'blackout');
         this.noteLost(question);
@@ -125,11 +125,12 @@ async function openFloor(world: World): Promise<Floor> {
     const setup = {
       platform: chance.pick(theme.platforms ?? PLATFORMS),
       cacheLagMs: chance.pick([0, MAX_CACHE_LAG_MS]),
+      partFillOdds: theme.partFillOdds,
       requestsPerMinute: chance.odds(0.2) ? chance.pick([200, 100]) : undefined,
     };
     await floor.openAccount(`https://${HOST}`, setup, { timeoutMs: chance.pick([1_000, 8_000]) });
   }
-  if (chance.odds(0.25))
+  if (chance.odds(theme.hookOdds?.[0] ?? 0.2))
     await floor.office.demand('POST', '/v1/pretrade-hooks', { url: `https://${HOST}${HOOK_PATH}` });
   return floor;
 }

@@ -1,14 +1,19 @@
 import type { ThemeName } from '../themes.ts';
 
-/** The product with one of its rules taken out. Each must be caught, or the simulator's silence would mean nothing. */
-export interface Mutant {
-  /** The number of a rule of the guarantee, or the kind of operation whose rule it is. */
-  rule: number | 'order' | 'cancel' | 'amend' | 'replace' | 'batch' | 'liquidate';
-  flaw: string;
+export interface Edit {
   /** Under `lambdas/`. The text must stand there exactly once. */
   file: string;
   from: string;
   to: string;
+}
+
+/** The product with one of its rules taken out. Each must be caught, or the simulator's silence would mean nothing. */
+export interface Mutant extends Edit {
+  /** The number of a rule of the guarantee, or the kind of operation whose rule it is. */
+  rule: number | 'order' | 'cancel' | 'amend' | 'replace' | 'batch' | 'liquidate';
+  flaw: string;
+  /** A second guard, which would otherwise cover for the first. */
+  also?: Edit;
   /** The worlds in which it is hunted. */
   theme: ThemeName;
   /** The violation, as `kind: check`, that must show. A mutant that merely breaks the product is not caught. */

@@ -23,6 +23,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 14,
     flaw: 'an amendment is built from the cache',
+    also: { file: 'routing/conduct/amend.ts', from: 'earlier && isYetToShow(', to: 'false && isYetToShow(' },
     file: 'venues/metatrader/positions.ts',
     from: "'?refreshTerminalState=true'",
     to: "''",
