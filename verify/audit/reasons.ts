@@ -1,3 +1,4 @@
+import type { LedgerOrder } from '../brokers/simulated-broker.ts';
 import { positionsOf } from './amendments.ts';
 import type { Restriction } from './evidence.ts';
 import { isKind, type Operation, type Records } from './records.ts';
@@ -31,6 +32,14 @@ const wasCalledOff: Proof = (records, operation, byMs) => {
   );
   return symbol !== undefined && [...cancels, ...liquidations].some(({ intent }) => intent.askedAtMs <= byMs);
 };
+
+/** At Alpaca a bracket's legs end when any part of it is canceled or a leg fills, though the position may stay. */
+function legsMayHaveEnded({ evidence: { ledger } }: Records, { id, symbol, placedAtMs }: LedgerOrder): boolean {
+  return (
+    ledger.arrivals.some(({ kind, executed, orderId }) => kind === 'cancel' && executed && orderId === id) ||
+    ledger.fills.some((fill) => fill.cause !== 'order' && fill.symbol === symbol && fill.atMs >= placedAtMs)
+  );
+}
 
 const PROOFS: Record<string, Proof> = {
   venue_refused(records, operation, byMs) {
@@ -81,14 +90,16 @@ const PROOFS: Record<string, Proof> = {
     const rests = !positionId && order !== undefined && history.stateAt(order, byMs) === 'working';
     const ofOrder = !positionId && (changes.limitPrice ?? changes.stopPrice ?? changes.quantity) !== undefined;
     const openedAtMs = history.fills(order)[0]?.atMs ?? 0;
+    if (!rests && order && records.evidence.platform === 'alpaca' && legsMayHaveEnded(records, order)) return true;
     return (
       !rests && (ofOrder || !positionsOf(records, operation).some((id) => history.stood(id, openedAtMs + 1, byMs)))
     );
   },
 
-  // An order that was let past the hook as a stop-loss can have lost its position since.
+  // An order let past the hook as a stop-loss can lose its position, and a replacement's terms are fixed only as it goes.
   changed_since_approval: (records, operation) =>
     (isKind(operation, 'place') && mayProtect(records, operation.instruction.terms, operation.intent)) ||
+    records.withRef(targetOf(operation))?.instruction.kind === 'replace' ||
     records
       .actingOn(targetOf(operation), 'amend')
       .some((other) => other !== operation && other.arrivals.some(({ executed }) => executed)),

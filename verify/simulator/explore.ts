@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { build, type Plugin } from 'esbuild';
@@ -66,11 +66,11 @@ export function mutated({ also, ...edit }: Mutant): Map<string, string> {
 /** Changes the source on its way into the bundle, so that the product needs no switch. */
 function mutation(mutant: Mutant): Plugin {
   const sources = mutated(mutant);
+  // Every file that passes the filter costs a call from esbuild's process to this one.
+  const filter = new RegExp([...sources.keys()].map((path) => basename(path)).join('|'));
   return {
     name: 'mutation',
     setup: ({ onLoad }) =>
-      onLoad({ filter: /\.ts$/ }, ({ path }) =>
-        sources.has(path) ? { contents: sources.get(path), loader: 'ts' } : undefined,
-      ),
+      onLoad({ filter }, ({ path }) => (sources.has(path) ? { contents: sources.get(path), loader: 'ts' } : undefined)),
   };
 }

@@ -122,7 +122,8 @@ export const TRADING_MUTANTS: Mutant[] = [
   },
   {
     rule: 'replace',
-    flaw: 'the new order goes though the old one filled',
+    flaw: 'the new order goes though the old one was not canceled',
+    also: { file: 'routing/conduct/place.ts', from: 'if (!isFinal(old)) return WAITING;', to: '' },
     file: 'routing/conduct/place.ts',
     from: "if (cancel.progress.state !== 'applied') {",
     to: 'if (false) {',
