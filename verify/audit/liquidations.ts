@@ -61,6 +61,8 @@ export function* liquidationViolations(records: Records, batch: Subject): Violat
   if (!isSettled(batch.view)) return;
   const isComplete = batch.view.outcome === 'applied' || batch.view.outcome === 'no_change';
   if (isComplete && wish.kind !== 'close_symbol') yield* stillWorking(scope);
+  // Past a deadline that left it no time, it may end by saying that it could not read the positions.
+  if (batch.view.remaining === null && !isComplete && !hadTime(records, batch, closeByMsOf(batch))) return;
   if (wish.kind === 'liquidate') yield* remainingViolations(scope, isComplete);
   if (wish.kind === 'cancel_all' || (wish.kind === 'close_symbol' && !isComplete)) return;
 

@@ -63,7 +63,10 @@ function quantitiesAllowed(records: Records, close: OperationOf<'close'>, arriva
 /** An earlier attempt may have died before anything left, and then only `attempts` tells of it. */
 function isResent(records: Records, close: OperationOf<'close'>, { atMs }: Arrival): boolean {
   const times = sentAtMs(records, close);
-  return times.indexOf(atMs) > 0 || (close.view.attempts ?? 0) > times.length + bounced(records, close).length;
+  return (
+    times.some((earlierMs) => earlierMs < atMs) ||
+    (close.view.attempts ?? 0) > times.length + bounced(records, close).length
+  );
 }
 
 /** A close that is sent again takes no more than it would have at first, and from the same position. */

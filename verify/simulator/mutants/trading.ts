@@ -151,6 +151,11 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 'liquidate',
     flaw: 'what is queued is not stopped',
+    also: {
+      file: 'trading/flatten-targets.ts',
+      from: '&& isLive(order));',
+      to: '&& isLive(order) && isSettled(order));',
+    },
     file: 'routing/send.ts',
     from: 'return stop ?? objection;',
     to: 'return objection;',
