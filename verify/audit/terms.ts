@@ -61,8 +61,11 @@ function quantitiesAllowed(records: Records, close: OperationOf<'close'>, arriva
 }
 
 /** An earlier attempt may have died before anything left, and then only `attempts` tells of it. */
-function isResent(records: Records, close: OperationOf<'close'>, { atMs }: Arrival): boolean {
-  const times = sentAtMs(records, close);
+function isResent(records: Records, close: OperationOf<'close'>, arrival: Arrival): boolean {
+  const [times, { atMs }] = [sentAtMs(records, close), arrival];
+  // The ledger does not say whether a refusal got back. If it did not, the next attempt came after proof of absence.
+  const followsRefusal = close.arrivals.indexOf(arrival) > 0;
+  if (followsRefusal && !quantitiesAllowed(records, close, arrival).includes(arrival.quantity)) return true;
   return (
     times.some((earlierMs) => earlierMs < atMs) ||
     (close.view.attempts ?? 0) > times.length + bounced(records, close).length
