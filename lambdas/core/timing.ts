@@ -46,10 +46,8 @@ export const DEFAULT_SEND_WITHIN_MS = 30 * SECOND_MS;
 export const MAX_SEND_WITHIN_MS = DAY_MS;
 /** Long enough for a lost order or close to be proven absent and sent again, twice, but not for an outage of hours. */
 export const RESEND_WITHIN_MS = 15 * MINUTE_MS;
-/** A cancel can be repeated safely, so its first attempts give up on a silent venue early. */
-export const QUICK_CANCEL_TIMEOUT_MS = 2 * SECOND_MS;
-/** An exit that can go without a read of the venue waits no longer than this for one. */
-export const EXIT_READ_TIMEOUT_MS = 1.5 * SECOND_MS;
+/** For what an exit can do without: the answer to a cancel, which is safe to repeat, and a read before it is sent. */
+export const EXIT_TIMEOUT_MS = 2 * SECOND_MS;
 /** The longest pause between two tries at an exit while the venue does not answer. */
 export const MAX_EXIT_PAUSE_MS = 4 * SECOND_MS;
 /** The pauses between looks at a cancel or amendment that the venue has only provisionally accepted. */

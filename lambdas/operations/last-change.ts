@@ -14,7 +14,7 @@ export interface LastChange {
 export async function readLastChange(
   { table }: Context,
   accountId: string,
-  kind: 'amend' | 'replace',
+  kind: 'amend' | 'replace' | 'turn',
   target: Target,
 ): Promise<LastChange> {
   const key = layout.lastChange(accountId, `${kind} ${Object.entries(target).flat().join(' ')}`);

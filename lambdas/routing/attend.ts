@@ -13,7 +13,7 @@ import { advanceBatch } from './advance-batch.ts';
 import { conductOf } from './conduct/index.ts';
 import type { Job } from './job.ts';
 import { reconcile } from './reconcile.ts';
-import { route, send } from './send.ts';
+import { lacksFills, route, send } from './send.ts';
 
 /** What a request does for the trade that it has committed or found, before it answers. */
 export interface Attendance {
@@ -51,7 +51,8 @@ export async function attend(context: Context, trade: Trade, attendance: Attenda
     const tried = attendance.first && attendance.inline;
     const awaited = (operation: Operation): boolean =>
       operation.progress.state === 'sending' ||
-      (!tried && operation.progress.state === 'queued' && !operation.attemptedAtMs);
+      (!tried && operation.progress.state === 'queued' && !operation.attemptedAtMs) ||
+      (!tried && attendance.first && lacksFills(operation.report) && operation.report?.venueStatus === undefined);
     const isUnreviewed = (one: Trade): boolean => !tried && legsOf(one).every(isSettled) && !isTradeSettled(one);
     current = await watch(context, current, untilMs, (one) => legsOf(one).some(awaited) || isUnreviewed(one));
   }

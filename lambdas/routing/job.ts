@@ -1,6 +1,6 @@
 import type { Account } from '../accounts/account.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
-import { EXIT_READ_TIMEOUT_MS } from '../core/timing.ts';
+import { DEFAULT_VENUE_TIMEOUT_MS, EXIT_TIMEOUT_MS } from '../core/timing.ts';
 import type { Operation } from '../model/operation.ts';
 import type { Finding, OperationEvent } from '../model/transition.ts';
 import { logFields } from '../operations/log-fields.ts';
@@ -15,10 +15,12 @@ export interface Job {
   optional?: boolean;
 }
 
-export function lookUntilMs({ context, account, hurried, optional }: Job): number {
-  const { timeoutMs } = account.venue;
-  return stopAtMs(context, optional ? Math.min(timeoutMs, EXIT_READ_TIMEOUT_MS) : hurried ? timeoutMs : undefined);
-}
+/** An account that allows its venue more time than the default is taken to have a slow venue. */
+export const exitTimeoutMs = ({ venue }: Account): number =>
+  EXIT_TIMEOUT_MS * Math.max(1, venue.timeoutMs / DEFAULT_VENUE_TIMEOUT_MS);
+
+export const lookUntilMs = ({ context, account, hurried, optional }: Job): number =>
+  stopAtMs(context, optional ? exitTimeoutMs(account) : hurried ? account.venue.timeoutMs : undefined);
 
 /** Call it before looking. It gives the function that turns what was found into an event. */
 export function beginLookup({ context, account }: Job): (basis: Operation, finding: Finding) => OperationEvent {

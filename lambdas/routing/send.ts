@@ -2,15 +2,16 @@ import type { Account } from '../accounts/account.ts';
 import { endpointsOf } from '../accounts/connection.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
 import { newToken } from '../core/ids.ts';
-import { CLOCK_SKEW_MS, CONFIRM_PAUSES_MS, MIN_SEND_WINDOW_MS, QUICK_CANCEL_TIMEOUT_MS } from '../core/timing.ts';
+import { CLOCK_SKEW_MS, CONFIRM_PAUSES_MS, MIN_SEND_WINDOW_MS } from '../core/timing.ts';
 import { refOf } from '../model/id.ts';
 import { type Attempt, attemptsOf, awaitsSend, isOrder, type Operation } from '../model/operation.ts';
+import type { Report } from '../model/report.ts';
 import type { OperationEvent } from '../model/transition.ts';
 import { applyEvents, requireOperation } from '../operations/operation-store.ts';
 import type { Command, SendResult } from '../venues/venue.ts';
 import type { Readiness } from './conduct/conduct.ts';
 import { conductOf } from './conduct/index.ts';
-import { beginLookup, type Job } from './job.ts';
+import { beginLookup, exitTimeoutMs, type Job } from './job.ts';
 import { stoppedByExit } from './queue-stop.ts';
 import { recheck } from './recheck.ts';
 
@@ -97,7 +98,7 @@ export async function send(patient: Job, operation: Operation, command: Command,
   switch (result.kind) {
     case 'accepted': {
       const stored = await applyEvents(context, operation, sent);
-      if (lacksFills(result)) return applyEvents(context, stored, await confirm(job, stored, result));
+      if (lacksFills(result.report)) return applyEvents(context, stored, await confirm(job, stored, result));
       const conclusion = await review?.(job, operation, result, command);
       return conclusion?.kind === 'concluded'
         ? applyEvents(context, stored, { type: 'overruled', conclusion })
@@ -122,18 +123,20 @@ export async function send(patient: Job, operation: Operation, command: Command,
 async function sendInTime({ context, account }: Job, operation: Operation, command: Command): Promise<SendResult> {
   const { id, sendByMs = Infinity } = operation;
   const isQuick = command.kind === 'cancel' && attemptsOf(operation) <= QUICK_CANCEL_ATTEMPTS;
+  const limitMs = isQuick ? exitTimeoutMs(account) : undefined;
   let result: SendResult = { kind: 'not_sent', verdict: { message: 'The attempt ran out of time before sending.' } };
   // A second address is tried only with proof that the request never reached the first.
   for (const venue of endpointsOf(context, account)) {
     // Checked here, after the write of `sending`, because that write may have taken any time at all.
-    const [nowMs, untilMs] = [context.clock.nowMs(), stopAtMs(context, isQuick ? QUICK_CANCEL_TIMEOUT_MS : undefined)];
+    const [nowMs, untilMs] = [context.clock.nowMs(), stopAtMs(context, limitMs)];
     if (result.kind !== 'not_sent' || nowMs >= sendByMs || untilMs - nowMs < MIN_SEND_WINDOW_MS) break;
     result = await venue.send(refOf(id), command, untilMs);
   }
   return result;
 }
 
-const lacksFills = ({ report }: SendResult & { kind: 'accepted' }): boolean =>
+/** The venue took the order, but did not say how much of it has filled. Its sender looks that up at once. */
+export const lacksFills = (report: Report | undefined): boolean =>
   report !== undefined && report.status !== 'filled' && report.filledQuantity === undefined;
 
 /** One lookup, or a few in quick succession where the venue has said that the effect is on its way. */

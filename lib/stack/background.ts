@@ -28,7 +28,9 @@ export function background(
     handler: 'worker',
     description: 'Routes, reconciles and redelivers',
   });
-  allowTable(worker, table, 'BatchGetItem', 'PutItem', 'UpdateItem', 'DeleteItem');
+  allowTable(worker, table, 'BatchGetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem');
+  // A liquidation looks through its account's open orders.
+  allowOpenIndex(worker, table);
   const stateMachine = routingWorkflow(scope, worker, common.timeoutMs);
   const workflow = { STATE_MACHINE_ARN: stateMachine.stateMachineArn };
 

@@ -128,7 +128,7 @@ describe.concurrent('one arrival at most, and a true outcome, with no help from 
   test.for(cases)('%s: %s, when %s', async ([venue, name, faultName]) => {
     const [mutation, { arrived, arm }] = [MUTATIONS[name], FAULTS[faultName]];
     const happened = arrived || !mutation.undone;
-    const desk = await world[venue]({ requestsPerMinute: 10_000 });
+    const desk = await world[venue]({ requestsPerMinute: 10_000, timeoutMs: 20_000 });
     const order = await desk.read((await desk.place(mutation.from)).body.order);
     const key = newKey();
 

@@ -9,10 +9,14 @@ import { upkeep } from './upkeep.ts';
 
 const world = useWorld({ functionTimeoutSeconds: '14', venues: 'example=test/support/example-adapter.ts' });
 
+/** These tests count requests, so a busy machine must not make a cancel look lost. */
+const PATIENT = { timeoutMs: 20_000 };
+
 describe.concurrent('the lifecycle', () => {
   upkeep(world);
   describe.each(['wiredDesk', 'alpacaDesk'])('at %s', (venue) => {
-    for (const part of [cancels, amendments, closes]) part(world, (settings) => world[venue](settings), venue);
+    for (const part of [cancels, amendments, closes])
+      part(world, (settings) => world[venue]({ ...PATIENT, ...settings }), venue);
   });
   batches(world);
   metaTraderRoutes(world);

@@ -77,10 +77,10 @@ export function accounts(world) {
     expect((await rotate({ password: 'someone-elses' })).body.message).toContain('another account');
     desk.link.intercept = async () => false;
 
-    await rotate({ password: desk.login.secretKey, limits: { maxQuantity: 9 } });
+    await rotate({ password: desk.login.secretKey, limits: { maxQuantity: 19 } });
     expect((await api.get(`${path}/audit`)).body.items[0]).toMatchObject({
       type: 'account.credentials_updated',
-      limits: { maxQuantity: '9' },
+      limits: { maxQuantity: '19' },
     });
 
     desk.changeSecret('rotated-secret');

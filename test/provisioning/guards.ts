@@ -69,7 +69,9 @@ export function guards(world) {
     );
     expect(answers.map(({ status, body }) => [status, body.code])).toEqual(answers.map(() => [403, 'limit_exceeded']));
     expect([(await agent.post('/v1/agent-keys', {})).status, desk.link.writes.length]).toEqual([403, 1]);
-    expect((await agent.post(`/v1/orders/${resting.id}/cancel`, {}, { key: newKey() })).body.outcome).toBe('applied');
+    // No size stops a cancel, but a symbol that is not the key's does.
+    const { outcome, code } = (await agent.post(`/v1/orders/${resting.id}/cancel`, {}, { key: newKey() })).body;
+    expect(code ?? outcome).toBe(limits.symbols ? 'limit_exceeded' : 'applied');
   });
 
   test("a hook's refusal holds by every way in, and it is shown the order as it would stand", async () => {

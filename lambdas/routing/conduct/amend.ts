@@ -1,20 +1,18 @@
 import { venueOf } from '../../accounts/connection.ts';
 import { SECOND_MS } from '../../core/timing.ts';
 import { applied, noChange, rejected } from '../../model/conclusion.ts';
-import { type Id, refOf } from '../../model/id.ts';
+import { refOf } from '../../model/id.ts';
 import type { Amend, Instruction } from '../../model/instruction.ts';
 import { attemptsOf, isSettled, type Operation } from '../../model/operation.ts';
 import { hasFills, isResting, type Report } from '../../model/report.ts';
 import { hasLevels, LEVELS, type Levels, levelsOf, namedLevels } from '../../model/terms.ts';
 import type { Finding } from '../../model/transition.ts';
-import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
 import type { AmendmentState, Reading, Sighting } from '../../venues/venue.ts';
 import { type Job, lookUntilMs } from '../job.ts';
+import { readTurn } from './amendment-turn.ts';
 import { type Conduct, type Readiness, unapproved, WAITING } from './conduct.ts';
 import { currentOrder, sightTarget } from './target.ts';
 
-/** More than a bot makes in the minutes that an unknown one holds the line. */
-const MAX_UNSENT_IN_LINE = 1_000;
 const GONE = rejected('target_gone', 'There is no such working order or open position.');
 
 /** How long after the venue confirmed an amendment its old levels are taken for a late read, and not for a change back. */
@@ -94,24 +92,6 @@ function isYetToShow({ instruction, progress, closedAtMs = 0 }: Operation, repor
   return sent !== undefined && nowMs < closedAtMs + SHOWS_WITHIN_MS && shownOf(sent, report) === 'before';
 }
 
-/** The last amendment of this target that was sent, or may yet be. */
-async function predecessor({ context }: Job, after: Id | undefined): Promise<Operation | undefined> {
-  for (let id = after, steps = 0; id !== undefined && steps < MAX_UNSENT_IN_LINE; steps++) {
-    const earlier = await requireOperation(context, id);
-    const { instruction } = earlier;
-    if (!isSettled(earlier) || earlier.attemptedAtMs !== undefined || instruction.kind !== 'amend') return earlier;
-    id = instruction.after;
-  }
-  return undefined;
-}
-
-/** It may yet arrive, or is about to be proven absent. One that can never be proven must not freeze a stop-loss. */
-function isInTheWay(earlier: Operation, nowMs: number): boolean {
-  const { progress } = earlier;
-  if (progress.state !== 'unknown') return !isSettled(earlier);
-  return !earlier.superseded && (nowMs < progress.attempt.quietUntilMs || progress.absentAtMs !== undefined);
-}
-
 /** A level relative to the market, or a trailing stop, does not come back as it was sent. */
 const isCheckable = ({ native = {} }: Instruction): boolean =>
   !Object.keys(native).some((name) => /Units$|^trailing/.test(name));
@@ -142,42 +122,60 @@ function findingIn(sighting: Sighting, instruction: Instruction & Amend): Findin
   return { kind: shown === 'before' ? 'absent' : 'undecided' };
 }
 
+/** A venue that renumbers an order refuses a request for the old number, so there two amendments cannot overlap. */
+function ticketsIn({ context, account }: Job, { venueOrderId, positionId }: Partial<Report>): string[] {
+  if (venueOf(context, account).renumbersOrders) return [];
+  return [...new Set([venueOrderId, positionId])].filter((ticket) => ticket !== undefined);
+}
+
+/** `tickets` are those that the target is thought to have. If the venue shows another, this begins once more. */
+async function prepareOn(
+  job: Job,
+  operation: Operation<Instruction & Amend>,
+  tickets: string[],
+  mayBeginAgain = true,
+): Promise<Readiness> {
+  const { instruction } = operation;
+  const turn = await readTurn(job, operation, tickets);
+  if (turn.isBlocked) return WAITING;
+
+  // The venue is sent every level, so those that stay must be the ones that it has now.
+  const sighting = await sightTarget(job, operation);
+  if (sighting.kind === 'absent' && !('orderId' in instruction.target)) return GONE;
+  if (sighting.kind !== 'found' || sighting.report.changing) return WAITING;
+  const { report } = sighting;
+  const unforeseen = ticketsIn(job, report).filter((ticket) => !tickets.includes(ticket));
+  if (unforeseen.length > 0)
+    return mayBeginAgain ? prepareOn(job, operation, [...tickets, ...unforeseen], false) : WAITING;
+
+  const named = namedLevels(instruction.changes, report.terms);
+  const stop =
+    obstacle(report, named) ??
+    lostStop(instruction.changes, report) ??
+    (report.terms ? unapproved(instruction, { ...levelsOf(report.terms), ...named }) : WAITING);
+  if (stop) return stop;
+  // Part of it has filled, but that part's own levels could not be read.
+  if (report.positionLevels && !report.positionOpen) return WAITING;
+  if (turn.earlier.some((earlier) => isYetToShow(earlier, report, job.context.clock.nowMs()))) return WAITING;
+
+  const { current, changes, part } = nextStep(operation, report, named);
+  const before = levelsOf(current.terms);
+  if (isCheckable(instruction) && hasLevels(before, changes)) return noChange('It has these levels already.');
+  if (!(await turn.take())) return WAITING;
+  return {
+    kind: 'ready',
+    command: { kind: 'amend', current, changes, native: instruction.native, firstOfTwo: part === 'first' },
+    instruction: { ...instruction, sent: { before, changes, part } },
+  };
+}
+
 export const amend: Conduct<Instruction & Amend> = {
   async prepare(job, operation) {
-    const { instruction } = operation;
-    const { target, after, native } = instruction;
-    const earlier = await predecessor(job, after);
-    if (earlier && isInTheWay(earlier, job.context.clock.nowMs())) return WAITING;
-    if ('orderId' in target) {
-      const order = await currentOrder(job, target.orderId);
-      if (!isSettled(order)) return WAITING;
-      if (!order.report) return GONE;
-    }
-
-    // The venue is sent every level, so those that stay must be the ones that it has now.
-    const sighting = await sightTarget(job, operation);
-    if (sighting.kind === 'absent' && !('orderId' in target)) return GONE;
-    if (sighting.kind !== 'found' || sighting.report.changing) return WAITING;
-    const { report } = sighting;
-    const named = namedLevels(instruction.changes, report.terms);
-    const stop =
-      obstacle(report, named) ??
-      lostStop(instruction.changes, report) ??
-      (report.terms ? unapproved(instruction, { ...levelsOf(report.terms), ...named }) : WAITING);
-    if (stop) return stop;
-    // Part of it has filled, but that part's own levels could not be read.
-    if (report.positionLevels && !report.positionOpen) return WAITING;
-    if (earlier && isYetToShow(earlier, report, job.context.clock.nowMs())) return WAITING;
-
-    const { current, changes, part } = nextStep(operation, report, named);
-    const before = levelsOf(current.terms);
-    if (isCheckable(instruction) && hasLevels(before, changes)) return noChange('It has these levels already.');
-    if (earlier) await applyEvents(job.context, earlier, { type: 'superseded' });
-    return {
-      kind: 'ready',
-      command: { kind: 'amend', current, changes, native, firstOfTwo: part === 'first' },
-      instruction: { ...instruction, sent: { before, changes, part } },
-    };
+    const { target } = operation.instruction;
+    if (!('orderId' in target)) return prepareOn(job, operation, ticketsIn(job, target));
+    const order = await currentOrder(job, target.orderId);
+    if (!isSettled(order)) return WAITING;
+    return order.report ? prepareOn(job, operation, ticketsIn(job, order.report)) : GONE;
   },
 
   async observe(job, operation) {

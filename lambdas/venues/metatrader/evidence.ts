@@ -171,6 +171,8 @@ function stateWithoutRecord(
   // Of an order that is not ours, we do not know how much would be all.
   if (!ref) return undefined;
   const asked = terms?.quantity ?? known?.terms?.quantity;
+  // Nothing says yet whether these deals are all of a whole close, and "partial" would be a guess.
+  if (asked === undefined && !allClosed && !known) return undefined;
   const whole = asked === undefined ? allClosed : compare(dealt, asked) >= 0;
   return { status: whole ? 'filled' : 'partially_filled', filledQuantity: dealt };
 }
