@@ -58,6 +58,7 @@ export class FaultyAccount {
     positionIds: {},
     lostRequests: [],
     refusalsAtMs: [],
+    prices: [],
     garbledRefs: [],
   };
   /** The broker's own rate limit can turn a request away, and the next one then meets what was arranged. */
@@ -105,6 +106,7 @@ export class FaultyAccount {
   /** With `inPart`, the first order that the price reaches fills only in part. */
   movePrice(symbol: string, price: number, inPart = false): void {
     if (inPart) this.#broker.fillPart(PART_FILL);
+    this.#notes.prices.push({ symbol, price, atMs: this.#clock.nowMs() });
     this.#broker.movePrice(price, symbol);
   }
 

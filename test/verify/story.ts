@@ -15,7 +15,7 @@ export function story() {
   const ledger = { arrivals: [], orders: [], fills: [], levelChanges: [], positions: [] };
   const evidence = {
     ...{ platform: 'hedging', settleAfterMs: 10_000, flightMs: 5_000, commitMs: 5_000, skewMs: 0 },
-    ...{ ledger, positionIds: {}, lostRequests: [], refusalsAtMs: [], garbledRefs: [] },
+    ...{ ledger, positionIds: {}, lostRequests: [], refusalsAtMs: [], prices: [], garbledRefs: [] },
     ...{ intents: [], restrictions: [], resolved: [], operations: [], batches: [] },
     ...{ calmAtMs: 0, nowMs: 60 * MINUTE_MS },
   };

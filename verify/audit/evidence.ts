@@ -34,6 +34,8 @@ export interface BrokerEvidence {
   lostRequests: { ref: string; atMs: number }[];
   /** When the broker was told to refuse the next request for good. */
   refusalsAtMs: number[];
+  /** Each price that the market has had. The ledger does not say when a stop was triggered. */
+  prices: { symbol: string; price: number; atMs: number }[];
   /** The refs that the broker shows garbled. */
   garbledRefs: string[];
 }

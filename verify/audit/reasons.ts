@@ -41,6 +41,14 @@ function legsMayHaveEnded({ evidence: { ledger } }: Records, { id, symbol, place
   );
 }
 
+/** A stop-limit order that has triggered has no stop price left to move. */
+function hasTriggered({ evidence }: Records, order: LedgerOrder, byMs: number): boolean {
+  const { symbol, side, stopPrice = Number.NaN, placedAtMs } = order;
+  return evidence.prices
+    .filter((tick) => tick.symbol === symbol && tick.atMs >= placedAtMs && tick.atMs <= byMs)
+    .some(({ price }) => (side === 'buy' ? price >= stopPrice : price <= stopPrice));
+}
+
 const PROOFS: Record<string, Proof> = {
   venue_refused(records, operation, byMs) {
     const { history, evidence } = records;
@@ -89,6 +97,7 @@ const PROOFS: Record<string, Proof> = {
     const order = history.order(target);
     const rests = !positionId && order !== undefined && history.stateAt(order, byMs) === 'working';
     const ofOrder = !positionId && (changes.limitPrice ?? changes.stopPrice ?? changes.quantity) !== undefined;
+    if (order && changes.stopPrice !== undefined && hasTriggered(records, order, byMs)) return true;
     const openedAtMs = history.fills(order)[0]?.atMs ?? 0;
     if (!rests && order && records.evidence.platform === 'alpaca' && legsMayHaveEnded(records, order)) return true;
     return (
