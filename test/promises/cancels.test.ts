@@ -152,3 +152,10 @@ describe("the venue's answer is stored before any further call", () => {
     expect(await scene.stack.stored('k')).toMatchObject({ outcome: 'rejected', numericCode: 10006 });
   });
 });
+
+test('a cancel of a ticket that the venue has never had settles, though its first request was lost', async () => {
+  const { desk, lose, settled } = await trader('hedging');
+  lose();
+  await desk.trade({ actionType: 'ORDER_CANCEL', orderId: 1 }, { key: 'k' });
+  expect(await settled({ body: { idempotencyKey: 'k' } })).toMatchObject({ reason: 'venue_refused', attempts: 2 });
+});

@@ -40,6 +40,8 @@ export function withLegs(wanted: Wanted, report: Report, positions: Positions, c
   const holding = holdingOf(wanted, report, positions);
   if (holding.kind === 'open') {
     const current = exitsIn(holding.position);
+    // The order's own record may not show yet, and a new stop-loss cannot be judged without the side.
+    const ofPosition = { symbol: text(holding.position.symbol), side: sideIn(holding.position) };
     // The rest of a part-filled order has levels of its own, if it has a price.
     const twoParts = isResting(report) && (report.terms?.type !== 'market' || report.restingPrice !== undefined);
     return {
@@ -47,7 +49,7 @@ export function withLegs(wanted: Wanted, report: Report, positions: Positions, c
       positionId: ticket(holding.position.id),
       positionOpen: true,
       positionLevels: twoParts ? current : undefined,
-      terms: twoParts ? report.terms : { ...report.terms, ...current },
+      terms: twoParts ? report.terms : { ...ofPosition, ...report.terms, ...current },
       legs: at(current, 'working'),
     };
   }

@@ -19,3 +19,13 @@ test.each(['hedging', 'netting'])(
     expect(broker.ledger().positions).toMatchObject([{ stopLoss: 1.01, takeProfit: 1.2 }]);
   },
 );
+
+test("a tighter stop-loss goes past the kill switch while the order's own record cannot be read", async () => {
+  const { desk, broker, stack } = await trader('hedging');
+  const { order } = (await desk.place({ ...BUY, stopLoss: '1' })).body;
+  const bot = stack.client((await stack.post('/v1/agent-keys', {})).body.key).on(desk.id);
+  await stack.post('/v1/organisation/undeploy');
+  desk.link.intercept = async ({ path, response }) => path.includes('history-orders') && response.destroy();
+  expect((await bot.amend(order, { stopLoss: '1.01' })).body.outcome).toBe('applied');
+  expect(broker.ledger().positions).toMatchObject([{ stopLoss: 1.01 }]);
+});
