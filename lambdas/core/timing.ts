@@ -40,6 +40,8 @@ export const WEBHOOK_PAUSES_MS = [1, 4, 10, 30, 120, 600, 1_800, 7_200, 21_600, 
 );
 /** Each look for closes that a venue made goes this far back into the last, in case its clock is behind. */
 export const CLOSES_OVERLAP_MS = 5 * MINUTE_MS;
+/** This often, that look goes back as far as a broker's clock can be wrong. */
+export const CLOSES_LONG_LOOK_EVERY_MS = 15 * MINUTE_MS;
 
 /** A price that was right for an order is stale soon after. */
 export const DEFAULT_SEND_WITHIN_MS = 30 * SECOND_MS;

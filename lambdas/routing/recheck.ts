@@ -60,7 +60,7 @@ export async function recheck(job: Job, operation: Operation, command?: Command)
   if (instruction.kind === 'cancel' && instruction.forReplacement) return recheckReplacement(job, operation);
   // A cancel that may have arrived is carried through, as nothing else would end it.
   if (progress.state !== 'queued') return undefined;
-  // Cancel-all and liquidate were judged as a whole, and stay open to every key that may trade.
+  // Cancel-all and liquidate were judged as a whole when they were accepted.
   return instruction.kind === 'place' || batchId ? undefined : recheckExit(job, operation, instruction);
 }
 

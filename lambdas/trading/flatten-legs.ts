@@ -9,9 +9,16 @@ import { closeLeg, distinct, fillsOf, justSent, operationsAround, symbolFilter }
 import { scopeKey } from '../routing/queue-stop.ts';
 import type { Position } from '../venues/venue.ts';
 import type { NewLeg } from './accept-batch.ts';
-import { type CancelTarget, type CancelTargets, cancelTargets } from './flatten-targets.ts';
+import { type CancelTarget, type CancelTargets, cancelTargets, withoutStopLosses } from './flatten-targets.ts';
 
 export type FlattenKind = Exclude<BatchKind, 'orders'>;
+
+export interface FlattenOptions {
+  kind: FlattenKind;
+  closeByMs: number;
+  /** The caller may not take a stop-loss off. */
+  sparesStops: boolean;
+}
 
 export interface FlattenLegs {
   kind: 'found';
@@ -30,14 +37,14 @@ const NO_POSITIONS: Positions = { kind: 'read', value: [] };
 /** The legs with which a cancel-all, a liquidation or a close by symbol begins. `symbols` come from `scopeKey`. */
 export async function flattenLegs(
   job: Job,
-  kind: FlattenKind,
   symbols: string[] | undefined,
-  closeByMs: number,
+  { kind, closeByMs, sparesStops }: FlattenOptions,
 ): Promise<FlattenLegs | Refusal> {
   const { context, account } = job;
   const [venue, wanted, nowMs] = [venueOf(context, account), symbolFilter(job, kind, symbols), context.clock.nowMs()];
   const operations = await operationsAround(job, nowMs);
-  const orders = kind === 'close_symbol' ? NO_ORDERS : await cancelTargets(job, operations, wanted);
+  const all = kind === 'close_symbol' ? NO_ORDERS : await cancelTargets(job, operations, wanted);
+  const orders = sparesStops ? await withoutStopLosses(job, all) : all;
   // Read after the orders, so that one which has filled meanwhile is among the positions.
   const listed = kind === 'cancel_all' ? NO_POSITIONS : await readPositions(job);
   if (listed.kind === 'failed') return refuse('venue_unreachable', `Nothing was done. ${listed.message}`);

@@ -2,9 +2,11 @@ import { venueOf } from '../accounts/connection.ts';
 import { refOf } from '../model/id.ts';
 import type { OrderTarget } from '../model/instruction.ts';
 import { isOrder, isSettled, type Operation, type Order, venueSymbolOf } from '../model/operation.ts';
+import { isSameSymbol } from '../model/terms.ts';
 import { type Job, lookUntilMs } from '../routing/job.ts';
 import { isLive } from '../routing/liquidation/scope.ts';
 import { refreshAll } from '../routing/refresh.ts';
+import { removesStopLoss } from '../routing/stop-orders.ts';
 import type { OpenOrder } from '../venues/venue.ts';
 
 /** An order that a cancel-all or a liquidation is to cancel. */
@@ -64,4 +66,23 @@ export async function cancelTargets(
     shortfall:
       reading.kind === 'failed' ? `Orders placed outside Orderonce were not canceled. ${reading.message}` : undefined,
   };
+}
+
+/** Where a stop-loss is an order of its own, cancelling everything would leave the positions unprotected. */
+export async function withoutStopLosses(job: Job, found: CancelTargets): Promise<CancelTargets> {
+  const venue = venueOf(job.context, job.account);
+  const positions = venue.stopLossIsOrder ? await venue.positions(lookUntilMs(job), true) : undefined;
+  const wouldClose = ({ listed }: CancelTarget): boolean =>
+    positions?.kind === 'read' &&
+    positions.value.some(
+      ({ symbol, side }) =>
+        listed && listed.side !== side && isSameSymbol(venue.positionSymbol?.(listed.symbol) ?? listed.symbol, symbol),
+    );
+  const spared = new Set<CancelTarget>();
+  for (const one of found.targets.filter(wouldClose)) if (await removesStopLoss(job, one.target)) spared.add(one);
+  if (spared.size === 0) return found;
+
+  const why = `Under the kill switch, cancelling a stop-loss needs "manage" access. Orders left working: ${spared.size}.`;
+  const targets = found.targets.filter((one) => !spared.has(one));
+  return { ...found, targets, shortfall: [found.shortfall, why].filter(Boolean).join(' ') };
 }

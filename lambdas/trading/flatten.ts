@@ -1,5 +1,6 @@
 import { unlessDeleted } from '../accounts/account.ts';
 import { venueOf } from '../accounts/connection.ts';
+import { isStopped } from '../accounts/kill-switch.ts';
 import type { Limits } from '../accounts/limits.ts';
 import { readOrganisation } from '../accounts/organisation.ts';
 import { namesOf, readSymbolRule } from '../accounts/symbol-rules.ts';
@@ -7,7 +8,7 @@ import { auditWrites } from '../audit/audit-event.ts';
 import type { Context } from '../core/context.ts';
 import { notFound, type Refusal, refuseField, refuseFields } from '../core/refusal.ts';
 import { DEFAULT_SEND_WITHIN_MS, RESEND_WITHIN_MS } from '../core/timing.ts';
-import { readCredential } from '../credentials/credential.ts';
+import { allows, readCredential } from '../credentials/credential.ts';
 import { readAccountFor } from '../credentials/reach.ts';
 import { refuseOtherSymbols } from '../guards/key-symbols.ts';
 import type { Native } from '../model/instruction.ts';
@@ -16,7 +17,7 @@ import type { Job } from '../routing/job.ts';
 import { queueStopWrites, scopeKey } from '../routing/queue-stop.ts';
 import { acceptBatch, type NewLeg } from './accept-batch.ts';
 import { deadlineObjection } from './admission.ts';
-import { type FlattenKind, type FlattenLegs, flattenLegs } from './flatten-legs.ts';
+import { type FlattenKind, type FlattenLegs, type FlattenOptions, flattenLegs } from './flatten-legs.ts';
 import { type TradingCall, type TradingCommand, tradingCommand } from './trading-command.ts';
 
 /** Keeps the plan in one item, and the answer far below Lambda's 6 MB. */
@@ -46,10 +47,10 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
         readOrganisation(context, caller.orgId),
         readCredential(context, caller.orgId, caller.credentialId),
       ]);
-      return { account, organisation, keyLimits: credential?.grant.limits };
+      return { account, organisation, grant: credential?.grant };
     },
 
-    async plan({ account, keyLimits }, acceptance) {
+    async plan({ account, organisation, grant }, acceptance) {
       if (!account || !unlessDeleted(account)) return notFound('account');
       const unsupported = venueOf(context, account).unsupported({ kind: 'close', positionId: '', native });
       const objection = unsupported.length > 0 ? refuseFields(unsupported) : deadlineObjection(context, sendByMs);
@@ -57,7 +58,10 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
 
       const closeByMs =
         sendByMs ?? context.clock.nowMs() + (kind === 'liquidate' ? RESEND_WITHIN_MS : DEFAULT_SEND_WITHIN_MS);
-      const found = await legsInScope({ context, account, hurried: true }, input, keyLimits, closeByMs);
+      const isHalted = isStopped(account) || isStopped(organisation);
+      const sparesStops = kind === 'cancel_all' && isHalted && !allows(grant?.access ?? 'trade', 'manage');
+      const job = { context, account, hurried: true };
+      const found = await legsInScope(job, symbol, grant?.limits, { kind, closeByMs, sparesStops });
       if (found.kind === 'refused') return found;
       const { symbols } = found;
 
@@ -108,22 +112,22 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
 /** `symbols` is the scope: absent for the whole account. A key that is kept to some symbols never has that scope. */
 async function legsInScope(
   job: Job,
-  { kind, symbol }: Flatten,
+  symbol: string | undefined,
   keyLimits: Limits | undefined,
-  closeByMs: number,
+  options: FlattenOptions,
 ): Promise<(FlattenLegs & { symbols?: string[] }) | Refusal> {
   const { context, account } = job;
   const keysOf = (names: string[]): string[] => [
-    ...new Set(names.map((name) => scopeKey(venueOf(context, account), kind, name))),
+    ...new Set(names.map((name) => scopeKey(venueOf(context, account), options.kind, name))),
   ];
   if (symbol !== undefined) {
     const symbols = keysOf(namesOf(symbol, await readSymbolRule(context, account, symbol)));
     const barred = await refuseOtherSymbols(context, keyLimits, account, [symbol]);
-    const found = barred ?? (await flattenLegs(job, kind, symbols, closeByMs));
+    const found = barred ?? (await flattenLegs(job, symbols, options));
     return found.kind === 'refused' ? found : { ...found, symbols };
   }
 
-  const found = await flattenLegs(job, kind, undefined, closeByMs);
+  const found = await flattenLegs(job, undefined, options);
   if (found.kind === 'refused' || !keyLimits?.symbols) return found;
   const barred = await refuseOtherSymbols(context, keyLimits, account, found.actsOn);
   return barred ?? { ...found, symbols: keysOf([...found.actsOn, ...keyLimits.symbols]) };

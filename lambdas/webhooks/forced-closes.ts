@@ -1,15 +1,18 @@
 import type { Account } from '../accounts/account.ts';
 import { venueOf } from '../accounts/connection.ts';
 import { type Context, stopAtMs } from '../core/context.ts';
-import { CLOSES_OVERLAP_MS } from '../core/timing.ts';
+import { CLOSES_LONG_LOOK_EVERY_MS, CLOSES_OVERLAP_MS, VENUE_CLOCK_ERROR_MS } from '../core/timing.ts';
 import type { Hook } from '../hooks/hook.ts';
 import { layout } from '../store/layout.ts';
+import type { ForcedClose } from '../venues/venue.ts';
 import { deliveryWrite, newDelivery } from './delivery.ts';
 
 /** How far an account's history has been read for closes. Stored format. */
 interface Watch {
   readAtMs: number;
-  /** Those that the next reading will meet again. */
+  /** When it was last read far enough back for a broker whose clock is hours behind. */
+  longLookAtMs?: number;
+  /** Those that a later reading will meet again. */
   told: string[];
 }
 
@@ -19,24 +22,31 @@ export async function announceForcedCloses(context: Context, account: Account, h
   const venue = venueOf(context, account);
   if (!venue.forcedCloses) return;
   const key = layout.closesWatch(account.id);
-  const { readAtMs = 0, told = [] } = (await table.get<Watch>(key)) ?? {};
+  const { readAtMs = 0, longLookAtMs = 0, told = [] } = (await table.get<Watch>(key)) ?? {};
 
   const nowMs = clock.nowMs();
   const firstHookMs = Math.min(...hooks.map(({ createdAtMs }) => createdAtMs));
-  const fromMs = Math.max(readAtMs - account.venue.settleAfterMs - CLOSES_OVERLAP_MS, firstHookMs);
-  const reading = await venue.forcedCloses(fromMs, stopAtMs(context));
+  const overlapMs = account.venue.settleAfterMs + CLOSES_OVERLAP_MS;
+  const recentMs = Math.max(readAtMs - overlapMs, firstHookMs);
+  const isFirst = longLookAtMs < firstHookMs;
+  const isLong = isFirst || nowMs >= longLookAtMs + CLOSES_LONG_LOOK_EVERY_MS;
+  const longMs = (isFirst ? recentMs : longLookAtMs) - overlapMs - VENUE_CLOCK_ERROR_MS;
+  const reading = await venue.forcedCloses(isLong ? longMs : recentMs, stopAtMs(context));
   if (reading.kind === 'failed') throw new Error(reading.message);
 
-  for (const close of reading.value.filter(({ id }) => !told.includes(id))) {
+  // The first long look only notes what is already there.
+  const isNews = ({ id, time = '' }: ForcedClose): boolean =>
+    !told.includes(id) && !(isFirst && Date.parse(time) < recentMs);
+  for (const close of reading.value.filter(isNews)) {
     const { ref: _ref, ...execution } = close;
     const data = { accountId: account.id, ...execution };
     const event = { subject: `${account.id} ${close.id}`, type: 'position.closed', atMs: nowMs, data };
     for (const hook of hooks)
       await table.write(deliveryWrite(context, newDelivery(context, account.orgId, hook, event)));
   }
-  await table.write({
-    action: 'put',
-    key,
-    item: { readAtMs: nowMs, told: reading.value.map(({ id }) => id) } satisfies Watch,
-  });
+  const seen = reading.value.map(({ id }) => id);
+  const item: Watch = isLong
+    ? { readAtMs: nowMs, longLookAtMs: nowMs, told: seen }
+    : { readAtMs: nowMs, longLookAtMs, told: [...new Set([...told, ...seen])] };
+  await table.write({ action: 'put', key, item });
 }

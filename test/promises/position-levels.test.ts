@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { BUY, trader } from './exits.ts';
+import { BUY, RESTING, trader } from './exits.ts';
 
 test.each(['hedging', 'netting'])(
   'at %s, amendments that name one position in two ways do not undo each other',
@@ -28,4 +28,23 @@ test("a tighter stop-loss goes past the kill switch while the order's own record
   desk.link.intercept = async ({ path, response }) => path.includes('history-orders') && response.destroy();
   expect((await bot.amend(order, { stopLoss: '1.01' })).body.outcome).toBe('applied');
   expect(broker.ledger().positions).toMatchObject([{ stopLoss: 1.01 }]);
+});
+
+test("at Alpaca, a bot's cancel-all under the kill switch leaves the stop-losses, and an admin's does not", async () => {
+  const { desk, placed, working, stack } = await trader('alpaca');
+  await placed({ ...BUY, stopLoss: '1', takeProfit: '1.2' });
+  await placed({ ...BUY, symbol: 'AAPL' });
+  await placed({ ...BUY, symbol: 'AAPL', side: 'sell', type: 'stop', stopPrice: '1' });
+  await placed(RESTING);
+  const bot = stack.client((await stack.post('/v1/agent-keys', {})).body.key).on(desk.id);
+  await stack.post('/v1/organisation/undeploy');
+  const stops = () => desk.broker.orders.filter(({ type, status }) => type === 'stop' && status !== 'canceled').length;
+
+  expect((await bot.cancelAll()).body).toMatchObject({
+    outcome: 'partial',
+    message: expect.stringContaining('manage'),
+  });
+  expect([working().map(({ type }) => type), stops()]).toEqual([['stop'], 2]);
+  await desk.cancelAll();
+  expect(stops()).toBe(0);
 });
