@@ -23,7 +23,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 14,
     flaw: 'an amendment is built from the cache',
-    also: { file: 'routing/conduct/amend.ts', from: 'earlier && isYetToShow(', to: 'false && isYetToShow(' },
+    also: { file: 'routing/conduct/amend.ts', from: '=> isYetToShow(', to: '=> false && isYetToShow(' },
     file: 'venues/metatrader/positions.ts',
     from: "'?refreshTerminalState=true'",
     to: "''",
@@ -96,9 +96,9 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 'amend',
     flaw: 'amendments of one order do not wait for each other',
-    file: 'routing/conduct/amend.ts',
-    from: 'earlier && isInTheWay(',
-    to: 'false && isInTheWay(',
+    file: 'routing/conduct/amendment-turn.ts',
+    from: '=> isInTheWay(',
+    to: '=> false && isInTheWay(',
     theme: 'amendments',
     caughtBy: /did not name/,
   },
