@@ -43,7 +43,14 @@ export async function explore({ firstSeed, stride = 1, threads, isEnough, mutant
 
   try {
     const entryPoints = [fileURLToPath(new URL('thread.ts', import.meta.url))];
-    await build({ entryPoints, outfile, bundle: true, platform: 'node', plugins: mutant ? [mutation(mutant)] : [] });
+    await build({
+      entryPoints,
+      outfile,
+      bundle: true,
+      platform: 'node',
+      logLevel: 'error',
+      plugins: mutant ? [mutation(mutant)] : [],
+    });
     await Promise.all(Array.from({ length: threads }, work));
     return tally;
   } finally {

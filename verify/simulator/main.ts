@@ -10,7 +10,7 @@ import { MUTANTS } from './mutants.ts';
 import { seedsOf } from './themes.ts';
 
 /** A mutant that lives through this many worlds counts as missed. */
-const WORLDS_FOR_A_MUTANT = 1_000;
+const WORLDS_FOR_A_MUTANT = 3_000;
 
 const { values: flags } = parseArgs({
   options: {

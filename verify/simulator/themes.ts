@@ -21,7 +21,7 @@ export interface Theme {
 
 const THEMES = {
   usual: {},
-  keys: { stormy: ['client', 'dynamodb', 'function'], outageOdds: 0.15 },
+  keys: { stormy: ['client', 'dynamodb', 'function'], outageOdds: 0.15, restricted: 0.4 },
   losses: { stormy: ['venue'] },
   closes: {
     mix: { close: 40, amend: 2, replace: 1 },
