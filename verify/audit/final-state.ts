@@ -1,6 +1,7 @@
 import type { LedgerOrder } from '../brokers/simulated-broker.ts';
 import { type Amendment, positionsOf } from './amendments.ts';
 import { opens } from './history.ts';
+import { hasTriggered } from './reasons.ts';
 import { isKind, type Operation, type OperationOf, type Records, type Subject } from './records.ts';
 import { termsOf } from './terms.ts';
 import { fillsOf, isSettled, type OrderView } from './views.ts';
@@ -95,13 +96,13 @@ export function* staleViolations(records: Records, operation: Operation): Violat
     averagePrice: shown.averagePrice === null || Math.abs(Number(shown.averagePrice) - average) < 1e-4,
     venueOrderId:
       shown.venueOrderId === null || records.history.order(shown.venueOrderId) === order || view.kind === 'close',
-    ...(view.kind === 'place' && view.order && termsAgree(view.order, order)),
+    ...(view.kind === 'place' && view.order && termsAgree(records, view.order, order)),
   };
   const stale = Object.entries(agrees).find(([, same]) => !same)?.[0];
   if (stale) yield violation('unsettled', `${view.kind} shows another ${stale} than the broker`, { shown, order });
 }
 
-function termsAgree(shown: OrderView, order: LedgerOrder): Record<string, boolean> {
+function termsAgree(records: Records, shown: OrderView, order: LedgerOrder): Record<string, boolean> {
   const same = (name: 'quantity' | 'limitPrice' | 'stopPrice' | 'stopLoss' | 'takeProfit'): boolean =>
     Number(shown[name] ?? 0) === (order[name] ?? 0);
   // Once it has filled, its stop-loss and take-profit are its position's.
@@ -111,7 +112,8 @@ function termsAgree(shown: OrderView, order: LedgerOrder): Record<string, boolea
     symbol: shown.symbol === order.symbol,
     side: shown.side === order.side,
     quantity: same('quantity'),
-    price: same('limitPrice') && same('stopPrice'),
+    // MetaTrader no longer shows the stop price of an order that has triggered.
+    price: same('limitPrice') && (same('stopPrice') || hasTriggered(records, order, Infinity)),
     leg: !ownsLegs || (same('stopLoss') && same('takeProfit')),
   };
 }

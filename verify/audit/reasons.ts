@@ -42,7 +42,7 @@ function legsMayHaveEnded({ evidence: { ledger } }: Records, { id, symbol, place
 }
 
 /** A stop-limit order that has triggered has no stop price left to move. */
-function hasTriggered({ evidence }: Records, order: LedgerOrder, byMs: number): boolean {
+export function hasTriggered({ evidence }: Records, order: LedgerOrder, byMs: number): boolean {
   const { symbol, side, stopPrice = Number.NaN, placedAtMs } = order;
   return evidence.prices
     .filter((tick) => tick.symbol === symbol && tick.atMs >= placedAtMs && tick.atMs <= byMs)
