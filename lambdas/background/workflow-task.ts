@@ -71,7 +71,8 @@ export function followUpFor(operation: Operation, account: Account, nowMs: numbe
   const { id, progress, sendByMs = Infinity } = operation;
   const backoffAtMs = nowMs + (nowMs - acceptedAtMs(id)) / 2;
   if (awaitsSend(operation, nowMs)) {
-    const soonestMs = isExit(operation) ? Math.min(backoffAtMs, nowMs + MAX_EXIT_PAUSE_MS) : backoffAtMs;
+    const isPressing = isExit(operation) || operation.lapsesAtMs !== undefined;
+    const soonestMs = isPressing ? Math.min(backoffAtMs, nowMs + MAX_EXIT_PAUSE_MS) : backoffAtMs;
     const pausedUntilMs = pausedUntilMsOf(operation);
     const atMs = isExit(operation) && pausedUntilMs > nowMs ? pausedUntilMs : Math.max(soonestMs, pausedUntilMs);
     return { task: 'route', atMs: Math.min(atMs, sendByMs) };

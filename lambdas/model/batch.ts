@@ -25,6 +25,9 @@ export interface PlanEntry {
   covers?: Decimal;
 }
 
+/** Which of the venue's lists could not be read when a liquidation was accepted, nor since. */
+export type Unread = Record<'orders' | 'positions', boolean>;
+
 /** What a liquidation is about, and how far it has got. */
 export interface Liquidation {
   /** Every symbol, when absent. */
@@ -32,6 +35,7 @@ export interface Liquidation {
   closeByMs: number;
   /** The caller's own `sendBy`. Without one, a cancel has no deadline. */
   cancelByMs?: number;
+  unread: Unread;
   /** What each of its closes carries. */
   clientOrderId?: string;
   announces?: boolean;

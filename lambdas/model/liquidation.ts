@@ -1,4 +1,5 @@
 import { compare, type Decimal, sum } from '../core/decimal.ts';
+import { SECOND_MS } from '../core/timing.ts';
 import type { Position } from '../venues/venue.ts';
 import type { BatchState } from './batch.ts';
 import { isSettled, type Operation, outcomeOf, reasonOf } from './operation.ts';
@@ -29,10 +30,14 @@ export interface NewClose {
   /** Absent where a fill is known and the venue does not show its position yet. */
   position?: Position;
   covers?: Decimal;
+  /** It is too soon to try again before then. */
+  notBeforeMs?: number;
 }
 
 /** A venue that has refused to close a position this often will not be talked round by another try. */
 const MAX_FAILED_CLOSES = 3;
+/** After each failed close, where the venue's last refusal was one that passes, such as a requote. */
+const PAUSES_MS = [0, 1, 2, 4, 8, 16].map((seconds) => seconds * SECOND_MS);
 
 export const isFinished = (leg: Operation): boolean => isSettled(leg) && !isResting(leg.report);
 
@@ -80,10 +85,14 @@ export function closesOf({ batch, legs }: BatchState): Map<string, Close[]> {
 export const leftOpen = (closes: Map<string, Close[]>): string[] =>
   [...closes].flatMap(([id, own]) => (own.slice(-1).some(({ leg }) => isFinished(leg) && hasFailed(leg)) ? [id] : []));
 
-/** `open` is what the venue holds in the liquidation's symbols, less what later orders account for. */
+/**
+ * `open` is what the venue holds in the liquidation's symbols, less what later orders account for. `isFirstList` says
+ * that the liquidation has seen no positions before these.
+ */
 export function furtherCloses(
   closes: Map<string, Close[]>,
   holdings: Holdings,
+  isFirstList: boolean,
 ): { open: Position[]; closes: NewClose[] } {
   const open = holdings.positions.filter((position) => !isLater(position, holdings.later, closes.get(position.id)));
   const wanted = open.flatMap((position): NewClose[] => {
@@ -93,13 +102,24 @@ export function furtherCloses(
     const covers = coverOf(on(holdings.frozen, position.id));
     const hasGrown = compare(covers ?? '0', last?.covers ?? '0') > 0;
     const isLeft = last && hasFailed(last.leg) && reasonOf(last.leg) !== 'position_changed';
-    const mayTry = own.filter(({ leg }) => hasFailed(leg)).length < MAX_FAILED_CLOSES;
-    return (hasGrown || isLeft) && mayTry ? [{ positionId: position.id, position, covers }] : [];
+    const notBeforeMs = nextTryMs(own);
+    const isWanted = isFirstList || hasGrown || isLeft;
+    return isWanted && notBeforeMs !== undefined ? [{ positionId: position.id, position, covers, notBeforeMs }] : [];
   });
   const unseen = unlisted(holdings)
     .filter((id) => !closes.has(id))
     .map((positionId) => ({ positionId, covers: coverOf(on(holdings.frozen, positionId)) }));
   return { open, closes: [...wanted, ...unseen] };
+}
+
+/** Undefined once it is time to give the position up. */
+function nextTryMs(own: Close[]): number | undefined {
+  const failed = own.map(({ leg }) => leg).filter(hasFailed);
+  const last = failed.at(-1);
+  if (last?.progress.state !== 'rejected' || !last.progress.temporary)
+    return failed.length < MAX_FAILED_CLOSES ? 0 : undefined;
+  const pauseMs = PAUSES_MS[failed.length - 1];
+  return pauseMs === undefined ? undefined : (last.closedAtMs ?? 0) + pauseMs;
 }
 
 /** Where a venue nets, a later order that went before the liquidation's close was closed along with the rest. */

@@ -38,8 +38,9 @@ export type RejectionReason =
   | 'ended_unfilled'
   | 'resolved';
 
-/** `by` is the cancel that withdrew the order, or that cancel's batch. */
-export type Ending = { state: 'applied' | 'no_change' } | { state: 'rejected'; reason: RejectionReason; by?: Id };
+/** `by` is the cancel that withdrew the order, or that cancel's batch. `temporary` is a refusal whose cause passes. */
+export type Ending =
+  { state: 'applied' | 'no_change' } | { state: 'rejected'; reason: RejectionReason; by?: Id; temporary?: boolean };
 
 interface Pauses {
   /** The venue turned the last attempt away unread, and would do the same to any other request until then. */
@@ -109,6 +110,8 @@ export interface Operation<I extends Instruction = Instruction> {
   clientOrderId?: string;
   comment?: string;
   sendByMs?: number;
+  /** From then on, this amendment goes only if it adds or tightens a stop-loss. */
+  lapsesAtMs?: number;
   /** It is sent again if it is proven absent. */
   resends?: boolean;
   /** Absent where the key leads to a batch or to another operation. */

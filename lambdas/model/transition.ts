@@ -175,7 +175,10 @@ function afterSend(
     case 'refused':
       if (isCancel && result.temporary) return again({ retryAtMs });
       if (inDoubt) return { progress: { state: 'unknown', attempt, refused: true }, verdict };
-      return rejected('venue_refused', verdict);
+      return {
+        progress: { state: 'rejected', reason: 'venue_refused', ...(result.temporary && { temporary: true }) },
+        verdict,
+      };
     case 'not_sent':
       return again({ notBeforeMs: nowMs + (result.retryAfterMs ?? 0) }, attempts - 1);
     case 'unclear': {

@@ -39,6 +39,11 @@ const NOT_PROTECTIVE = rejected(
   'This does more than add or tighten a stop-loss, so a pre-trade hook must allow it first. Ask again.',
 );
 
+const LAPSED = rejected(
+  'send_by_passed',
+  'Not sent in time. Only a stop-loss that is added or tightened waits longer.',
+);
+
 const beyond = (fault: string | undefined): Objection =>
   fault === undefined ? undefined : rejected('limit_exceeded', `It was not sent: ${fault}.`);
 
@@ -146,13 +151,15 @@ async function recheckAmendment(
     quantity ? readSymbolRule(context, job.account, current.symbol) : undefined,
   ]);
   const { account, grant, stopped, revoked } = rules;
-  if (!stopped && !revoked && !account.limits && !grant?.limits && !rule && !amendment.onlyIfProtective)
+  const hasLapsed = context.clock.nowMs() >= (operation.lapsesAtMs ?? Infinity);
+  if (!stopped && !revoked && !account.limits && !grant?.limits && !rule && !amendment.onlyIfProtective && !hasLapsed)
     return undefined;
 
   const foreign = await otherSymbolFault(context, account, grant?.limits, [current.symbol]);
   if (foreign) return beyond(foreign);
   const effect = await effectAtVenue(job, amendment, current);
   if (isProtective(effect)) return undefined;
+  if (hasLapsed) return LAPSED;
   if (stopped && effect.changesEntry) return SWITCHED_OFF;
   if (effect.stopLoss === 'loosened' && !mayLoosen(rules)) return NEEDS_MANAGE;
   if (revoked) return REVOKED;

@@ -1,6 +1,7 @@
 import type { Context } from '../core/context.ts';
 import { DEFAULT_SEND_WITHIN_MS, RESEND_WITHIN_MS } from '../core/timing.ts';
 import type { Plan } from '../idempotency/command.ts';
+import { setsStopLoss } from '../model/amendment-effect.ts';
 import type { Trade } from '../model/batch.ts';
 import { newId, publicId } from '../model/id.ts';
 import type { Operation } from '../model/operation.ts';
@@ -29,6 +30,7 @@ export function newOperation(
     comment,
     // A cancel is wanted however late it comes.
     sendByMs: intent.sendByMs ?? (instruction.kind === 'cancel' ? undefined : nowMs + sendWithinMs(intent)),
+    lapsesAtMs: intent.sendByMs === undefined && namesStopLoss(intent) ? nowMs + DEFAULT_SEND_WITHIN_MS : undefined,
     resends: intent.ifLost === 'resend' || undefined,
     keyHash: ordinal === 0 ? keyHash : undefined,
     retentionMs: context.settings.keyRetentionMs,
@@ -38,9 +40,14 @@ export function newOperation(
   };
 }
 
-/** A close has the longer deadline wherever it could have asked to be resent, as it must outwait a short outage too. */
-const sendWithinMs = ({ instruction, ifLost }: Intent): number =>
-  ifLost === 'resend' || (instruction.kind === 'close' && ifLost) ? RESEND_WITHIN_MS : DEFAULT_SEND_WITHIN_MS;
+const namesStopLoss = ({ instruction }: Intent): boolean => instruction.kind === 'amend' && setsStopLoss(instruction);
+
+/** A `/v1` close and a stop-loss must outwait a short outage, and the proof that an earlier request was lost. */
+function sendWithinMs(intent: Intent): number {
+  const { instruction, ifLost } = intent;
+  const isPatient = ifLost === 'resend' || (instruction.kind === 'close' && ifLost) || namesStopLoss(intent);
+  return isPatient ? RESEND_WITHIN_MS : DEFAULT_SEND_WITHIN_MS;
+}
 
 export function planOperation(context: Context, operation: Operation, ...more: Write[]): Plan<Trade> {
   return {

@@ -1,6 +1,7 @@
 import { venueOf } from '../accounts/connection.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
-import type { BatchKind } from '../model/batch.ts';
+import type { BatchKind, Unread } from '../model/batch.ts';
+import { refOf } from '../model/id.ts';
 import { firstCloses } from '../model/liquidation.ts';
 import { isSettled, venueSymbolOf } from '../model/operation.ts';
 import type { Job } from '../routing/job.ts';
@@ -29,6 +30,7 @@ export interface FlattenLegs {
   /** Every symbol in which the venue shows anything. */
   held: string[];
   shortfall?: string;
+  unread: Unread;
 }
 
 const NO_ORDERS: CancelTargets = { targets: [], ended: [], symbols: [] };
@@ -44,20 +46,32 @@ export async function flattenLegs(
   const [venue, wanted, nowMs] = [venueOf(context, account), symbolFilter(job, kind, symbols), context.clock.nowMs()];
   const operations = await operationsAround(job, nowMs);
   const all = kind === 'close_symbol' ? NO_ORDERS : await cancelTargets(job, operations, wanted);
-  const orders = sparesStops ? await withoutStopLosses(job, all) : all;
+  // At Alpaca a liquidation's close can be an order that waits for the market, with the stop-loss already off.
+  const closing = new Set(
+    operations.flatMap(({ id, instruction, batchId }) => (instruction.kind === 'close' && batchId ? [refOf(id)] : [])),
+  );
+  const cancelable = {
+    ...all,
+    targets: all.targets.filter(({ listed }) => kind !== 'cancel_all' || !closing.has(listed?.ref ?? '')),
+  };
+  const orders = sparesStops ? await withoutStopLosses(job, cancelable) : cancelable;
   // Read after the orders, so that one which has filled meanwhile is among the positions.
   const listed = kind === 'cancel_all' ? NO_POSITIONS : await readPositions(job);
-  if (listed.kind === 'failed') return refuse('venue_unreachable', `Nothing was done. ${listed.message}`);
+  if (listed.kind === 'failed' && kind === 'close_symbol')
+    return refuse('venue_unreachable', `Nothing was done. ${listed.message}`);
 
-  const positions = listed.value.filter(({ symbol }) => wanted(symbol));
+  const held = listed.kind === 'read' ? listed.value : [];
+  const positions = held.filter(({ symbol }) => wanted(symbol));
   const recent = kind === 'cancel_all' ? [] : justSent(job, distinct([...operations, ...orders.ended]), nowMs);
   const frozen = distinct([...orders.targets.flatMap(({ order }) => order ?? []), ...recent]).filter(
     (order) => kind !== 'cancel_all' && wanted(venueSymbolOf(order)),
   );
 
   /** Only an order that the venue lists can hold up a close. One that is unknown or missing may take minutes. */
-  const bearsOn = ({ listed: row }: CancelTarget): string | undefined =>
-    row && kind === 'liquidate' && !venue.closesWithOpenOrders ? scopeKey(venue, kind, row.symbol) : undefined;
+  const bearsOn = ({ listed: row, order, symbol }: CancelTarget): string | undefined => {
+    const isThere = row ?? (orders.shortfall && order?.report?.venueStatus && !order.missing);
+    return isThere && kind === 'liquidate' && !venue.closesWithOpenOrders ? scopeKey(venue, kind, symbol) : undefined;
+  };
   const holdingShares = ({ symbol, side }: Position): number[] =>
     orders.targets.flatMap((target, index) =>
       bearsOn(target) === scopeKey(venue, kind, symbol) && target.listed?.side !== side ? [index] : [],
@@ -71,21 +85,25 @@ export async function flattenLegs(
       stage: one.order && !isSettled(one.order) && !one.listed ? undefined : 0,
       symbol: bearsOn(one),
     })),
-    closes: firstCloses({ positions, frozen: fillsOf(frozen), later: [] }).map((close) => {
-      const after = close.position ? holdingShares(close.position) : [];
-      const leg = closeLeg(after.length > 0 ? { positionId: close.positionId } : close, closeByMs);
-      return {
-        ...leg,
-        accountId: account.id,
-        stage: 0,
-        covers: close.covers,
-        after: after.length > 0 ? after : undefined,
-      };
-    }),
+    closes: (listed.kind === 'read' ? firstCloses({ positions, frozen: fillsOf(frozen), later: [] }) : []).map(
+      (close) => {
+        const after = close.position ? holdingShares(close.position) : [];
+        const leg = closeLeg(after.length > 0 ? { positionId: close.positionId } : close, closeByMs);
+        return {
+          ...leg,
+          accountId: account.id,
+          stage: 0,
+          covers: close.covers,
+          after: after.length > 0 ? after : undefined,
+        };
+      },
+    ),
     actsOn: [
       ...new Set([...[...orders.targets, ...positions].map(({ symbol }) => symbol), ...frozen.map(venueSymbolOf)]),
     ],
-    held: [...orders.symbols, ...listed.value.map(({ symbol }) => symbol)],
-    shortfall: [orders.shortfall, listed.shortfall].filter(Boolean).join(' ') || undefined,
+    held: [...orders.symbols, ...held.map(({ symbol }) => symbol)],
+    // A liquidation reads later what it could not read now.
+    shortfall: kind === 'cancel_all' ? orders.shortfall : listed.kind === 'read' ? listed.shortfall : undefined,
+    unread: { orders: orders.shortfall !== undefined, positions: listed.kind === 'failed' },
   };
 }

@@ -79,13 +79,17 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
       ];
       if (legs.length > MAX_LEGS)
         return refuseField('symbol', `must narrow ${legs.length} orders and positions down to ${MAX_LEGS}`);
-      const meant = legs.length === 0 && symbol !== undefined ? withSuffix(symbol, found.held) : undefined;
+      const meant =
+        legs.length === 0 &&
+        symbol &&
+        found.held.find((name) => !isSameSymbol(name, symbol) && isMistakenFor(symbol, name));
       if (meant) return refuseField('symbol', `matches nothing on this account, which has ${meant}; use that name`);
 
       const liquidation = {
         symbols,
         closeByMs,
         cancelByMs: sendByMs,
+        unread: found.unread,
         clientOrderId,
         announces: acceptance.announces(accountId),
       };
@@ -133,8 +137,12 @@ async function legsInScope(
   return barred ?? { ...found, symbols: keysOf([...found.actsOn, ...keyLimits.symbols]) };
 }
 
-/** Brokers add marks of their own to a symbol, as in `EURUSD.r` and `EURUSDm`. "Nothing to close" would mislead. */
-const withSuffix = (symbol: string, held: string[]): string | undefined =>
-  held.find(
-    (name) => isSameSymbol(name.slice(0, symbol.length), symbol) && /^[^A-Z0-9/]/.test(name.slice(symbol.length)),
-  );
+/** As in `EURUSD.r`, `m.EURUSD` and `EUR_USD`. Where one was asked for and another is held, "nothing to close" would mislead. */
+function isMistakenFor(asked: string, held: string): boolean {
+  const hasSuffix = isSameSymbol(held.slice(0, asked.length), asked) && /^[^A-Z0-9/]/.test(held.slice(asked.length));
+  const [short = '', long = ''] = [asked, held]
+    .map((name) => name.toUpperCase().replace(/[^A-Z0-9]/g, ''))
+    .sort((left, right) => left.length - right.length);
+  // A shorter name inside another, as GOOG is in GOOGL, is a symbol of its own. `*` has no letters at all.
+  return hasSuffix || short === long || short === '' || (short.length >= 6 && long.includes(short));
+}

@@ -153,7 +153,6 @@ export function cancels(world, newDesk, venue) {
       message: expect.stringContaining('outside'),
       legs: [{ outcome: 'applied' }],
     });
-    expect((await desk.liquidate()).body.code).toBe('venue_unreachable');
   });
 
   if (venue === 'alpacaDesk')

@@ -159,3 +159,17 @@ test('a cancel of a ticket that the venue has never had settles, though its firs
   await desk.trade({ actionType: 'ORDER_CANCEL', orderId: 1 }, { key: 'k' });
   expect(await settled({ body: { idempotencyKey: 'k' } })).toMatchObject({ reason: 'venue_refused', attempts: 2 });
 });
+
+test.each(['by its id', 'by its ticket'])(
+  'an order that is canceled %s while its replacement waits is not replaced',
+  async (how) => {
+    const { desk, placed, lose, working, settled } = await trader('hedging');
+    const order = await placed(RESTING);
+    lose(2);
+    const replacement = await desk.replace(order, { limitPrice: '1.06' });
+    await (how === 'by its id'
+      ? desk.cancel(order)
+      : desk.trade({ actionType: 'ORDER_CANCEL', orderId: order.venueOrderId }));
+    expect([(await settled(replacement)).reason, working()]).toEqual(['cancel_failed', []]);
+  },
+);

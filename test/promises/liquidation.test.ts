@@ -202,3 +202,49 @@ describe('POSITIONS_CLOSE_SYMBOL', () => {
     ]);
   });
 });
+
+test.each(['hedging', 'alpaca'])(
+  'at %s, a liquidation in an outage stops the queue, and is carried through after it',
+  async (venue) => {
+    const { stack, desk, broker, placed, outage, held, working, settled } = await trader(venue);
+    await placed(BUY);
+    await placed({ ...RESTING, side: 'sell', limitPrice: '1.2' });
+    if (venue === 'hedging') outside(broker, { actionType: 'ORDER_TYPE_BUY_LIMIT', openPrice: 1 });
+    const endMs = outage(20 * SECOND, 'refused');
+    await stack.post('/v1/batches', { orders: [{ ...BUY, accountId: desk.id }] }, { key: 'batch' });
+    const answer = await desk.liquidate();
+    await desk.place({ ...BUY, symbol: 'GBPUSD', sendBy: new Date(endMs + MINUTE).toISOString() }, { key: 'later' });
+    expect([answer.status, await settled(answer)]).toMatchObject([202, FLAT]);
+    expect(stack.clock.ms - endMs).toBeLessThanOrEqual(15 * SECOND);
+    await stack.run(MINUTE);
+    expect([held(), working()]).toEqual([{ GBPUSD: 10 }, []]);
+  },
+);
+
+test('it outlasts ten seconds of requotes', async () => {
+  const { stack, desk, broker, placed, held, settled } = await trader('hedging');
+  await placed(BUY);
+  const endMs = stack.clock.ms + 10 * SECOND;
+  desk.link.intercept = async ({ write }) => void (write && stack.clock.ms < endMs && broker.refuseNext(10004));
+  expect(await settled(await desk.liquidate())).toMatchObject(FLAT);
+  expect(held()).toEqual({});
+});
+
+test('at Alpaca, a cancel-all leaves the close that a liquidation has waiting, and what remains may be unprotected', async () => {
+  const { desk, broker, placed, working, settled } = await trader('alpaca');
+  await placed({ ...BUY, stopLoss: '1', takeProfit: '1.2' });
+  broker.closeMarket();
+  const answer = await desk.liquidate();
+  await settled(answer, 10 * SECOND);
+  await desk.cancelAll();
+  expect(working()).toMatchObject([{ side: 'sell', type: 'market' }]);
+  expect((await settled(answer)).message).toContain('no stop-loss');
+});
+
+test('no other name for an open position is answered as if the account were flat', async () => {
+  const { desk, placed } = await trader('hedging');
+  await placed({ ...BUY, symbol: 'm.EURUSD' });
+  const answers = [await desk.close('EURUSD')];
+  for (const symbol of ['EURUSD', 'EUR_USD', '*']) answers.push(await desk.liquidate({ symbol }));
+  expect(answers.map(({ status }) => status)).toEqual([400, 400, 400, 400]);
+});

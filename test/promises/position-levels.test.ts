@@ -48,3 +48,29 @@ test("at Alpaca, a bot's cancel-all under the kill switch leaves the stop-losses
   await desk.cancelAll();
   expect(stops()).toBe(0);
 });
+
+test.each([
+  ['tighter', '1.05', 'applied', 1.05],
+  ['wider', '0.9', 'rejected', 1],
+])('a %s stop-loss, at %s, that waits behind a lost amendment ends %s', async (_, stopLoss, outcome, level) => {
+  const { desk, broker, placed, lose, settled } = await trader('hedging');
+  const order = await placed({ ...BUY, stopLoss: '1' });
+  lose();
+  await desk.amend(order, { stopLoss: '1.02' });
+  expect((await settled(await desk.amend(order, { stopLoss }))).outcome).toBe(outcome);
+  expect(broker.ledger().positions).toMatchObject([{ stopLoss: level }]);
+});
+
+test('a lost amendment is not called absent when a later order may have put the old levels back', async () => {
+  const { desk, placed, settled } = await trader('netting');
+  const order = await placed(BUY);
+  let isDark = false;
+  desk.link.intercept = async ({ write, forward, response }) => {
+    isDark ||= write && Boolean(await forward());
+    return isDark && response.destroy();
+  };
+  const answer = await desk.amend(order, { takeProfit: '1.2' });
+  desk.link.intercept = async () => false;
+  await desk.place(BUY);
+  expect((await settled(answer, 4 * 60_000)).outcome).toBe('unknown');
+});

@@ -16,6 +16,14 @@ const targetOf = ({ instruction }: Operation): string | undefined =>
 
 const isPastDeadline: Proof = ({ evidence }, operation, byMs) => byMs + evidence.skewMs >= sendByMsOf(operation);
 
+const AMEND_WITHIN_MS = 30_000;
+
+/** An amendment of a stop-loss has a later deadline than others, but only for as long as it tightens. */
+const hasLapsed: Proof = ({ evidence }, operation, byMs) =>
+  isKind(operation, 'amend') &&
+  operation.intent.sendByMs === undefined &&
+  byMs + evidence.skewMs >= operation.acceptedFromMs + AMEND_WITHIN_MS;
+
 const restricted =
   (reason: Restriction['reason']): Proof =>
   (records, { intent }, byMs) =>
@@ -78,7 +86,8 @@ const PROOFS: Record<string, Proof> = {
     return isKind(operation, 'close') && order?.filled === 0 && records.history.stateAt(order, byMs) !== 'working';
   },
 
-  send_by_passed: isPastDeadline,
+  send_by_passed: (records, operation, byMs) =>
+    isPastDeadline(records, operation, byMs) || hasLapsed(records, operation, byMs),
   not_sent: (_records, { intent }) => intent.route === 'metatrader',
   account_undeployed: restricted('account_undeployed'),
   key_revoked: restricted('key_revoked'),
@@ -113,10 +122,13 @@ const PROOFS: Record<string, Proof> = {
       .actingOn(targetOf(operation), 'amend')
       .some((other) => other !== operation && other.arrivals.some(({ executed }) => executed)),
 
-  // Either half of a replacement ends so when the other has failed.
-  cancel_failed: (records, operation) =>
+  // Either half of a replacement ends so when the other has failed, or when someone else has canceled the old order.
+  cancel_failed: (records, operation, byMs) =>
     operation.intent.wish.kind === 'replace' &&
-    records.operationsOf(operation.intent).some((other) => other !== operation && other.view.outcome !== 'applied'),
+    (records.operationsOf(operation.intent).some((other) => other !== operation && other.view.outcome !== 'applied') ||
+      records
+        .actingOn(targetOf(operation), 'cancel')
+        .some(({ intent }) => intent !== operation.intent && intent.askedAtMs <= byMs)),
 
   position_changed: ({ history, evidence }, { instruction, acceptedFromMs }, byMs) =>
     instruction.kind === 'close' && !history.stood(instruction.positionId, acceptedFromMs - 2 * evidence.skewMs, byMs),

@@ -1,5 +1,5 @@
 import { venueOf } from '../../accounts/connection.ts';
-import { SECOND_MS } from '../../core/timing.ts';
+import { CLOCK_SKEW_MS, SECOND_MS } from '../../core/timing.ts';
 import { applied, noChange, rejected } from '../../model/conclusion.ts';
 import { refOf } from '../../model/id.ts';
 import type { Amend, Instruction } from '../../model/instruction.ts';
@@ -8,6 +8,7 @@ import { hasFills, isResting, type Report } from '../../model/report.ts';
 import { hasLevels, LEVELS, type Levels, levelsOf, namedLevels } from '../../model/terms.ts';
 import type { Finding } from '../../model/transition.ts';
 import type { AmendmentState, Reading, Sighting } from '../../venues/venue.ts';
+import { readFills } from '../fills.ts';
 import { type Job, lookUntilMs } from '../job.ts';
 import { readTurn } from './amendment-turn.ts';
 import { type Conduct, type Readiness, unapproved, WAITING } from './conduct.ts';
@@ -122,6 +123,22 @@ function findingIn(sighting: Sighting, instruction: Instruction & Amend): Findin
   return { kind: shown === 'before' ? 'absent' : 'undecided' };
 }
 
+/** An order that adds to a netted position sets that position's levels, and so may have put the old ones back. */
+async function unlessReset(job: Job, { progress, attemptedAtMs = 0 }: Operation, sighting: Sighting): Promise<Finding> {
+  const report = sighting.kind === 'found' ? sighting.report : undefined;
+  const counts = progress.state === 'unknown' && job.context.clock.nowMs() >= progress.attempt.quietUntilMs;
+  if (!counts || !report?.positionOpen) return { kind: 'absent' };
+  const fills = await readFills(job, attemptedAtMs - CLOCK_SKEW_MS);
+  if (fills.kind === 'failed') return fills;
+  // A position has the ticket of the order that opened it.
+  const own = [report.venueOrderId, report.positionId];
+  const wasAddedTo = fills.value.some(
+    ({ positionId, side, venueOrderId }) =>
+      positionId === report.positionId && side === report.terms?.side && !own.includes(venueOrderId),
+  );
+  return { kind: wasAddedTo ? 'undecided' : 'absent' };
+}
+
 /** A venue that renumbers an order refuses a request for the old number, so there two amendments cannot overlap. */
 function ticketsIn({ context, account }: Job, { venueOrderId, positionId }: Partial<Report>): string[] {
   if (venueOf(context, account).renumbersOrders) return [];
@@ -184,7 +201,7 @@ export const amend: Conduct<Instruction & Amend> = {
     const byRef = await venueOf(job.context, job.account).amendment?.(refOf(id), lookUntilMs(job));
     const sighting = await sightTarget(job, operation);
     const byLevels = findingIn(sighting, instruction);
-    if (!byRef) return byLevels;
+    if (!byRef) return byLevels.kind === 'absent' ? unlessReset(job, operation, sighting) : byLevels;
     const finding = findingOf(byRef);
     // A venue can carry out an amendment without keeping its ref.
     return finding.kind === 'absent' && ['concluded', 'failed'].includes(byLevels.kind) ? byLevels : finding;

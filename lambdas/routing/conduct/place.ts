@@ -1,10 +1,12 @@
+import type { Context } from '../../core/context.ts';
 import { compare, subtract } from '../../core/decimal.ts';
 import { noChange, rejected } from '../../model/conclusion.ts';
 import type { Instruction, Native, Place } from '../../model/instruction.ts';
 import { currentTerms, isOrder, isSettled, type Operation } from '../../model/operation.ts';
 import { isResting } from '../../model/report.ts';
 import { type StatedTerms, type Terms, withChanges } from '../../model/terms.ts';
-import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
+import { actingOn } from '../../operations/links.ts';
+import { applyEvents, readOperation, requireOperation } from '../../operations/operation-store.ts';
 import { lookUpOne, refreshOne, wantedFor } from '../refresh.ts';
 import { type Conduct, unapproved, WAITING } from './conduct.ts';
 
@@ -26,6 +28,17 @@ function inherited(native: Native | undefined, terms: Terms, changes: Partial<St
   );
 }
 
+/** Whoever cancels an order while its replacement is still waiting wants neither. */
+async function isAlsoCanceled(context: Context, { id, report }: Operation): Promise<boolean> {
+  const names = report?.venueOrderId === undefined ? [id] : [id, report.venueOrderId];
+  const ids = await Promise.all(names.map((name) => actingOn(context, id, name)));
+  const calls = await Promise.all(ids.flat().map((one) => readOperation(context, one)));
+  return calls.some(
+    (call) =>
+      call?.instruction.kind === 'cancel' && !call.instruction.forReplacement && call.progress.state !== 'rejected',
+  );
+}
+
 export const place: Conduct<Instruction & Place> = {
   async prepare(job, { id, instruction }) {
     const { terms, native, replaces, venueSymbol: symbol = terms.symbol } = instruction;
@@ -44,6 +57,8 @@ export const place: Conduct<Instruction & Place> = {
         `The old order was not canceled. ${cancel.verdict?.message}`,
       );
     }
+    if (await isAlsoCanceled(context, known))
+      return rejected('cancel_failed', 'Another request canceled the old order, so nothing was placed in its stead.');
     // A fill can land between any lookup and the cancel, so only the final record says what is left.
     const old = isFinal(known) ? known : (await refreshOne(job, known)).order;
     if (!isFinal(old)) return WAITING;

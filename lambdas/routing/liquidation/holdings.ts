@@ -1,13 +1,13 @@
 import { venueOf } from '../../accounts/connection.ts';
 import { MINUTE_MS } from '../../core/timing.ts';
 import type { BatchState } from '../../model/batch.ts';
-import { acceptedAtMs } from '../../model/id.ts';
+import { acceptedAtMs, idOfRef } from '../../model/id.ts';
 import { targetOrderId } from '../../model/instruction.ts';
 import { closesOf, type Holdings, leftOpen, type OrderFill } from '../../model/liquidation.ts';
-import { isOrder, isSettled, type Operation, type Order, precedes, venueSymbolOf } from '../../model/operation.ts';
+import { isOrder, type Operation, type Order, precedes, venueSymbolOf } from '../../model/operation.ts';
 import { hasFills, isResting } from '../../model/report.ts';
 import { readOperation } from '../../operations/operation-store.ts';
-import { mapReading, type Position, type Reading } from '../../venues/venue.ts';
+import { mapReading, type OpenOrder, type Position, type Reading } from '../../venues/venue.ts';
 import { readPosition } from '../conduct/target.ts';
 import { readFills } from '../fills.ts';
 import { type Job, lookUntilMs } from '../job.ts';
@@ -31,6 +31,8 @@ export async function readPositions(job: Job, { orCached = true } = {}): Promise
 export interface Survey extends Holdings {
   /** Earlier orders that are live and have no cancel: a batch created them while the liquidation was being accepted. */
   overlooked: Order[];
+  /** Orders from outside Orderonce that have no cancel. Absent if the venue's open orders have still not been read. */
+  strangers?: OpenOrder[];
   /** The venue's present id for each position that is here under the id by which it was first closed. */
   tickets: Map<string, string>;
 }
@@ -59,6 +61,7 @@ export async function survey(job: Job, state: BatchState, listed: Position[]): P
   const current = (orders: Order[]): OrderFill[] =>
     fillsOf(orders.map((order) => refreshed.get(order.id) ?? order).filter(isOrder));
 
+  const strangers = batch.liquidation?.unread.orders ? await strangersAmong(job, later, inScope) : [];
   const outside = positions.length > 0 ? await outsideFills(job, state) : NO_FILLS;
   if (outside.kind === 'failed') return outside;
   return mapReading(await followed(job, state, positions), (tickets) => {
@@ -68,6 +71,7 @@ export async function survey(job: Job, state: BatchState, listed: Position[]): P
       frozen: [...current(frozen), ...outside.value],
       later: current(later),
       overlooked,
+      strangers,
       tickets,
     };
   });
@@ -75,8 +79,23 @@ export async function survey(job: Job, state: BatchState, listed: Position[]): P
 
 const NO_FILLS: Reading<OrderFill[]> = { kind: 'read', value: [] };
 
-const mayHaveUnseenFills = (order: Order): boolean =>
-  isSettled(order) && (isResting(order.report) || (hasFills(order.report) && !order.report?.positionId));
+const mayHaveUnseenFills = ({ progress, report }: Order): boolean =>
+  'attempt' in progress || isResting(report) || (hasFills(report) && !report?.positionId);
+
+/** The legs of a later order have ids of the venue's own, but are no strangers. */
+async function strangersAmong(
+  job: Job,
+  later: Order[],
+  inScope: (symbol: string) => boolean,
+): Promise<OpenOrder[] | undefined> {
+  const reading = await venueOf(job.context, job.account).openOrders(lookUntilMs(job));
+  const spared = new Set(
+    later.flatMap(({ report }) => [report, ...(report?.legs ?? [])].map((one) => one?.venueOrderId)),
+  );
+  const isStranger = ({ ref, venueOrderId }: OpenOrder): boolean =>
+    !idOfRef(job.account.id, ref) && !spared.has(venueOrderId);
+  return reading.kind === 'read' ? reading.value.filter((row) => inScope(row.symbol) && isStranger(row)) : undefined;
+}
 
 /** What the orders that were placed outside Orderonce filled before their cancels reached them. */
 async function outsideFills(job: Job, { batch, legs }: BatchState): Promise<Reading<OrderFill[]>> {

@@ -1,20 +1,17 @@
 import { venueOf } from '../../accounts/connection.ts';
 import { CONFIRM_PAUSES_MS, SECOND_MS } from '../../core/timing.ts';
-import type { Batch, BatchState, LegEntry, Liquidation, PlanEntry } from '../../model/batch.ts';
-import { acceptedAtMs, newId } from '../../model/id.ts';
-import { closesOf, furtherCloses, isFinished, type NewClose } from '../../model/liquidation.ts';
+import type { Batch, BatchState, Liquidation } from '../../model/batch.ts';
+import { closesOf, furtherCloses, isFinished } from '../../model/liquidation.ts';
 import { isSettled, type Operation, reasonOf } from '../../model/operation.ts';
 import { isResting } from '../../model/report.ts';
 import { ensureLegs, storeReview } from '../../operations/batch-store.ts';
 import { sightTarget } from '../conduct/target.ts';
 import type { Job } from '../job.ts';
-import { scopeKey } from '../queue-stop.ts';
 import { refreshAll } from '../refresh.ts';
-import { readPositions, type Survey, survey } from './holdings.ts';
-import { closeLeg } from './scope.ts';
+import { addLegs } from './add-legs.ts';
+import { readPositions, survey } from './holdings.ts';
 
 /** They are kept in the batch's own item, which must stay below DynamoDB's 400 KB. */
-const MAX_ADDED_LEGS = 300;
 const MAX_REMAINING = 2_000;
 /** A venue's list of positions can trail a fill by this much, so a position that should be gone is looked at again. */
 const POSITION_LAG_MS = 3 * SECOND_MS;
@@ -33,7 +30,9 @@ export async function reviewLiquidation(job: Job, known: BatchState): Promise<Ba
   const isOverdue = nowMs >= liquidation.closeByMs;
   const finishedLegs = legs.filter(isFinished).length;
   const isIdle = legs.every(isOverdue ? isSettled : isFinished);
-  if (!isIdle && finishedLegs === (liquidation.finishedLegs ?? 0)) return state;
+  const { unread } = liquidation;
+  const hasNews = finishedLegs !== (liquidation.finishedLegs ?? 0) || unread.positions || unread.orders;
+  if (!isIdle && !hasNews) return state;
 
   const store = async (change: Partial<Liquidation>, more: Partial<Batch> = {}): Promise<BatchState> => {
     const next = { ...batch, ...more, liquidation: { ...liquidation, finishedLegs, ...change } };
@@ -51,20 +50,42 @@ export async function reviewLiquidation(job: Job, known: BatchState): Promise<Ba
     return isIdle && isOverdue ? store({ remaining: null }, shortfallWith(why)) : state;
   }
 
-  const { open, closes } = furtherCloses(closesOf(state), reading.value);
-  const { added, plan } = addLegs(job, state, reading.value, isOverdue ? [] : closes);
-  if (plan.length > legs.length && !batch.restored) return store({ added }, { plan });
-  if (!isIdle) return store({});
+  const found = reading.value;
+  const { open, closes } = furtherCloses(closesOf(state), found, unread.positions);
+  const wanted = isOverdue || batch.restored ? [] : closes;
+  const due = wanted.filter(({ notBeforeMs = 0 }) => notBeforeMs <= nowMs);
+  const { added, plan, isFull } = addLegs(job, batch, batch.restored ? { ...found, ...NO_ORDERS } : found, due);
+  const seen = { unread: { positions: false, orders: found.strangers === undefined } };
+  // A close that is not due yet needs another review, though no further leg may have finished by then.
+  const progress = due.length < wanted.length ? { ...seen, finishedLegs: -1 } : seen;
+  if (plan.length > legs.length) return store({ ...progress, added }, { plan, ...(isFull && shortfallWith(TOO_MANY)) });
+  if (!isIdle || due.length < wanted.length || (seen.unread.orders && !isOverdue)) return store(progress);
 
   const lastSentMs = Math.max(...legs.map(({ attemptedAtMs = 0 }) => attemptedAtMs));
   const isExplained = open.every(({ id }) => closesOf(state).get(id)?.at(-1)?.leg.progress.state === 'rejected');
   if (!isExplained && nowMs < lastSentMs + POSITION_LAG_MS) return state;
   const remaining = open
     .slice(0, MAX_REMAINING)
-    .map(({ id, symbol, side, quantity }) => ({ id: reading.value.tickets.get(id) ?? id, symbol, side, quantity }));
-  const cached = batch.shortfall ? undefined : listed.shortfall;
-  return store({ remaining }, shortfallWith(cached, await stillWorking(job, legs)));
+    .map(({ id, symbol, side, quantity }) => ({ id: found.tickets.get(id) ?? id, symbol, side, quantity }));
+  return store(
+    { ...seen, remaining },
+    shortfallWith(
+      batch.shortfall ? undefined : listed.shortfall,
+      seen.unread.orders ? ORDERS_UNREAD : undefined,
+      await stillWorking(job, legs),
+      open.length > 0 && hasTakenStopsOff(job, legs) ? UNPROTECTED : undefined,
+    ),
+  );
 }
+
+const NO_ORDERS = { overlooked: [], strangers: [] };
+const TOO_MANY = 'There was more to cancel and close than one liquidation can add. Liquidate again.';
+const ORDERS_UNREAD = 'The open orders could not be read, so any that were placed outside Orderonce were not canceled.';
+const UNPROTECTED = 'Open orders were canceled, stop-losses among them, so what remains may have no stop-loss.';
+
+const hasTakenStopsOff = ({ context, account }: Job, legs: Operation[]): boolean =>
+  venueOf(context, account).stopLossIsOrder === true &&
+  legs.some(({ instruction, progress }) => instruction.kind === 'cancel' && progress.state === 'applied');
 
 /** Alpaca answers a close before it fills it, so one that has only just gone is given a moment. */
 async function withClosesRefreshed(job: Job, { batch, legs }: BatchState): Promise<BatchState> {
@@ -78,40 +99,6 @@ async function withClosesRefreshed(job: Job, { batch, legs }: BatchState): Promi
     for (const leg of await refreshAll(job, filling)) current.set(leg.id, leg);
   }
   return { batch, legs: [...current.values()] };
-}
-
-function addLegs(
-  { context, account }: Job,
-  { batch }: BatchState,
-  { overlooked, tickets }: Survey,
-  closes: NewClose[],
-): { added: LegEntry[]; plan: PlanEntry[] } {
-  const { added = [], closeByMs, cancelByMs, clientOrderId, announces } = batch.liquidation as Liquidation;
-  const venue = venueOf(context, account);
-  /** The first close may have been refused because of any order in its symbol, so this one waits for them all. */
-  const cancelsIn = (symbol: string): number[] =>
-    batch.plan.flatMap((entry, index) => (entry.symbol === scopeKey(venue, batch.kind, symbol) ? [index] : []));
-
-  const wanted = [
-    ...overlooked.map(({ id }) => ({
-      leg: { instruction: { kind: 'cancel', target: { orderId: id } }, sendByMs: cancelByMs } as const,
-      place: {},
-    })),
-    ...closes.map((close) => {
-      // Without the position, the close reads it first, and so follows it to its new ticket.
-      const position = tickets.has(close.positionId) ? undefined : close.position;
-      return {
-        leg: { ...closeLeg({ ...close, position }, closeByMs), clientOrderId },
-        place: { stage: 0, covers: close.covers, after: close.position && cancelsIn(close.position.symbol) },
-      };
-    }),
-  ].slice(0, MAX_ADDED_LEGS - added.length);
-  const idAt = (index: number): string =>
-    newId(account.id, batch.keyHash, acceptedAtMs(batch.id), batch.plan.length + index);
-  return {
-    added: [...added, ...wanted.map(({ leg }, index) => ({ ...leg, id: idAt(index), announces }))],
-    plan: [...batch.plan, ...wanted.map(({ place }, index) => ({ ...place, id: idAt(index) }))],
-  };
 }
 
 /** An order whose cancel failed can open a position again, so the account cannot be called flat while one may work. */

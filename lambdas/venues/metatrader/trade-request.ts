@@ -24,7 +24,14 @@ export function unsupported(instruction: Instruction): FieldError[] {
       if (!instruction.changes.quantity) return tooPrecise(instruction.changes);
       return [{ field: 'quantity', message: 'MetaTrader cannot amend it; replace the order instead' }];
     case 'close':
-      return tooPrecise(instruction);
+      // The broker would answer that there is no such position, and the caller would think the account flat.
+      if (/^\d*$/.test(instruction.positionId)) return tooPrecise(instruction);
+      return [
+        {
+          field: 'positionId',
+          message: "must be the position's ticket, which is a number; liquidate closes by symbol",
+        },
+      ];
     case 'cancel':
       return [];
   }
