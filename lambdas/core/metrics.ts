@@ -11,6 +11,7 @@ export const METRIC_UNITS = {
   DuplicateSendsStopped: 'Count',
   StorageErrors: 'Count',
   ReconciliationBreaks: 'Count',
+  ExitsFailed: 'Count',
   MissingOrders: 'Count',
   SweepMisses: 'Count',
   WebhookFailures: 'Count',

@@ -59,6 +59,12 @@ export const blankAsAbsent = <T>(schema: z.ZodMiniType<T>) =>
     ),
   );
 
+/** Takes other spellings of what `schema` takes. */
+export function respelt<T>(respell: (raw: string) => string, schema: z.ZodMiniType<T>): z.ZodMiniType<T> {
+  const respelling = z.transform((input: unknown) => (typeof input === 'string' ? respell(input) : input));
+  return z.pipe(respelling, schema);
+}
+
 export function mapped<T, U>(schema: z.ZodMiniType<T>, map: (value: T) => U): z.ZodMiniType<U> {
   const mapping = z.transform(map);
   // Zod describes a pipe that starts with a transform by its far end, so the form must be there too.

@@ -1,4 +1,3 @@
-import type { Decimal } from '../core/decimal.ts';
 import type { Position } from '../venues/venue.ts';
 import type { Attribution } from './attribution.ts';
 import { acceptedAtMs, accountIdOf, type Id, publicId } from './id.ts';
@@ -21,8 +20,8 @@ export interface PlanEntry {
   after?: number[];
   /** On a cancel, at a venue where an open order can hold up a close: the position that the order bears on. */
   symbol?: string;
-  /** On a close: how much the liquidation's own orders were known to have filled on that position. */
-  covers?: Decimal;
+  /** On a close: the fills by the liquidation's own orders that were known to be in that position. */
+  covers?: string[];
 }
 
 /** Which of the venue's lists could not be read when a liquidation was accepted, nor since. */

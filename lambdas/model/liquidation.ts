@@ -10,6 +10,8 @@ import type { Side } from './terms.ts';
 
 /** What one order has filled, on the position that the venue names for it. */
 export interface OrderFill {
+  /** Names the order, or the one fill. */
+  id: string;
   positionId: string;
   side: Side;
   quantity: Decimal;
@@ -29,7 +31,7 @@ export interface NewClose {
   positionId: string;
   /** Absent where a fill is known and the venue does not show its position yet. */
   position?: Position;
-  covers?: Decimal;
+  covers?: string[];
   /** It is too soon to try again before then. */
   notBeforeMs?: number;
 }
@@ -48,8 +50,12 @@ const on = (fills: OrderFill[], id: string): OrderFill[] => fills.filter(({ posi
 const netOf = (fills: OrderFill[], side: Side): Decimal =>
   sum(fills.map((fill) => (fill.side === side ? fill.quantity : `-${fill.quantity}`)));
 
-const coverOf = (frozen: OrderFill[]): Decimal | undefined =>
-  frozen.length > 0 ? sum(frozen.map(({ quantity }) => quantity)) : undefined;
+/** The end of an id tells orders apart well enough, and keeps the batch's item small. */
+const coverOf = (frozen: OrderFill[]): string[] | undefined =>
+  frozen.length > 0 ? frozen.map(({ id, quantity }) => `${id.slice(-14)} ${quantity}`) : undefined;
+
+const hasGrown = (covers: string[] | undefined, last: Close | undefined): boolean =>
+  covers?.some((fill) => !last?.covers?.includes(fill)) ?? false;
 
 /** Even a fresh list can lag behind a fill, so a position that is known only from its order is closed as well. */
 const unlisted = ({ positions, frozen }: Holdings): string[] =>
@@ -67,7 +73,7 @@ export function firstCloses(holdings: Holdings): NewClose[] {
 
 export interface Close {
   leg: Operation;
-  covers?: Decimal;
+  covers?: string[];
 }
 
 /** A liquidation's closes so far, by position, oldest first. */
@@ -100,15 +106,15 @@ export function furtherCloses(
     const last = own.at(-1);
     if (last && !isFinished(last.leg)) return [];
     const covers = coverOf(on(holdings.frozen, position.id));
-    const hasGrown = compare(covers ?? '0', last?.covers ?? '0') > 0;
     const isLeft = last && hasFailed(last.leg) && reasonOf(last.leg) !== 'position_changed';
     const notBeforeMs = nextTryMs(own);
-    const isWanted = isFirstList || hasGrown || isLeft;
+    const isWanted = isFirstList || hasGrown(covers, last) || isLeft;
     return isWanted && notBeforeMs !== undefined ? [{ positionId: position.id, position, covers, notBeforeMs }] : [];
   });
-  const unseen = unlisted(holdings)
-    .filter((id) => !closes.has(id))
-    .map((positionId) => ({ positionId, covers: coverOf(on(holdings.frozen, positionId)) }));
+  const unseen = unlisted(holdings).flatMap((positionId): NewClose[] => {
+    const [last, covers] = [closes.get(positionId)?.at(-1), coverOf(on(holdings.frozen, positionId))];
+    return (!last || isFinished(last.leg)) && hasGrown(covers, last) ? [{ positionId, covers }] : [];
+  });
   return { open, closes: [...wanted, ...unseen] };
 }
 
@@ -124,7 +130,9 @@ function nextTryMs(own: Close[]): number | undefined {
 
 /** Where a venue nets, a later order that went before the liquidation's close was closed along with the rest. */
 function isLater({ id, side, quantity }: Position, later: OrderFill[], own: Close[] = []): boolean {
-  const closedAtMs = own.findLast(({ leg }) => outcomeOf(leg) === 'applied' && isFinished(leg))?.leg.attemptedAtMs ?? 0;
+  const close = own.findLast(({ leg }) => outcomeOf(leg) === 'applied' && isFinished(leg))?.leg;
+  // A close that was sent again took no more than there was at its first attempt.
+  const closedAtMs = close?.firstAttemptAtMs ?? close?.attemptedAtMs ?? 0;
   const since = on(later, id).filter(({ sentAtMs = 0 }) => sentAtMs >= closedAtMs);
   return compare(netOf(since, side), quantity) >= 0;
 }

@@ -2,7 +2,7 @@ import type { Context } from '../core/context.ts';
 import { stepBetween, stepsAfter } from '../model/history.ts';
 import { accountIdOf, type Id, publicId, serialOf, spreadOf } from '../model/id.ts';
 import { hasGoneUnknown, newsOf } from '../model/news.ts';
-import { isOpen, isWatched, needsWorkflow, type Operation, statusOf } from '../model/operation.ts';
+import { isOpen, isSettled, isWatched, needsWorkflow, type Operation, reasonOf, statusOf } from '../model/operation.ts';
 import { type OperationEvent, transition } from '../model/transition.ts';
 import { ANNOUNCE, DISPATCH, layout, OPEN_INDEX, openShard } from '../store/layout.ts';
 import type { Key, Write } from '../store/table.ts';
@@ -83,9 +83,21 @@ export async function applyEvents(context: Context, known: Operation, ...events:
   throw new Error(`Operation ${operation.id} kept changing`);
 }
 
+/** Its caller was told that it was on its way, and may not be listening. A liquidation makes up for its own closes. */
+function isAbandonedExit(operation: Operation): boolean {
+  const { instruction, batchId, resends } = operation;
+  const isPromised =
+    instruction.kind === 'cancel' ? !instruction.forReplacement : instruction.kind === 'close' && resends && !batchId;
+  return Boolean(isPromised) && ['send_by_passed', 'not_found_at_venue'].includes(reasonOf(operation) ?? '');
+}
+
 /** The ordinary course of an operation is told by its request's own log line. */
 function report({ log, measure }: Context, before: Operation, after: Operation): void {
   const step = stepBetween(before, after);
+  if (!isSettled(before) && isAbandonedExit(after)) {
+    log.error('exit given up', { ...logFields(after), cause: after.verdict?.message });
+    measure('ExitsFailed');
+  }
   if (step === 'corrected') {
     log.error('reconciliation break', { ...logFields(after), was: statusOf(before) });
     measure('ReconciliationBreaks');

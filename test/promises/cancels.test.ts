@@ -173,3 +173,14 @@ test.each(['by its id', 'by its ticket'])(
     expect([(await settled(replacement)).reason, working()]).toEqual(['cancel_failed', []]);
   },
 );
+
+test.each([
+  ['hedging', '{"error":"UnauthorizedError"}'],
+  ['alpaca', '{"message":"unauthorized."}'],
+])('at %s, a cancel outlasts a lapsed login', async (venue, body) => {
+  const { stack, desk, placed, working, settled } = await trader(venue);
+  const order = await placed(RESTING);
+  const endMs = stack.clock.ms + 20 * SECOND;
+  desk.link.intercept = async ({ response }) => stack.clock.ms < endMs && response.writeHead(401).end(body);
+  expect([(await settled(await desk.cancel(order))).outcome, working()]).toEqual(['applied', []]);
+});

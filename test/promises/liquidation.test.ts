@@ -248,3 +248,18 @@ test('no other name for an open position is answered as if the account were flat
   for (const symbol of ['EURUSD', 'EUR_USD', '*']) answers.push(await desk.liquidate({ symbol }));
   expect(answers.map(({ status }) => status)).toEqual([400, 400, 400, 400]);
 });
+
+test.each([
+  ['whose reply was lost', 50, true],
+  ['that was acknowledged', 5, false],
+])('at Alpaca, it closes what an earlier order %s bought, though that shows late', async (_, seconds, isLost) => {
+  const { desk, broker, placed, held, settled } = await trader('alpaca');
+  await placed(BUY);
+  broker.showLate(seconds * SECOND);
+  desk.link.intercept = async ({ write, forward, response }) =>
+    isLost && write && (await forward()) && response.destroy();
+  await desk.place({ ...BUY, quantity: '3' });
+  desk.link.intercept = async () => false;
+  expect(await settled(await desk.liquidate())).toMatchObject(FLAT);
+  expect(held()).toEqual({});
+});

@@ -131,3 +131,22 @@ test('a close that waits for the market, and is canceled unfilled, was not effec
   await stack.run(MINUTE);
   expect(await stack.stored('k')).toMatchObject({ outcome: 'rejected', reason: 'ended_unfilled', is_effective: false });
 });
+
+test('a close that waited out an outage spares a position that has since changed side', async () => {
+  const { stack, desk, broker, placed, outage, held, settled } = await trader('alpaca');
+  const { positionId } = await placed({ ...BUY, stopLoss: '1', takeProfit: '1.2' });
+  outage(MINUTE, 'refused');
+  const answer = await desk.close(positionId);
+  await stack.run(MINUTE - 1);
+  broker.movePrice('0.99');
+  await desk.place({ ...BUY, side: 'sell', quantity: '7' });
+  expect([(await settled(answer)).reason, held()]).toEqual(['position_changed', { EURUSD: -7 }]);
+});
+
+test('a close that is given up raises an alarm', async () => {
+  const { stack, desk, placed, lose, settled } = await trader('hedging');
+  const { positionId } = await placed(BUY);
+  lose(3);
+  expect(await settled(await desk.close(positionId))).toMatchObject({ outcome: 'rejected', attempts: 3 });
+  expect(stack.metrics.filter(({ name }) => name === 'ExitsFailed')).toHaveLength(1);
+});

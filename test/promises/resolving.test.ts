@@ -108,3 +108,15 @@ test("a stranger's ticket is refused too, and if the venue could not be asked, n
   await stack.run(5 * MINUTE);
   expect([working().length, alarms(stack) > 0]).toEqual([1, true]);
 });
+
+test('a resolution is understood as people type it', async () => {
+  const { stack, desk, lose } = await trader('hedging');
+  lose();
+  const unknown = (await desk.place(RESTING)).body;
+  await stack.run(100_000);
+  const typed = { status: 'Cancelled', evidence: 'From the broker:\r\n\tit is gone', venueOrderId: '#46870472' };
+  expect((await resolver(stack)(unknown, typed)).body).toMatchObject({
+    message: expect.stringContaining('From the broker: it is gone'),
+    order: { status: 'canceled', venueOrderId: '46870472' },
+  });
+});

@@ -40,7 +40,6 @@ function leftNoTrace(records: Records, amendment: Amendment): boolean {
       isKind(other, 'amend') &&
       (other.instruction.target === instruction.target ||
         positionsOf(records, other).some((id) => positions.includes(id))) &&
-      (other.view.attempts ?? 1) > 0 &&
       Math.max(other.acceptedByMs, ...other.arrivals.map(({ atMs }) => atMs)) >= (arrivals[0]?.atMs ?? acceptedFromMs),
   );
   return orderEnded || positionMoved || overtaken;

@@ -8,13 +8,14 @@ import { changeRoute, type Wish } from '../change-route.ts';
 import { Refused } from '../refused.ts';
 import { json, type Reply } from '../reply.ts';
 import { callOf } from '../route.ts';
-import { choice, object, optional, positiveDecimal, text, validate, venueId } from '../schema.ts';
+import { choice, object, optional, positiveDecimal, respelt, text, validate, venueId } from '../schema.ts';
 
 export const ResolveBody = object({
   outcome: optional(choice(['applied', 'rejected'])),
-  evidence: text(1_000),
-  venueOrderId: optional(venueId),
-  status: optional(choice(RESOLVED_STATUSES)),
+  // It is often pasted from a message.
+  evidence: respelt((raw) => raw.replace(/\s+/g, ' '), text(1_000)),
+  venueOrderId: optional(respelt((raw) => raw.replace(/^\s*#/, ''), venueId)),
+  status: optional(respelt((raw) => raw.replace(/cancelled/i, 'canceled'), choice(RESOLVED_STATUSES))),
   quantity: optional(positiveDecimal),
   price: optional(positiveDecimal),
 });

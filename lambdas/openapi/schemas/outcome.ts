@@ -28,7 +28,7 @@ export const RejectionReason = explained<operation.RejectionReason>(
     cancel_failed: "A replacement's old order was not canceled by it.",
     key_revoked: 'Its API key, or a key that this was narrowed from, was revoked before it was sent.',
     limit_exceeded: 'It was beyond a limit when its turn came.',
-    position_changed: 'A lost close was not sent again, because its position had since been reopened or changed side.',
+    position_changed: 'A close was lost or had to wait, and its position has since been reopened or changed side.',
     ended_unfilled: 'The order that was to close the position was canceled or expired with nothing filled.',
     resolved: 'An admin said so, with evidence, after the quiet period.',
   },

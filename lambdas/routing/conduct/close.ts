@@ -1,7 +1,10 @@
+import { CLOCK_SKEW_MS } from '../../core/timing.ts';
 import { noChange, rejected } from '../../model/conclusion.ts';
+import { acceptedAtMs } from '../../model/id.ts';
 import type { Close, Instruction } from '../../model/instruction.ts';
 import type { Operation } from '../../model/operation.ts';
-import { closableAgain } from '../../model/reclose.ts';
+import { closableAgain, sizeBefore } from '../../model/reclose.ts';
+import type { Position } from '../../venues/venue.ts';
 import { readFills } from '../fills.ts';
 import type { Job } from '../job.ts';
 import { lookUpOne, wantedFor } from '../refresh.ts';
@@ -11,7 +14,7 @@ import { readPosition } from './target.ts';
 const NOT_OPEN = noChange('The position is not open.');
 const CHANGED = rejected(
   'position_changed',
-  'The close never arrived. It was not sent again, because the position has since been reopened or changed side.',
+  'The position has since been closed and reopened, or has changed side, so it was left alone.',
 );
 
 export const close: Conduct<Instruction & Close> = {
@@ -26,6 +29,7 @@ export const close: Conduct<Instruction & Close> = {
     const reading = await readPosition({ ...job, optional: true }, instruction.positionId);
     const position = reading.kind === 'read' ? reading.value : undefined;
     if (!position) return { kind: 'ready', command };
+    if (await hasChangedWhileQueued(job, operation, position)) return CHANGED;
     const { id: positionId, side, quantity } = position;
     return {
       kind: 'ready',
@@ -52,6 +56,14 @@ export const close: Conduct<Instruction & Close> = {
 
 /** How many tickets of one position a close will chase. */
 const MAX_TICKETS = 4;
+
+/** A liquidation's close is left out: whatever its own orders have made of the position is to go too. */
+async function hasChangedWhileQueued(job: Job, { id, batchId }: Operation, position: Position): Promise<boolean> {
+  const sinceMs = acceptedAtMs(id) + CLOCK_SKEW_MS;
+  if (batchId || job.context.clock.nowMs() < sinceMs) return false;
+  const fills = await readFills({ ...job, optional: true }, sinceMs);
+  return fills.kind === 'read' && sizeBefore(position, fills.value) === undefined;
+}
 
 /** Minutes have passed since the attempt that was lost, so this one goes only on what the venue shows now. */
 async function prepareAgain(job: Job, operation: Operation<Instruction & Close>): Promise<Readiness> {

@@ -106,8 +106,8 @@ async function outsideFills(job: Job, { batch, legs }: BatchState): Promise<Read
   );
   if (tickets.size === 0) return NO_FILLS;
   return mapReading(await readFills(job, acceptedAtMs(batch.id) - MINUTE_MS), (fills) =>
-    fills.flatMap(({ venueOrderId = '', positionId, side, quantity }) =>
-      tickets.has(venueOrderId) && positionId && side ? [{ positionId, side, quantity }] : [],
+    fills.flatMap(({ id, venueOrderId = '', positionId, side, quantity }) =>
+      tickets.has(venueOrderId) && positionId && side ? [{ id, positionId, side, quantity }] : [],
     ),
   );
 }

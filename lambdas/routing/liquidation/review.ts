@@ -12,7 +12,7 @@ import { addLegs } from './add-legs.ts';
 import { readPositions, survey } from './holdings.ts';
 
 /** They are kept in the batch's own item, which must stay below DynamoDB's 400 KB. */
-const MAX_REMAINING = 2_000;
+const MAX_REMAINING = 1_000;
 /** A venue's list of positions can trail a fill by this much, so a position that should be gone is looked at again. */
 const POSITION_LAG_MS = 3 * SECOND_MS;
 /** With more failed cancels than this, it is not worth asking whether their orders have ended by themselves. */
@@ -43,11 +43,14 @@ export async function reviewLiquidation(job: Job, known: BatchState): Promise<Ba
     shortfall: [batch.shortfall, ...reasons].filter(Boolean).join(' ') || undefined,
   });
 
+  // Asked before the positions are read, so that an order which is seen to have ended has its fills among them.
+  const uncanceled = isIdle ? await stillWorking(job, legs) : [];
   const listed = await readPositions(job, { orCached: isOverdue || batch.shortfall !== undefined });
   const reading = listed.kind === 'read' ? await survey(job, state, listed.value) : listed;
   if (reading.kind === 'failed') {
-    const why = `The positions could not be read afterwards. ${reading.message}`;
-    return isIdle && isOverdue ? store({ remaining: null }, shortfallWith(why)) : state;
+    if (!isIdle || !isOverdue) return state;
+    job.context.measure('ExitsFailed');
+    return store({ remaining: null }, shortfallWith(`The positions could not be read. ${reading.message}`));
   }
 
   const found = reading.value;
@@ -64,6 +67,12 @@ export async function reviewLiquidation(job: Job, known: BatchState): Promise<Ba
   const lastSentMs = Math.max(...legs.map(({ attemptedAtMs = 0 }) => attemptedAtMs));
   const isExplained = open.every(({ id }) => closesOf(state).get(id)?.at(-1)?.leg.progress.state === 'rejected');
   if (!isExplained && nowMs < lastSentMs + POSITION_LAG_MS) return state;
+  // A venue refuses to cancel an order that has filled, and may be slow to show that it has.
+  const mayYetShow = uncanceled.some(
+    ({ attemptedAtMs = 0 }) => nowMs < attemptedAtMs + job.account.venue.settleAfterMs,
+  );
+  if (mayYetShow && !isOverdue) return state;
+  if (open.length > 0) job.context.measure('ExitsFailed');
   const remaining = open
     .slice(0, MAX_REMAINING)
     .map(({ id, symbol, side, quantity }) => ({ id: found.tickets.get(id) ?? id, symbol, side, quantity }));
@@ -72,7 +81,9 @@ export async function reviewLiquidation(job: Job, known: BatchState): Promise<Ba
     shortfallWith(
       batch.shortfall ? undefined : listed.shortfall,
       seen.unread.orders ? ORDERS_UNREAD : undefined,
-      await stillWorking(job, legs),
+      uncanceled.length > 0
+        ? `Orders that could not be canceled, and may still be working: ${uncanceled.length}.`
+        : undefined,
       open.length > 0 && hasTakenStopsOff(job, legs) ? UNPROTECTED : undefined,
     ),
   );
@@ -102,13 +113,13 @@ async function withClosesRefreshed(job: Job, { batch, legs }: BatchState): Promi
 }
 
 /** An order whose cancel failed can open a position again, so the account cannot be called flat while one may work. */
-async function stillWorking(job: Job, legs: Operation[]): Promise<string | undefined> {
-  let count = 0;
+async function stillWorking(job: Job, legs: Operation[]): Promise<Operation[]> {
+  const failed: Operation[] = [];
   for (const leg of legs) {
     const { instruction } = leg;
     if (instruction.kind !== 'cancel' || (reasonOf(leg) ?? 'order_filled') === 'order_filled') continue;
-    const sighting = count < MAX_CANCELS_CHECKED ? await sightTarget(job, { ...leg, instruction }) : undefined;
-    if (sighting?.kind !== 'found' || isResting(sighting.report)) count++;
+    const sighting = failed.length < MAX_CANCELS_CHECKED ? await sightTarget(job, { ...leg, instruction }) : undefined;
+    if (sighting?.kind !== 'found' || isResting(sighting.report)) failed.push(leg);
   }
-  return count > 0 ? `Orders that could not be canceled, and may still be working: ${count}.` : undefined;
+  return failed;
 }

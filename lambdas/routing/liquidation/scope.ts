@@ -1,6 +1,7 @@
 import { venueOf } from '../../accounts/connection.ts';
 import { MINUTE_MS } from '../../core/timing.ts';
 import type { Batch, LegEntry } from '../../model/batch.ts';
+import { serialOf } from '../../model/id.ts';
 import type { NewClose, OrderFill } from '../../model/liquidation.ts';
 import { isOrder, isSettled, type Operation, type Order, outcomeOf, precedes } from '../../model/operation.ts';
 import { hasFills, isResting } from '../../model/report.ts';
@@ -50,7 +51,7 @@ export function justSent({ account }: Job, operations: Operation[], momentMs: nu
   for (const operation of operations) {
     const { instruction, attemptedAtMs = 0 } = operation;
     const isWhole = instruction.kind === 'close' && !instruction.quantity && !instruction.byPositionId;
-    if (isWhole && outcomeOf(operation) === 'applied' && !isLive(operation) && attemptedAtMs <= momentMs)
+    if (isWhole && outcomeOf(operation) === 'applied' && !isLive(operation) && attemptedAtMs < momentMs)
       closedAtMs.set(instruction.positionId, Math.max(attemptedAtMs, closedAtMs.get(instruction.positionId) ?? 0));
   }
   return operations.filter(isOrder).filter((order) => {
@@ -63,11 +64,11 @@ export function justSent({ account }: Job, operations: Operation[], momentMs: nu
 }
 
 export const fillsOf = (orders: Order[]): OrderFill[] =>
-  orders.flatMap(({ instruction: { terms }, report, attemptedAtMs: sentAtMs }) => {
+  orders.flatMap(({ id, instruction: { terms }, report, attemptedAtMs: sentAtMs }) => {
     // MetaTrader can show an order's position before any record of its fills.
     const quantity = hasFills(report) ? report?.filledQuantity : report?.venueStatus ? undefined : terms.quantity;
     return report?.positionId && quantity && (hasFills(report) || terms.type === 'market')
-      ? [{ positionId: report.positionId, side: terms.side, quantity, sentAtMs }]
+      ? [{ id: serialOf(id), positionId: report.positionId, side: terms.side, quantity, sentAtMs }]
       : [];
   });
 

@@ -77,6 +77,9 @@ async function close(ask: Ask, ref: string, command: Command & { kind: 'close' }
 async function cancel(ask: Ask, orderId: string): Promise<SendResult> {
   const answer = await ask(({ orders }) => orders.deleteOrderByOrderID({ orderId }));
   const result = provisional(answer);
+  // A login that has lapsed will be renewed, and the order is no more wanted then.
+  const isLockedOut = answer.exchange.kind === 'answered' && [401, 403].includes(answer.exchange.status);
+  if (result.kind === 'refused' && isLockedOut) return { ...result, temporary: true };
   if (result.kind !== 'refused' || !isUnprocessable(answer)) return result;
   if (/pending|replace/i.test(result.verdict.message)) return { ...result, temporary: true };
 

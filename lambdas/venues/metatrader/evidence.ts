@@ -26,7 +26,7 @@ export function judge(
     : { own: evidence, duplicates: undefined };
   const finished = known && !isResting(known) ? known : undefined;
   // Its fills are all known, and only its position is still of interest.
-  const shown = finished?.executions && hasLiveLegs(known) ? finished : reportFrom(wanted, own, positions, complete);
+  const shown = finished?.executions && hasLiveLegs(known) ? finished : reportFrom(wanted, own, complete);
   // The venue's reply said that it filled, and history has yet to catch up.
   const repliedOnly =
     finished && !closes && (wanted.withLegs || hasLiveLegs(known)) && shown?.filledQuantity === undefined;
@@ -67,7 +67,7 @@ function splitAttempts(wanted: Wanted, evidence: Evidence): { own: Evidence; dup
   return { own, duplicates };
 }
 
-function reportFrom(wanted: Wanted, evidence: Evidence, positions: Positions, complete: boolean): Report | undefined {
+function reportFrom(wanted: Wanted, evidence: Evidence, complete: boolean): Report | undefined {
   const { known, closes } = wanted;
   const ours = (row: Row): boolean => isOnSide(wanted, row);
   const finished = evidence.historyOrders.find(ours);
@@ -88,7 +88,7 @@ function reportFrom(wanted: Wanted, evidence: Evidence, positions: Positions, co
   const usable = !silent || (complete && !dealsLag) ? record : undefined;
   const state =
     (usable && stateOf(wanted, usable, finished !== undefined, volumes)) ??
-    stateWithoutRecord(wanted, volumes.dealt, position, isAllClosed(wanted, deals, positions));
+    stateWithoutRecord(wanted, volumes.dealt, position, isAllClosed(wanted, deals));
   if (!state || (closes && !known && hasFills(state) && executions.length === 0)) return undefined;
 
   const report: Report = {
@@ -148,6 +148,8 @@ function stateOf(
       // In history, "partial" is an order whose remainder was dropped.
       if (finished) return venueStatus === 'ORDER_STATE_PARTIAL' && !untouched ? report('canceled') : undefined;
       if (!RESTING.test(venueStatus)) return undefined;
+      // The last fill came after the order's row was read, and before its deals were.
+      if (volume !== '0' && compare(dealt, volume) >= 0) return report('filled');
       return {
         ...report(untouched ? 'acknowledged' : 'partially_filled'),
         changing: venueStatus.includes('REQUEST') || undefined,
@@ -156,9 +158,8 @@ function stateOf(
   }
 }
 
-/** A close of a whole position states no size. It is whole on MT4, which has no part fills, or once the position is gone. */
-const isAllClosed = ({ closes = '', known }: Wanted, deals: Row[], { open }: Positions): boolean =>
-  known?.status === 'filled' || deals.some(isMt4) || open?.has(closes) === false;
+/** A close of a whole position states no size. MT4 has no part fills. Elsewhere, another close may have taken the rest. */
+const isAllClosed = ({ known }: Wanted, deals: Row[]): boolean => known?.status === 'filled' || deals.some(isMt4);
 
 /** A position shows that the order took effect, but its size may include other orders, so it is no fill. */
 function stateWithoutRecord(
@@ -172,7 +173,7 @@ function stateWithoutRecord(
   if (!ref) return undefined;
   const asked = terms?.quantity ?? known?.terms?.quantity;
   // Nothing says yet whether these deals are all of a whole close, and "partial" would be a guess.
-  if (asked === undefined && !allClosed && !known) return undefined;
+  if (asked === undefined && !allClosed && known?.status !== 'partially_filled') return undefined;
   const whole = asked === undefined ? allClosed : compare(dealt, asked) >= 0;
   return { status: whole ? 'filled' : 'partially_filled', filledQuantity: dealt };
 }

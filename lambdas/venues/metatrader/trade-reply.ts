@@ -29,6 +29,9 @@ export function readTradeReply(exchange: Exchange, command: Command): SendResult
   if (throttled) return { kind: 'not_sent', retryAfterMs, verdict };
   if (status === 200 || (status === 400 && verdict.numericCode !== undefined)) return byCode(reply, verdict, command);
   const refused = status in API_REFUSALS && reply.error === API_REFUSALS[status];
+  // A login that has lapsed will be renewed, and the order is no more wanted then.
+  if (refused && command.kind === 'cancel' && (status === 401 || status === 403))
+    return { kind: 'refused', temporary: true, verdict };
   return refused ? { kind: 'refused', verdict, missing: status === 404 } : { kind: 'unclear', verdict };
 }
 

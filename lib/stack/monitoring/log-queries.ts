@@ -24,7 +24,7 @@ const QUERIES: Record<string, string[]> = {
   ],
   'Unknowns and breaks': [
     `${LINE}, accountId, cause, was, status`,
-    "filter message in ['outcome unknown', 'lookup failed', 'reconciled', 'reconciliation break', 'order missing']",
+    "filter message in ['outcome unknown', 'lookup failed', 'reconciled', 'reconciliation break', 'order missing', 'exit given up']",
     'sort @timestamp desc',
   ],
 };

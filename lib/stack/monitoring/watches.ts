@@ -73,6 +73,7 @@ export function watchesOf({ stackName, api, streamReaders, streamFailures }: Wat
     counted('DuplicateSendsStopped', 20, 'Many attempts to send a trade again are being stopped.'),
     counted('StorageErrors', 3, 'DynamoDB calls are failing after all retries.'),
     counted('ReconciliationBreaks', 1, 'A venue contradicted an outcome that had been given as final.'),
+    counted('ExitsFailed', 1, 'A cancel or a close was given up, or a liquidation ended with positions open.'),
     {
       name: 'MissingOrders',
       meaning: 'An order is working by our record, and its venue has stopped showing it.',
