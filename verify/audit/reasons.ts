@@ -2,7 +2,7 @@ import type { LedgerOrder } from '../brokers/simulated-broker.ts';
 import { positionsOf } from './amendments.ts';
 import type { Restriction } from './evidence.ts';
 import { isKind, type Operation, type Records } from './records.ts';
-import { mayProtect, mayStop } from './restrictions.ts';
+import { mayProtect, mayStop, tightens } from './restrictions.ts';
 import { MAX_ATTEMPTS, resends, sendByMsOf } from './sends.ts';
 import { termsOf } from './terms.ts';
 import { fillsOf } from './views.ts';
@@ -19,10 +19,11 @@ const isPastDeadline: Proof = ({ evidence }, operation, byMs) => byMs + evidence
 const AMEND_WITHIN_MS = 30_000;
 
 /** An amendment of a stop-loss has a later deadline than others, but only for as long as it tightens. */
-const hasLapsed: Proof = ({ evidence }, operation, byMs) =>
+const hasLapsed: Proof = (records, operation, byMs) =>
   isKind(operation, 'amend') &&
+  !tightens(records, operation.intent) &&
   operation.intent.sendByMs === undefined &&
-  byMs + evidence.skewMs >= operation.acceptedFromMs + AMEND_WITHIN_MS;
+  byMs + records.evidence.skewMs >= operation.acceptedFromMs + AMEND_WITHIN_MS;
 
 const restricted =
   (reason: Restriction['reason']): Proof =>

@@ -4,7 +4,7 @@ import { termsOf } from './terms.ts';
 import { type Violations, violation } from './violation.ts';
 
 /** Bots only ever move a stop-loss closer, so an amendment tightens it unless a later one has come first. */
-function tightens(records: Records, { wish, askedAtMs }: Intent): boolean {
+export function tightens(records: Records, { wish, askedAtMs }: Intent): boolean {
   if (wish.kind !== 'amend' || Object.keys(wish.changes).join() !== 'stopLoss') return false;
   // Where an account nets, other orders set the position's stop-loss too.
   if (records.evidence.platform === 'netting') return false;
