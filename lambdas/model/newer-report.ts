@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { compare } from '../core/decimal.ts';
-import { isResting, type Report } from './report.ts';
+import { hasFills, isResting, type Report } from './report.ts';
 
 /**
  * A lookup can be slow, and a venue's history can lag. Neither may take back what is already known. `overtaken` says
@@ -26,10 +26,12 @@ export function newerReport(known: Report | undefined, seen: Report, overtaken: 
   const report: Report = { ...lasting, ...(gain === 0 && { averagePrice, executions }), ...asStored(fresh) };
   if (gain === 0 && (fresh.executions?.length ?? 0) < (executions?.length ?? 0)) report.executions = executions;
   // Fills can be put in order by their size. Prices and legs cannot, so there the last to start looking wins.
-  report.terms = overtaken
+  // But nothing can be newer than the record of an order that has ended unfilled.
+  const isDoubtful = overtaken && (isResting(fresh) || hasFills(fresh) || fresh.venueStatus === undefined);
+  report.terms = isDoubtful
     ? (known.terms ?? fresh.terms)
     : (known.terms || fresh.terms) && { ...known.terms, ...asStored(fresh.terms ?? {}) };
-  if (overtaken) report.legs = known.legs ?? fresh.legs;
+  if (isDoubtful) report.legs = known.legs ?? fresh.legs;
   return isDeepStrictEqual(asStored(report), asStored(known)) ? known : asStored(report);
 }
 

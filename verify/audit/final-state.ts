@@ -26,6 +26,9 @@ export function isUnprovable(records: Records, operation: Operation): boolean {
   return !isKind(operation, 'cancel') && hasLookalike(records, operation);
 }
 
+/** Clocks differ, so a fill this shortly before a request cannot be told from one just after it. */
+const SAME_MOMENT_MS = 4_000;
+
 /** MetaTrader keeps no ref on an amendment. Once its target has gone or changed again, nothing shows whether it came. */
 function leftNoTrace(records: Records, amendment: Amendment): boolean {
   const { history, evidence } = records;
@@ -33,7 +36,9 @@ function leftNoTrace(records: Records, amendment: Amendment): boolean {
   const order = history.order(instruction.target);
   const positions = positionsOf(records, amendment);
   const orderEnded = !instruction.positionId && order?.type !== 'market' && (order?.endedAtMs ?? 0) >= acceptedFromMs;
-  const positionMoved = positions.some((id) => history.sizes(id, acceptedFromMs, evidence.nowMs).length > 1);
+  const positionMoved = positions.some(
+    (id) => history.sizes(id, acceptedFromMs - SAME_MOMENT_MS, evidence.nowMs).length > 1,
+  );
   const overtaken = records.operations.some(
     (other) =>
       other !== amendment &&

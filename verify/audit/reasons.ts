@@ -115,9 +115,12 @@ const PROOFS: Record<string, Proof> = {
     );
   },
 
-  // An order let past the hook as a stop-loss can lose its position, and a replacement's terms are fixed only as it goes.
+  // What was let past the hook as a stop-loss can turn out not to tighten one. A replacement's terms are fixed as it goes.
   changed_since_approval: (records, operation) =>
     (isKind(operation, 'place') && mayProtect(records, operation.instruction.terms, operation.intent)) ||
+    (isKind(operation, 'amend') &&
+      operation.instruction.changes.stopLoss !== undefined &&
+      !tightens(records, operation.intent)) ||
     records.withRef(targetOf(operation))?.instruction.kind === 'replace' ||
     records
       .actingOn(targetOf(operation), 'amend')

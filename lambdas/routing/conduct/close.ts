@@ -29,7 +29,7 @@ export const close: Conduct<Instruction & Close> = {
     const reading = await readPosition({ ...job, optional: true }, instruction.positionId);
     const position = reading.kind === 'read' ? reading.value : undefined;
     if (!position) return { kind: 'ready', command };
-    if (await hasChangedWhileQueued(job, operation, position)) return CHANGED;
+    if (await hasChangedWhileQueued(job, operation, position)) return unlessStale(job, position);
     const { id: positionId, side, quantity } = position;
     return {
       kind: 'ready',
@@ -65,6 +65,12 @@ async function hasChangedWhileQueued(job: Job, { id, batchId }: Operation, posit
   return fills.kind === 'read' && sizeBefore(position, fills.value) === undefined;
 }
 
+/** A fill that shows between the read of the position and that of the fills would look like a change of side. */
+async function unlessStale(job: Job, { id, side, quantity }: Position): Promise<Readiness> {
+  const again = await readPosition(job, id);
+  return again.kind === 'read' && again.value?.side === side && again.value.quantity === quantity ? CHANGED : WAITING;
+}
+
 /** Minutes have passed since the attempt that was lost, so this one goes only on what the venue shows now. */
 async function prepareAgain(job: Job, operation: Operation<Instruction & Close>): Promise<Readiness> {
   const { instruction } = operation;
@@ -76,7 +82,7 @@ async function prepareAgain(job: Job, operation: Operation<Instruction & Close>)
   if (fills.kind === 'failed') return WAITING;
 
   const quantity = closableAgain(instruction, position, fills.value);
-  if (!quantity) return CHANGED;
+  if (!quantity) return unlessStale(job, position);
   return {
     kind: 'ready',
     command: { kind: 'close', positionId: position.id, quantity, position, native: instruction.native },
