@@ -74,12 +74,16 @@ async function close(ask: Ask, ref: string, command: Command & { kind: 'close' }
   return result.kind === 'refused' ? { ...result, missing: true } : result;
 }
 
+/** A 403 that has a code is about the request. One without is about the login. */
+const isLockedOut = ({ exchange }: Answer<unknown>): boolean =>
+  exchange.kind === 'answered' &&
+  (exchange.status === 401 || (exchange.status === 403 && errorIn(exchange).numericCode === undefined));
+
 async function cancel(ask: Ask, orderId: string): Promise<SendResult> {
   const answer = await ask(({ orders }) => orders.deleteOrderByOrderID({ orderId }));
   const result = provisional(answer);
   // A login that has lapsed will be renewed, and the order is no more wanted then.
-  const isLockedOut = answer.exchange.kind === 'answered' && [401, 403].includes(answer.exchange.status);
-  if (result.kind === 'refused' && isLockedOut) return { ...result, temporary: true };
+  if (result.kind === 'refused' && isLockedOut(answer)) return { ...result, temporary: true };
   if (result.kind !== 'refused' || !isUnprocessable(answer)) return result;
   if (/pending|replace/i.test(result.verdict.message)) return { ...result, temporary: true };
 
