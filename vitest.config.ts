@@ -6,7 +6,8 @@ const LAST = 'test/iam/*.test.ts';
 /** These take minutes, saturate DynamoDB Local, or need Chromium or npm. `npm run test:slow` runs them one by one. */
 const SLOW = [
   'test/{console,package,recovery}/*.test.ts',
-  'test/store/many-keys.test.ts',
+  'test/{api/instances,lifecycle/faults,local/demo,store/many-keys,verify/simulator}.test.ts',
+  'test/promises/liquidation.test.ts',
   'test/cli/against-the-stack.test.ts',
 ];
 

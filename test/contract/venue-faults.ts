@@ -56,12 +56,12 @@ export function venueFaults(world) {
 
   test.for([
     ['drops its reply', { kind: 'drop_reply' }],
-    ['hangs', { kind: 'hang', ms: 4_000 }],
+    ['hangs', { kind: 'hang', ms: 5_500 }, { timeoutMs: 4_500 }],
     ['answers 500', { kind: 'return_status', status: 500, execute: true }],
     ['answers with a timeout code', { kind: 'return_code', numericCode: 10012, execute: true }],
     ['answers with an unlisted code', { kind: 'return_code', numericCode: 4242, execute: true }],
-  ])('gets one send and "applied" when the venue fills and %s', async ([, fault]) => {
-    const desk = await world.desk({ timeoutMs: 2_500 });
+  ])('gets one send and "applied" when the venue fills and %s', async ([, fault, venue]) => {
+    const desk = await world.desk(venue);
     await desk.fault(fault);
     const { status, body } = await desk.place(BUY, { headers: { prefer: 'wait=9' } });
     expect([status, body]).toMatchObject([
