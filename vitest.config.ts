@@ -6,8 +6,9 @@ const LAST = 'test/iam/*.test.ts';
 /** These take minutes, saturate DynamoDB Local, or need Chromium or npm. `npm run test:slow` runs them one by one. */
 const SLOW = [
   'test/{console,package,recovery}/*.test.ts',
-  'test/{api/instances,lifecycle/faults,local/demo,store/many-keys,verify/simulator}.test.ts',
-  'test/promises/liquidation.test.ts',
+  'test/{api/instances,lifecycle/faults,store/many-keys,unit/fuzz,verify/simulator}.test.ts',
+  'test/local/{demo,dev}.test.ts',
+  'test/promises/{cancels,liquidation,resends}.test.ts',
   'test/cli/against-the-stack.test.ts',
 ];
 
