@@ -221,6 +221,16 @@ test.each(['hedging', 'alpaca'])(
   },
 );
 
+test('on MT4, it spares the rest of a later position, which a part close has given a new ticket', async () => {
+  const { desk, placed, lose, held, settled } = await trader('mt4');
+  const first = await placed(BUY);
+  lose(1, (request) => request.includes(first.positionId));
+  const answer = await desk.liquidate();
+  const later = await placed({ ...BUY, symbol: 'GBPUSD' });
+  await desk.close(later.positionId, { quantity: '4' });
+  expect([await settled(answer), held()]).toMatchObject([FLAT, { GBPUSD: 6 }]);
+});
+
 test('it outlasts ten seconds of requotes', async () => {
   const { stack, desk, broker, placed, held, settled } = await trader('hedging');
   await placed(BUY);

@@ -1,4 +1,5 @@
 import { venueOf } from '../../accounts/connection.ts';
+import { compare } from '../../core/decimal.ts';
 import { MINUTE_MS } from '../../core/timing.ts';
 import type { BatchState } from '../../model/batch.ts';
 import { acceptedAtMs, idOfRef } from '../../model/id.ts';
@@ -33,7 +34,7 @@ export interface Survey extends Holdings {
   overlooked: Order[];
   /** Orders from outside Orderonce that have no cancel. Absent if the venue's open orders have still not been read. */
   strangers?: OpenOrder[];
-  /** The venue's present id for each position that is here under the id by which it was first closed. */
+  /** The venue's present id for each position that is here under an earlier one. */
   tickets: Map<string, string>;
 }
 
@@ -64,12 +65,13 @@ export async function survey(job: Job, state: BatchState, listed: Position[]): P
   const strangers = batch.liquidation?.unread.orders ? await strangersAmong(job, later, inScope) : [];
   const outside = positions.length > 0 ? await outsideFills(job, state) : NO_FILLS;
   if (outside.kind === 'failed') return outside;
-  return mapReading(await followed(job, state, positions), (tickets) => {
+  const laterFills = current(later);
+  return mapReading(await followed(job, state, positions, laterFills), (tickets) => {
     const firstIds = new Map([...tickets].map(([first, present]) => [present, first]));
     return {
       positions: positions.map((position) => ({ ...position, id: firstIds.get(position.id) ?? position.id })),
       frozen: [...current(frozen), ...outside.value],
-      later: current(later),
+      later: laterFills,
       overlooked,
       strangers,
       tickets,
@@ -112,12 +114,23 @@ async function outsideFills(job: Job, { batch, legs }: BatchState): Promise<Read
   );
 }
 
-/** Finds the positions that a close has left something of, and that the venue now lists under another id. */
-async function followed(job: Job, state: BatchState, positions: Position[]): Promise<Reading<Map<string, string>>> {
+/**
+ * Finds the positions that the venue now lists under another id: those that one of its own closes has left something
+ * of, and those that a later order opened and a bot has closed in part.
+ */
+async function followed(
+  job: Job,
+  state: BatchState,
+  positions: Position[],
+  later: OrderFill[],
+): Promise<Reading<Map<string, string>>> {
   const closes = closesOf(state);
   const tickets = new Map<string, string>();
-  const hasStranger = positions.some(({ id }) => !closes.has(id));
-  for (const id of hasStranger ? leftOpen(closes) : []) {
+  const strangers = positions.filter(({ id }) => !closes.has(id) && !later.some(({ positionId }) => positionId === id));
+  const mayBeTheWhole = (fill: OrderFill): boolean =>
+    strangers.some(({ side, quantity }) => side === fill.side && compare(quantity, fill.quantity) < 0);
+  const unseen = [...leftOpen(closes), ...later.filter(mayBeTheWhole).map(({ positionId }) => positionId)];
+  for (const id of new Set(strangers.length > 0 ? unseen : [])) {
     if (positions.some((position) => position.id === id)) continue;
     const reading = await readPosition(job, id);
     if (reading.kind === 'failed') return reading;
