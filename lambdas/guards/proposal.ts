@@ -7,7 +7,7 @@ import { currentTerms, isOrder } from '../model/operation.ts';
 import type { Report } from '../model/report.ts';
 import { type Terms, unlessZero } from '../model/terms.ts';
 import { readOperation } from '../operations/operation-store.ts';
-import { sightAtVenue } from '../routing/conduct/target.ts';
+import { justPlaced, sightAtVenue } from '../routing/conduct/target.ts';
 import type { Job } from '../routing/job.ts';
 import { lookUpOne, wantedFor } from '../routing/refresh.ts';
 import type { Intent } from '../trading/admission.ts';
@@ -28,7 +28,9 @@ export async function termsBefore(job: Job, { target }: Amend, fresh: boolean): 
   if (sighting.kind === 'failed')
     return refuse('venue_unreachable', `The order could not be read, to check it. ${sighting.message}`);
   const report = sighting.kind === 'found' ? sighting.report : undefined;
-  return report?.terms ? withTighterStop(report.terms, report) : notFound('working order or open position');
+  if (report?.terms) return withTighterStop(report.terms, report);
+  const order = await justPlaced(job, ['positionId' in target ? target.positionId : target.venueOrderId]);
+  return isOrder(order) ? currentTerms(order) : notFound('working order or open position');
 }
 
 /** The filled part of an order may have a stop-loss of its own. An amendment sets both, so the tighter one counts. */

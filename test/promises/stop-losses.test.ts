@@ -34,6 +34,15 @@ describe('a pre-trade hook that is down', () => {
     expect([answers.map(verdictOf), stopLoss()]).toEqual([['applied', 'pretrade_hook_failed'], 1.02]);
   });
 
+  test('does not have a position called missing that the venue does not show yet', async () => {
+    const { desk, broker, hook } = await guardedDesk();
+    broker.showLate(3_000);
+    const { order } = (await desk.place(BUY)).body;
+    await hook();
+    const { body } = await modify(desk, order, { stopLoss: 1 });
+    expect(body).toMatchObject({ outcome: 'rejected', message: 'It could not be sent.' });
+  });
+
   test('lets a take-profit go along with a stop-loss, though a hook that is up may refuse it', async () => {
     const { desk, broker, placed, hook } = await guardedDesk();
     const order = await placed(BUY);

@@ -1,5 +1,5 @@
 import { venueOf } from '../../accounts/connection.ts';
-import { CLOCK_SKEW_MS, RESEND_WITHIN_MS, SECOND_MS } from '../../core/timing.ts';
+import { CLOCK_SKEW_MS, SECOND_MS } from '../../core/timing.ts';
 import { applied, noChange, rejected } from '../../model/conclusion.ts';
 import { refOf } from '../../model/id.ts';
 import type { Amend, Instruction } from '../../model/instruction.ts';
@@ -7,14 +7,12 @@ import { attemptsOf, isSettled, type Operation } from '../../model/operation.ts'
 import { hasFills, isResting, type Report } from '../../model/report.ts';
 import { hasLevels, LEVELS, type Levels, levelsOf, namedLevels } from '../../model/terms.ts';
 import type { Finding } from '../../model/transition.ts';
-import { operationsOf } from '../../operations/list-operations.ts';
-import { collect } from '../../store/table.ts';
 import type { AmendmentState, Reading, Sighting } from '../../venues/venue.ts';
 import { readFills } from '../fills.ts';
 import { type Job, lookUntilMs } from '../job.ts';
 import { readTurn } from './amendment-turn.ts';
 import { type Conduct, type Readiness, unapproved, WAITING } from './conduct.ts';
-import { currentOrder, sightTarget } from './target.ts';
+import { currentOrder, justPlaced, sightTarget } from './target.ts';
 
 const GONE = rejected('target_gone', 'There is no such working order or open position.');
 
@@ -23,7 +21,6 @@ const SHOWS_WITHIN_MS = 10 * SECOND_MS;
 
 /** How often an amendment follows a target that keeps changing under it. */
 const MAX_ATTEMPTS = 4;
-const MAX_RECENT = 500;
 
 type Sent = NonNullable<Amend['sent']>;
 
@@ -148,18 +145,6 @@ function ticketsIn({ context, account }: Job, { venueOrderId, positionId }: Part
   return [...new Set([venueOrderId, positionId])].filter((ticket) => ticket !== undefined);
 }
 
-/** Whether an order of ours got one of these tickets so recently that the venue may not show it yet. */
-async function isNew({ context, account }: Job, tickets: string[]): Promise<boolean> {
-  const sinceMs = context.clock.nowMs() - account.venue.settleAfterMs;
-  const recent = await collect(operationsOf(context, account.id, { fromMs: sinceMs - RESEND_WITHIN_MS }), MAX_RECENT);
-  return recent.some(
-    ({ instruction, attemptedAtMs = 0, report }) =>
-      instruction.kind === 'place' &&
-      attemptedAtMs > sinceMs &&
-      tickets.some((ticket) => ticket === report?.venueOrderId || ticket === report?.positionId),
-  );
-}
-
 /** `tickets` are those that the target is thought to have. If the venue shows another, this begins once more. */
 async function prepareOn(
   job: Job,
@@ -174,7 +159,7 @@ async function prepareOn(
   // The venue is sent every level, so those that stay must be the ones that it has now.
   const sighting = await sightTarget(job, operation);
   if (sighting.kind === 'absent' && !('orderId' in instruction.target))
-    return (await isNew(job, tickets)) ? WAITING : GONE;
+    return (await justPlaced(job, tickets)) ? WAITING : GONE;
   if (sighting.kind !== 'found' || sighting.report.changing) return WAITING;
   const { report } = sighting;
   const unforeseen = ticketsIn(job, report).filter((ticket) => !tickets.includes(ticket));

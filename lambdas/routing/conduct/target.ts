@@ -1,12 +1,17 @@
 import { venueOf } from '../../accounts/connection.ts';
+import { RESEND_WITHIN_MS } from '../../core/timing.ts';
 import { acceptedAtMs } from '../../model/id.ts';
 import type { Amend, Cancel, Instruction, Target } from '../../model/instruction.ts';
 import type { Operation } from '../../model/operation.ts';
 import type { Report } from '../../model/report.ts';
+import { operationsOf } from '../../operations/list-operations.ts';
 import { applyEvents, requireOperation } from '../../operations/operation-store.ts';
+import { collect } from '../../store/table.ts';
 import { mapReading, type Position, type Reading, type Sighting } from '../../venues/venue.ts';
 import { type Job, lookUntilMs } from '../job.ts';
 import { lookUpOne, refreshOne } from '../refresh.ts';
+
+const MAX_RECENT = 500;
 
 /** Looks at what a cancel or an amendment acts on. If that is an order of ours, it is brought up to date too. */
 export async function sightTarget(
@@ -56,3 +61,15 @@ const asFilledOrder = ({ id, symbol, side, quantity, stopLoss = '0', takeProfit 
 /** The order with its deadlines applied. If it is unknown, its own workflow is asking the venue. */
 export const currentOrder = async ({ context }: Job, id: string): Promise<Operation> =>
   applyEvents(context, await requireOperation(context, id), { type: 'tick' });
+
+/** The order of ours that got one of these tickets so recently that the venue may not show it yet. */
+export async function justPlaced({ context, account }: Job, tickets: string[]): Promise<Operation | undefined> {
+  const sinceMs = context.clock.nowMs() - account.venue.settleAfterMs;
+  const recent = await collect(operationsOf(context, account.id, { fromMs: sinceMs - RESEND_WITHIN_MS }), MAX_RECENT);
+  return recent.find(
+    ({ instruction, attemptedAtMs = 0, report }) =>
+      instruction.kind === 'place' &&
+      attemptedAtMs > sinceMs &&
+      tickets.some((ticket) => ticket === report?.venueOrderId || ticket === report?.positionId),
+  );
+}
