@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { OUTCOMES } from '../../model/operation.ts';
 import { Limits, Tuning } from './account.ts';
-import { component, id, time } from './common.ts';
+import { component, decimal, id, time } from './common.ts';
 
 /** Each type of entry has a few of these. */
 const Details = z.strictObject({
@@ -11,6 +11,10 @@ const Details = z.strictObject({
   profileId: id('prof'),
   resolvedAs: z.enum(['applied', 'rejected']),
   evidence: z.string(),
+  status: z.string().describe('With `quantity`, `price` and `venueOrderId`: what a resolution said of the order.'),
+  quantity: decimal,
+  price: decimal,
+  venueOrderId: z.string(),
   since: time.describe('From when a recovery read the venues.'),
   role: z.string(),
   name: z.string(),
