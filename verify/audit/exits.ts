@@ -45,7 +45,9 @@ export function* exitViolations(records: Records, operation: Operation): Violati
   }
   if (isKind(operation, 'close') && resends(operation) && attempts < MAX_ATTEMPTS) {
     const closeByMs = closeByMsOf(operation);
-    const cutShort = Date.parse(view.sendBy ?? '') < closeByMs - 2 * records.evidence.skewMs;
+    // The default deadline counts from when the request came in, which may be seconds before it was accepted.
+    const earliestMs = closeByMsOf({ ...operation, acceptedFromMs: intent.askedAtMs });
+    const cutShort = Date.parse(view.sendBy ?? '') < earliestMs - 2 * records.evidence.skewMs;
     if (lapsed && (cutShort || hadTime(records, operation, closeByMs)))
       yield violation('exit dropped', `a close was given up as ${reason}`, view.message);
   }

@@ -64,7 +64,7 @@ function orderTruths(records: Records, operation: Operation, { askedAtMs, heardA
   };
 }
 
-function cancelTruths(records: Records, cancel: OperationOf<'cancel'>, { heardAtMs }: Claim): Truths {
+function cancelTruths(records: Records, cancel: OperationOf<'cancel'>, { heardAtMs, view }: Claim): Truths {
   const { history } = records;
   const { instruction, arrivals } = cancel;
   const order = history.order(instruction.target);
@@ -75,9 +75,11 @@ function cancelTruths(records: Records, cancel: OperationOf<'cancel'>, { heardAt
   // At Alpaca the legs of an order that has filled are orders of their own, and the ledger does not say when they end.
   if (order && isLeg(records, cancel, order))
     return { pending: true, applied: executed, no_change: true, rejected: true };
+  // A cancel leaves no mark, so one that got no answer cannot be told from the broker's own cancel of the order.
+  const wasLost = (view.attempts ?? 0) > arrivals.length;
   return {
     pending: true,
-    applied: order ? state === 'canceled' && executed : wasWithdrawn(records, instruction.target),
+    applied: order ? state === 'canceled' && (executed || wasLost) : wasWithdrawn(records, instruction.target),
     no_change: state !== 'working' && state !== 'filled' && didNothing,
     rejected: didNothing,
   };
