@@ -75,8 +75,8 @@ function cancelTruths(records: Records, cancel: OperationOf<'cancel'>, { heardAt
   // At Alpaca the legs of an order that has filled are orders of their own, and the ledger does not say when they end.
   if (order && isLeg(records, cancel, order))
     return { pending: true, applied: executed, no_change: true, rejected: true };
-  // A cancel leaves no mark, so one that got no answer cannot be told from the broker's own cancel of the order.
-  const wasLost = (view.attempts ?? 0) > arrivals.length;
+  // A cancel leaves no mark, so one that got no answer cannot be told from the broker's ending of a market order.
+  const wasLost = order?.type === 'market' && (view.attempts ?? 0) > arrivals.length;
   return {
     pending: true,
     applied: order ? state === 'canceled' && (executed || wasLost) : wasWithdrawn(records, instruction.target),
