@@ -74,3 +74,20 @@ test('a lost amendment is not called absent when a later order may have put the 
   await desk.place(BUY);
   expect((await settled(answer, 4 * 60_000)).outcome).toBe('unknown');
 });
+
+test('an amendment is not called rejected because the rest of its order has opened another position', async () => {
+  const { desk, broker, placed, settled, stack } = await trader('hedging', { tuning: { settleAfterMs: 2_000 } });
+  broker.fillPart(4);
+  const order = await placed(BUY);
+  desk.link.intercept = async ({ write, forward, response }) => {
+    if (!write) return false;
+    await forward();
+    broker.actOutside({ actionType: 'POSITION_CLOSE_ID', positionId: order.positionId });
+    broker.movePrice('1.1');
+    return response.destroy();
+  };
+  const answer = await desk.amend(order, { stopLoss: '1' });
+  await stack.run(1_000);
+  expect(broker.ledger().positions.map(({ quantity, stopLoss }) => [quantity, stopLoss])).toEqual([[6, undefined]]);
+  expect((await settled(answer, 120_000)).outcome).toBe('unknown');
+});

@@ -7,7 +7,7 @@ import { attemptsOf, isSettled, type Operation } from '../../model/operation.ts'
 import { hasFills, isResting, type Report } from '../../model/report.ts';
 import { hasLevels, LEVELS, type Levels, levelsOf, namedLevels } from '../../model/terms.ts';
 import type { Finding } from '../../model/transition.ts';
-import type { AmendmentState, Reading, Sighting } from '../../venues/venue.ts';
+import type { AccountExecution, AmendmentState, Reading, Sighting } from '../../venues/venue.ts';
 import { readFills } from '../fills.ts';
 import { type Job, lookUntilMs } from '../job.ts';
 import { readTurn } from './amendment-turn.ts';
@@ -123,8 +123,15 @@ function findingIn(sighting: Sighting, instruction: Instruction & Amend): Findin
   return { kind: shown === 'before' ? 'absent' : 'undecided' };
 }
 
-/** An order that adds to a netted position sets that position's levels, and so may have put the old ones back. */
-async function unlessReset(job: Job, { progress, attemptedAtMs = 0 }: Operation, sighting: Sighting): Promise<Finding> {
+/**
+ * A later fill can bring the old levels back: one that adds to a netted position sets its levels, and the rest of an order
+ * whose position has been closed opens another.
+ */
+async function unlessReset(
+  job: Job,
+  { instruction, progress, attemptedAtMs = 0 }: Operation<Instruction & Amend>,
+  sighting: Sighting,
+): Promise<Finding> {
   const report = sighting.kind === 'found' ? sighting.report : undefined;
   const counts = progress.state === 'unknown' && job.context.clock.nowMs() >= progress.attempt.quietUntilMs;
   if (!counts || !report?.positionOpen) return { kind: 'absent' };
@@ -132,9 +139,11 @@ async function unlessReset(job: Job, { progress, attemptedAtMs = 0 }: Operation,
   if (fills.kind === 'failed') return fills;
   // A position has the ticket of the order that opened it.
   const own = [report.venueOrderId, report.positionId];
+  // If part of that order still rested, only its first fill is sure to have come before the amendment.
+  const isOpening = ({ id, venueOrderId }: AccountExecution): boolean =>
+    own.includes(venueOrderId) && (!instruction.sent?.part || id === report.executions?.[0]?.id);
   const wasAddedTo = fills.value.some(
-    ({ positionId, side, venueOrderId }) =>
-      positionId === report.positionId && side === report.terms?.side && !own.includes(venueOrderId),
+    (fill) => fill.positionId === report.positionId && fill.side === report.terms?.side && !isOpening(fill),
   );
   return { kind: wasAddedTo ? 'undecided' : 'absent' };
 }
