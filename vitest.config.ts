@@ -16,8 +16,9 @@ const common = {
   // Tests wait out real deadlines and quiet periods, so they overlap well even on two cores.
   maxWorkers: 3,
   maxConcurrency: 16,
-  testTimeout: 90_000,
-  hookTimeout: 90_000,
+  // These only end a hang. No test is about speed.
+  testTimeout: 240_000,
+  hookTimeout: 240_000,
   alias: { '#function-code': fileURLToPath(new URL('test/support/function-code.ts', import.meta.url)) },
   env: {
     AWS_EC2_METADATA_DISABLED: 'true',

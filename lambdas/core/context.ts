@@ -1,4 +1,3 @@
-import type { RecentKeys } from '../operations/recent-keys.ts';
 import type { Table } from '../store/table.ts';
 import type { Transport } from '../venues/http-exchange.ts';
 import type { VenueAdapter } from '../venues/venue.ts';
@@ -16,7 +15,6 @@ export interface Context {
   clock: Clock;
   random: Random;
   table: Table;
-  recentKeys: RecentKeys;
   keyring: Keyring;
   settings: Settings;
   log: Log;

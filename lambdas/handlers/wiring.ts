@@ -2,7 +2,6 @@ import type { Context as LambdaContext } from 'aws-lambda';
 import { systemClock as clock } from '../core/clock.ts';
 import type { Context } from '../core/context.ts';
 import { systemRandom } from '../core/ids.ts';
-import { recentKeys } from '../operations/recent-keys.ts';
 import { dynamoClient } from '../store/dynamo-client.ts';
 import { dynamoTable } from '../store/dynamo-table.ts';
 import { haltUntilRecovered } from '../store/halt.ts';
@@ -27,7 +26,6 @@ const services: Omit<Context, 'keyring' | 'deadlineMs'> = {
   measure,
   random: systemRandom,
   table,
-  recentKeys: recentKeys(),
   settings: { ...JSON.parse(variable('SETTINGS')), restored: Boolean(recoveryId) },
   adapters: ADAPTERS,
   transport: exchange,

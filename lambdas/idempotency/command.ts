@@ -42,7 +42,7 @@ export interface Command<State, T> {
   read(keyHash: string): Promise<State>;
   /** Decides, and writes nothing. */
   plan(state: State, key: FreeKey): Promise<Plan<T> | Refusal>;
-  recall(record: CompletedKey, state: State): Promise<Recollection<T>>;
+  recall(record: CompletedKey): Promise<Recollection<T>>;
 }
 
 /** For a route whose key is optional and private to the credential. Without one, the call is unlike any other. */

@@ -50,7 +50,7 @@ export async function runOnce<State, T>(context: Context, first: Look<State, T>)
 }
 
 async function decide<State, T>(context: Context, current: Look<State, T>): Promise<Once<State, T> | typeof RACED> {
-  const standing = await standingOf(context, current.record, (record) => current.command.recall(record, current.state));
+  const standing = await standingOf(context, current.record, current.command.recall);
   switch (standing.kind) {
     case 'free': {
       if (!standing.expired) return take(current, {}, undefined);

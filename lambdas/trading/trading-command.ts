@@ -11,9 +11,9 @@ import type { Recollection } from '../idempotency/standing.ts';
 import { accountIdsOf, batchExpiresAtMs, isBatch, pointerTo, type Trade } from '../model/batch.ts';
 import { type Id, publicId, requirePublicId } from '../model/id.ts';
 import type { Close } from '../model/instruction.ts';
-import { isInFlight, isOrder, keyExpiresAtMs, type Operation } from '../model/operation.ts';
+import { isInFlight, isOrder, keyExpiresAtMs } from '../model/operation.ts';
 import { readLegs, requireBatch } from '../operations/batch-store.ts';
-import { readOperation, requireOperation } from '../operations/operation-store.ts';
+import { requireOperation } from '../operations/operation-store.ts';
 import { nameWrites, readVoids, type Voids, voidObjection } from './void-guard.ts';
 
 export interface TradingCall extends Call {
@@ -39,8 +39,6 @@ export interface Loaded {
   /** Where the call has just one. It saves reading it again. */
   account?: Account;
   namesake?: Id;
-  /** What the key is likely to lead to, read along with it. */
-  likely?: Operation;
 }
 
 export type TradingCommand = Command<Loaded, Trade>;
@@ -67,18 +65,12 @@ export function tradingCommand<State extends object>(
     isSlow: steps.isSlow,
 
     async read(keyHash) {
-      const id = context.recentKeys.get(keyHash);
-      const [state, likely, voids] = await Promise.all([
-        steps.read(),
-        id ? readOperation(context, id) : undefined,
-        readVoids(context, call, keyHash),
-      ]);
-      return { ...state, likely, voids };
+      const [state, voids] = await Promise.all([steps.read(), readVoids(context, call, keyHash)]);
+      return { ...state, voids };
     },
 
-    async recall({ pointer, owner }, { likely }) {
-      const trade = likely && pointerTo(likely) === pointer ? likely : await readTrade(context, pointer);
-      const recalled = recollectionOf(context, trade);
+    async recall({ pointer, owner }) {
+      const recalled = recollectionOf(context, await readTrade(context, pointer));
       // A recovery rebuilds a close as the order that it was at the venue. Only the retry can say what was meant.
       return owner === RECOVERED && steps.closes
         ? { ...recalled, value: { ...recalled.value, instruction: steps.closes } }
@@ -99,7 +91,6 @@ export function tradingCommand<State extends object>(
       const objection = await voidObjection(context, call, state.voids, accountIdsOf(plan.value));
       if (objection) return objection;
       plan.writes.push(...nameWrites(call, state.voids, key, plan.pointer));
-      if (!isBatch(plan.value)) context.recentKeys.add(hash, plan.value.id);
       return plan;
     },
   };

@@ -4,7 +4,6 @@ import { systemClock as clock } from '../../lambdas/core/clock.ts';
 import type { Context } from '../../lambdas/core/context.ts';
 import { systemRandom } from '../../lambdas/core/ids.ts';
 import { createKeyring } from '../../lambdas/core/keyring.ts';
-import { recentKeys } from '../../lambdas/operations/recent-keys.ts';
 import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
 import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
 import { exchange } from '../../lambdas/venues/http-exchange.ts';
@@ -27,7 +26,6 @@ export async function contextFor(deployment: Deployment, tableName: string, venu
     clock,
     random: systemRandom,
     table: dynamoTable(dynamodb, tableName, clock),
-    recentKeys: recentKeys(),
     keyring,
     settings: JSON.parse(environment.SETTINGS ?? ''),
     log: { info: quiet, warn: quiet, error: (message, fields) => console.error(message, fields) },

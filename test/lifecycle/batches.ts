@@ -78,7 +78,8 @@ export function batches(world) {
     expect([(await buyer.book()).held, seller.book().held]).toEqual([10, -10]);
   });
 
-  test('a request that dies while creating legs leaves a batch that is finished, once, from its manifest', async () => {
+  // Its 120 orders would starve, and be starved by, the tests beside it.
+  test.sequential('a request that dies while creating legs leaves a batch that is finished, once, from its manifest', async () => {
     const desk = await world.alpacaDesk({ requestsPerMinute: 10_000 });
     const [key, orders] = [newKey(), Array.from({ length: 120 }, (_, index) => on(desk, { quantity: index + 1 }))];
     let creations = 0;

@@ -3,7 +3,6 @@ import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { inject } from 'vitest';
 import { systemRandom } from '../../lambdas/core/ids.ts';
 import { createKeyring } from '../../lambdas/core/keyring.ts';
-import { recentKeys } from '../../lambdas/operations/recent-keys.ts';
 import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
 import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
 import { exchange } from '../../lambdas/venues/http-exchange.ts';
@@ -58,7 +57,6 @@ export async function newContext(make = newTable) {
     random: systemRandom,
     table: dynamoTable(client, TableName, clock),
     tableName: TableName,
-    recentKeys: recentKeys(),
     adapters: ADAPTERS,
     transport: exchange,
     keyring: createKeyring('test'),

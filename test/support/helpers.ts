@@ -7,8 +7,8 @@ import { close, listen, loopbackUrl } from '../../lib/local/loopback.ts';
 
 export const scratchFolder = () => mkdtempSync(join(inject('scratch'), 'x-'));
 
-/** Resolves with the first truthy result. */
-export const eventually = (probe, timeout = 60_000) => vi.waitUntil(probe, { timeout, interval: 100 });
+/** Resolves with the first truthy result. The timeout only ends a hang, so it leaves room for a slow machine. */
+export const eventually = (probe, timeout = 180_000) => vi.waitUntil(probe, { timeout, interval: 100 });
 
 /** One request on a connection of its own. Header values go out as UTF-8 bytes. */
 export function http(method, url, { headers = {}, body = undefined, signal = undefined } = {}) {

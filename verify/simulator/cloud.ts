@@ -8,7 +8,6 @@ import type { Settings } from '../../lambdas/core/settings.ts';
 import { SECOND_MS, SWEEP_EVERY_MS } from '../../lambdas/core/timing.ts';
 import { handleRequest } from '../../lambdas/http/api.ts';
 import { ROUTES } from '../../lambdas/http/routes/index.ts';
-import { recentKeys } from '../../lambdas/operations/recent-keys.ts';
 import type { Run, Workflows } from '../../lambdas/routing/workflows.ts';
 import type { Attributes } from '../../lambdas/store/dynamo-items.ts';
 import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
@@ -36,8 +35,6 @@ export class Cloud {
   readonly #nature: Nature;
   readonly #options: CloudOptions;
   readonly #database: MemoryDynamoDb;
-  /** Two instances, so that a retry meets one that knows its key, one that does not, or one that is out of date. */
-  readonly #memories = [recentKeys(), recentKeys()] as const;
   readonly #executionNames = new Set<string>();
 
   constructor(nature: Nature, options: CloudOptions) {
@@ -56,7 +53,6 @@ export class Cloud {
       deadlineMs: clock.deadlineMs,
       random: this.#nature.chance.random,
       table: dynamoTable(dynamoDbLink(this.#nature, clock, this.#database), 'table', clock),
-      recentKeys: this.#nature.chance.pick(this.#memories),
       transport: venueLink(this.#nature, clock, outside),
       adapters: ADAPTERS,
       keyring,
