@@ -44,6 +44,8 @@ export interface Liquidation {
   added?: LegEntry[];
   /** Set by the last review: the positions that are still open, or null if the venue could not be read. */
   remaining?: Pick<Position, 'id' | 'symbol' | 'side' | 'quantity'>[] | null;
+  /** When that review was made. */
+  endedAtMs?: number;
 }
 
 /** Several operations under one key. Stored format. */
@@ -72,6 +74,8 @@ export interface Batch {
 export interface BatchState {
   batch: Batch;
   legs: Operation[];
+  /** The legs that are only in the manifest so far. */
+  missing?: Operation[];
 }
 
 /** What a trading key leads to. */
@@ -96,11 +100,11 @@ export const awaitsReview = ({ liquidation }: Batch): boolean =>
 
 export const isBatchSettled = ({ batch, legs }: BatchState): boolean => legs.every(isSettled) && !awaitsReview(batch);
 
-/** Retention starts when the last leg closes. */
+/** Retention starts when the last leg has closed, and a liquidation has seen what remains. */
 export function batchExpiresAtMs({ batch, legs }: BatchState): number | undefined {
   if (awaitsReview(batch)) return undefined;
   const ends = legs.map((leg) => keyExpiresAtMs(leg) ?? Number.POSITIVE_INFINITY);
-  const lastMs = Math.max(acceptedAtMs(batch.id) + batch.retentionMs, ...ends);
+  const lastMs = Math.max((batch.liquidation?.endedAtMs ?? acceptedAtMs(batch.id)) + batch.retentionMs, ...ends);
   return Number.isFinite(lastMs) ? lastMs : undefined;
 }
 

@@ -6,6 +6,8 @@ export interface Conclusion {
   kind: 'concluded';
   ending: Ending;
   message: string;
+  /** An amendment has changed something, though not all that was asked. */
+  partDone?: true;
 }
 
 export const conclude = (ending: Ending, message: string): Conclusion => ({ kind: 'concluded', ending, message });

@@ -133,6 +133,8 @@ export interface Operation<I extends Instruction = Instruction> {
   firstAttemptAtMs?: number;
   /** What a close last asked of the venue. It may have followed its position to a new id, or been cut down. */
   sentClose?: Pick<Close, 'positionId' | 'quantity'>;
+  /** The position of this close seems to have changed since it was asked for. It is looked at again from then on. */
+  recheckAtMs?: number;
   /** The id that the venue gave in a provisional answer. Nothing has yet shown that there is such an order. */
   promisedOrderId?: string;
   verdict?: Verdict;

@@ -32,7 +32,7 @@ export type OperationEvent =
   | { type: 'answered'; token: string; result: SendResult }
   /** The holder says how its send went. A `review` of the target overrules the venue's reply. */
   | { type: 'sent'; token: string; result: SendResult; review?: Review }
-  /** The venue said yes to a cancel, but its own record shows that the order filled. */
+  /** The venue said yes, but its own record shows otherwise, as when the order of a cancel filled. */
   | { type: 'overruled'; conclusion: Conclusion }
   /** It ends without being sent, if it still has not been. */
   | { type: 'withdraw'; conclusion: Conclusion }
@@ -40,6 +40,8 @@ export type OperationEvent =
   | { type: 'release' }
   /** The venue is answering, but this cancel must wait for its order. */
   | { type: 'deferred' }
+  /** The position of this close seems to have changed, which a second look must confirm. */
+  | { type: 'recheck'; atMs: number }
   /** A cancel is waiting for this order. If the order turns out lost, it stays lost. */
   | { type: 'unwanted' }
   /** Deadlines that have passed take effect. */
@@ -98,6 +100,10 @@ function changeFor(operation: Operation, event: OperationEvent, nowMs: number): 
         : undefined;
     case 'deferred':
       return afterDeferral(operation, nowMs);
+    case 'recheck':
+      return progress.state === 'queued' && operation.recheckAtMs === undefined
+        ? { progress: { state: 'queued', retryAtMs: event.atMs }, recheckAtMs: event.atMs }
+        : undefined;
     case 'unwanted':
       return operation.resends && !isSettled(operation) ? { resends: undefined } : undefined;
     case 'tick':
@@ -133,6 +139,7 @@ function afterAttempt(
     instruction,
     sentClose: command?.kind === 'close' ? { positionId: command.positionId, quantity: command.quantity } : undefined,
     attemptedAtMs: nowMs,
+    recheckAtMs: undefined,
     attempts: earlier > 0 ? earlier + 1 : undefined,
     verdict: undefined,
   };
@@ -274,7 +281,11 @@ function afterProvenAbsent(operation: Operation, nowMs: number): Change {
   };
 }
 
-const concluded = ({ ending, message }: Conclusion): Change => ({ progress: ending, verdict: { message } });
+const concluded = ({ ending, message, partDone }: Conclusion): Change => ({
+  progress: ending,
+  verdict: { message },
+  ...(partDone && { partDone }),
+});
 
 const rejected = (reason: RejectionReason, verdict: Verdict): Change => ({
   progress: { state: 'rejected', reason },

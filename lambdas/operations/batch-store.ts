@@ -74,7 +74,7 @@ export async function hasManifest({ table }: Context, batch: Batch): Promise<boo
 }
 
 /** Only reads. A leg that has not been created yet is shown as its manifest has it, and is among the `missing`. */
-export async function readLegs(context: Context, batch: Batch): Promise<BatchState & { missing: Operation[] }> {
+export async function readLegs(context: Context, batch: Batch): Promise<Required<BatchState>> {
   const stored = await Promise.all(batch.plan.map(({ id }) => readOperation(context, id)));
   const legs = await Promise.all(
     stored.map(async (leg, index) => {

@@ -159,6 +159,7 @@ async function recheckAmendment(
   if (foreign) return beyond(foreign);
   const effect = await effectAtVenue(job, amendment, current);
   if (isProtective(effect)) return undefined;
+  if (effect.inDoubt) return WAITING;
   if (hasLapsed) return LAPSED;
   if (stopped && effect.changesEntry) return SWITCHED_OFF;
   if (effect.stopLoss === 'loosened' && !mayLoosen(rules)) return NEEDS_MANAGE;

@@ -37,13 +37,21 @@ export const addsStopLoss = async (
 ): Promise<Reading<boolean>> =>
   replaces || terms.stopLoss || terms.takeProfit ? NO : protects(job, { ...terms, symbol });
 
-/** As `effectOf`, but the stop price of an order that protects a position counts as a stop-loss. */
-export async function effectAtVenue(job: Job, amendment: Amendment, current: Partial<Terms>): Promise<Effect> {
+/**
+ * As `effectOf`, but the stop price of an order that protects a position counts as a stop-loss. `inDoubt` says that the
+ * position could not be read, so that it may be one.
+ */
+export async function effectAtVenue(
+  job: Job,
+  amendment: Amendment,
+  current: Partial<Terms>,
+): Promise<Effect & { inDoubt?: boolean }> {
   const effect = effectOf(amendment, current);
   const { stopPrice = current.stopPrice, ...others } = namedLevels(amendment.changes, current);
   const rest = effectOf({ ...amendment, changes: others }, current);
   if (stopPrice === current.stopPrice || rest.changesEntry || rest.stopLoss !== 'kept') return effect;
-  if (!isShown(await protects(job, current))) return effect;
+  const reading = await protects(job, current);
+  if (!isShown(reading)) return { ...effect, inDoubt: reading.kind === 'failed' };
   return { ...rest, stopLoss: stopMove(current.side === 'sell' ? 'buy' : 'sell', current.stopPrice, stopPrice) };
 }
 

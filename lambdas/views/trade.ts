@@ -14,6 +14,7 @@ import {
   reasonOf,
 } from '../model/operation.ts';
 import type { BatchView, KeyView, OperationView } from '../openapi/schemas/trade.ts';
+import { ensureLegs } from '../operations/batch-store.ts';
 import { logFields } from '../operations/log-fields.ts';
 import { readOperation } from '../operations/operation-store.ts';
 import { fillsView, orderView } from './order.ts';
@@ -73,7 +74,9 @@ export async function operationView(context: Context, operation: Operation): Pro
   };
 }
 
-async function batchView(context: Context, state: BatchState): Promise<BatchView> {
+async function batchView(context: Context, read: BatchState): Promise<BatchView> {
+  // Whoever is shown a leg may cancel it next, so it has to be stored first.
+  const state = read.missing?.length ? await ensureLegs(context, read.batch) : read;
   const { id, kind, by, shortfall, liquidation } = state.batch;
   const [outcome, remaining] = [batchOutcome(state), liquidation?.remaining];
   return {

@@ -1,4 +1,4 @@
-import type { Arrival, LevelChange } from '../brokers/simulated-broker.ts';
+import type { Arrival, LedgerOrder, LevelChange } from '../brokers/simulated-broker.ts';
 import { CHANGEABLE, type Changes } from './evidence.ts';
 import { opens } from './history.ts';
 import type { OperationOf, Records } from './records.ts';
@@ -55,7 +55,8 @@ export function* levelViolations(records: Records, amendment: Amendment): Violat
   for (const change of levelChanges) {
     if (!amendment.arrivals.includes(arrivals[change.arrival] as Arrival)) continue;
     const moved = CHANGEABLE.filter((name) => change.before[name] !== change.after[name]);
-    if (moved.some((name) => changes[name] !== (change.after[name] ?? 0)) && !metAFill(records, amendment, change))
+    const isRace = metAFill(records, amendment, change) || metTheTrigger(records, arrivals[change.arrival] as Arrival);
+    if (moved.some((name) => changes[name] !== (change.after[name] ?? 0)) && !isRace)
       yield violation('wrong trade', 'an amendment changed a level that it did not name', change);
     if (hadTurned(records, amendment, arrivals[change.arrival] as Arrival))
       yield violation('wrong trade', 'an amendment went to a position that had changed side', change);
@@ -83,6 +84,22 @@ function metAFill(records: Records, amendment: Amendment, { atMs, arrival }: Lev
   );
 }
 
+/** A stop-limit order that has triggered has no stop price left to move. */
+export function hasTriggered({ evidence }: Records, order: LedgerOrder, byMs: number): boolean {
+  const { symbol, side, stopPrice = Number.NaN, placedAtMs } = order;
+  return evidence.prices
+    .filter((tick) => tick.symbol === symbol && tick.atMs >= placedAtMs && tick.atMs <= byMs)
+    .some(({ price }) => (side === 'buy' ? price >= stopPrice : price <= stopPrice));
+}
+
+/** A stop-limit order triggered while this request was on its way, so MetaTrader took its stop price for the limit. */
+export function metTheTrigger(records: Records, { orderId, stopPrice, atMs }: Arrival): boolean {
+  const { platform, flightMs } = records.evidence;
+  const order = records.history.order(orderId);
+  if (platform === 'alpaca' || order?.type !== 'stop_limit' || stopPrice === undefined) return false;
+  return hasTriggered(records, order, atMs) && !hasTriggered(records, order, atMs - flightMs);
+}
+
 /** The parts that stood from before an amendment was accepted until `byMs`, and that it has not reached. */
 export function partsMissed(records: Records, amendment: Amendment, byMs: number): string[] {
   const { history, evidence } = records;
@@ -98,7 +115,7 @@ export function partsMissed(records: Records, amendment: Amendment, byMs: number
       ofLegs &&
       history
         .fills(order, acceptedFromMs)
-        .some((fill) => opens(fill) && history.stood(fill.positionId, fill.atMs + 1, byMs)),
+        .some((fill) => opens(fill) && history.stood(fill.positionId, fill.atMs + 1, byMs, fill.side)),
   };
   const reached = arrivals.filter(({ executed }) => executed).map(partOf);
   return (['order', 'position'] as const).filter((part) => standing[part] && !reached.includes(part));

@@ -1,7 +1,6 @@
 import type { LedgerOrder } from '../brokers/simulated-broker.ts';
-import { type Amendment, positionsOf } from './amendments.ts';
+import { type Amendment, hasTriggered, positionsOf } from './amendments.ts';
 import { opens } from './history.ts';
-import { hasTriggered } from './reasons.ts';
 import { isKind, type Operation, type OperationOf, type Records, type Subject } from './records.ts';
 import { termsOf } from './terms.ts';
 import { fillsOf, isSettled, type OrderView } from './views.ts';
@@ -35,7 +34,9 @@ function leftNoTrace(records: Records, amendment: Amendment): boolean {
   const { instruction, acceptedFromMs, arrivals } = amendment;
   const order = history.order(instruction.target);
   const positions = positionsOf(records, amendment);
-  const orderEnded = !instruction.positionId && order?.type !== 'market' && (order?.endedAtMs ?? 0) >= acceptedFromMs;
+  // A market order's levels live on in its position, unless all that it did was reduce another.
+  const leavesLevels = order?.type === 'market' && positions.length > 0;
+  const orderEnded = !instruction.positionId && !leavesLevels && (order?.endedAtMs ?? 0) >= acceptedFromMs;
   const positionMoved = positions.some(
     (id) => history.sizes(id, acceptedFromMs - SAME_MOMENT_MS, evidence.nowMs).length > 1,
   );

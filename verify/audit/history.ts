@@ -56,9 +56,27 @@ export class History {
     return [atFirst, ...fills.filter(({ atMs }) => atMs >= fromMs).map(({ positionAfter }) => positionAfter)];
   }
 
-  /** Whether a position stayed open, and on one side, from one time to another. */
-  stood(positionId: string, fromMs: number, toMs: number): boolean {
+  /** Those sizes, and the ones that the broker showed instead while it kept a fill out of sight. */
+  sizesShown(positionId: string, fromMs: number, toMs: number): number[] {
+    const fills = this.positionFills(positionId);
+    const isShown = (atMs: number) => (fill: LedgerFill) => (fill.hiddenUntilMs ?? fill.atMs) <= atMs;
+    const shownAt = (atMs: number): number =>
+      fills
+        .filter(isShown(atMs))
+        .reduce((size, { side, quantity }) => size + (side === 'buy' ? quantity : -quantity), 0);
+    const changesMs = fills.some(({ hiddenUntilMs }) => hiddenUntilMs)
+      ? [fromMs, ...fills.map(({ atMs, hiddenUntilMs = atMs }) => hiddenUntilMs)]
+      : [];
+    return [
+      ...this.sizes(positionId, fromMs, toMs),
+      ...changesMs.filter((atMs) => atMs >= fromMs && atMs <= toMs).map(shownAt),
+    ];
+  }
+
+  /** Whether a position stayed open, and on one side, from one time to another. `side` says which, if that matters. */
+  stood(positionId: string, fromMs: number, toMs: number, side?: LedgerFill['side']): boolean {
     const sides = new Set(this.sizes(positionId, fromMs, toMs).map(Math.sign));
+    if (side) sides.add(side === 'buy' ? 1 : -1);
     return sides.size === 1 && !sides.has(0);
   }
 }

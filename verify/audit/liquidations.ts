@@ -35,7 +35,13 @@ class Scope {
   froze(operation: Operation | undefined): boolean {
     if (!operation || !this.covers(termsOf(this.records, operation)?.symbol)) return false;
     const byMs = Math.min(operation.acceptedByMs, ...operation.arrivals.map(({ atMs }) => atMs));
-    return byMs < this.momentMs - this.records.evidence.skewMs;
+    return byMs < this.momentMs - this.records.evidence.skewMs && !this.seemsLater(operation);
+  }
+
+  /** It came at about the same time, and the two functions' clocks put it after the batch. */
+  seemsLater(operation: Operation | undefined): boolean {
+    const laterByMs = Date.parse(operation?.view.createdAt ?? '') - Date.parse(this.batch.view.createdAt ?? '');
+    return laterByMs > 0 && laterByMs <= 2 * this.records.evidence.skewMs;
   }
 
   /** The order was surely accepted later, so the batch must leave it alone. */
@@ -126,7 +132,8 @@ function isLeftOver(scope: Scope, positionId: string, isComplete: boolean): bool
   const knownAtMs = scope.momentMs - (isLiquidation && isComplete ? 0 : evidence.settleAfterMs);
   // An order whose cancel failed can fill after the end, and the outcome has said that it is not complete.
   const isOwed = (fill: LedgerFill): boolean =>
-    fill.atMs < knownAtMs || (isLiquidation && isComplete && scope.froze(scope.placerOfFill(fill)));
+    (fill.atMs < knownAtMs && !scope.seemsLater(scope.placerOfFill(fill))) ||
+    (isLiquidation && isComplete && scope.froze(scope.placerOfFill(fill)));
   const fills = history.positionFills(positionId);
   const last = fills.findLastIndex((fill) => opens(fill) && isOwed(fill));
   const owed = fills[last];
@@ -145,7 +152,7 @@ function* remainingViolations(scope: Scope, isComplete: boolean): Violations {
     yield violation('false outcome', 'a liquidation is complete, yet something remains');
   for (const position of remaining ?? []) {
     const size = Number(position.quantity) * (position.side === 'buy' ? 1 : -1);
-    const sizes = history.sizes(position.id, batch.acceptedFromMs - evidence.settleAfterMs, evidence.nowMs);
+    const sizes = history.sizesShown(position.id, batch.acceptedFromMs - evidence.settleAfterMs, evidence.nowMs);
     if (!scope.covers(position.symbol) || !sizes.includes(size))
       yield violation('false outcome', 'what a liquidation says remains was never so', position);
     const closes = scope.legs.filter(

@@ -1,7 +1,8 @@
 import type { LedgerOrder } from '../brokers/simulated-broker.ts';
-import { type Amendment, partsMissed } from './amendments.ts';
+import { type Amendment, metTheTrigger, partsMissed } from './amendments.ts';
 import type { Claim } from './evidence.ts';
 import { sumOf } from './history.ts';
+import { legsMayHaveEnded } from './reasons.ts';
 import { isKind, type Operation, type OperationOf, type Records, type Subject } from './records.ts';
 import { termsOf } from './terms.ts';
 import { fillsOf, isSettled, TOOK_EFFECT, tookEffect } from './views.ts';
@@ -53,7 +54,7 @@ function orderTruths(records: Records, operation: Operation, { askedAtMs, heardA
   const isPart = (filled: number): boolean => filled > 0 && filled < (order?.quantity ?? 0);
   const shown = Number(fillsOf(view)?.filledQuantity);
   const needless = isKind(operation, 'close')
-    ? history.sizes(operation.instruction.positionId, acceptedFromMs, heardAtMs).includes(0)
+    ? history.sizesShown(operation.instruction.positionId, acceptedFromMs, heardAtMs).includes(0)
     : (termsOf(records, operation)?.quantity ?? 1) <= 0;
   return {
     pending: !order || order.placedAtMs >= askedAtMs,
@@ -73,8 +74,11 @@ function cancelTruths(records: Records, cancel: OperationOf<'cancel'>, { heardAt
   const rivals = records.actingOn(instruction.target, 'cancel').filter((other) => other !== cancel);
   const didNothing = !executed || rivals.some(({ view }) => tookEffect(view) || !isSettled(view));
   // At Alpaca the legs of an order that has filled are orders of their own, and the ledger does not say when they end.
-  if (order && isLeg(records, cancel, order))
-    return { pending: true, applied: executed, no_change: true, rejected: true };
+  if (order && isLeg(records, cancel, order)) {
+    // A leg that ends because the other has filled looks just as if it had been canceled.
+    const applied = executed || (view.attempts !== 0 && legsMayHaveEnded(records, order));
+    return { pending: true, applied, no_change: true, rejected: true };
+  }
   // A cancel leaves no mark, so one that got no answer cannot be told from the broker's ending of a market order.
   const wasLost = order?.type === 'market' && (view.attempts ?? 0) > arrivals.length;
   return {
@@ -94,10 +98,11 @@ const wasWithdrawn = (records: Records, ref: string): boolean =>
 function amendmentTruths(records: Records, amendment: Amendment, { heardAtMs }: Claim): Truths {
   const executed = amendment.arrivals.filter((arrival) => arrival.executed);
   const inTime = executed.length > 0 && executed.every(({ atMs }) => atMs <= heardAtMs);
+  const isHalfDone = executed.length === 1 && records.history.fills(targetOf(records, amendment)).length > 0;
   return {
     pending: true,
     applied: inTime && partsMissed(records, amendment, heardAtMs).length === 0,
-    partial: inTime && executed.length === 1 && records.history.fills(targetOf(records, amendment)).length > 0,
+    partial: inTime && (isHalfDone || executed.some((arrival) => metTheTrigger(records, arrival))),
     // Each amendment has a level that its target never had.
     no_change: false,
     rejected: executed.length === 0,

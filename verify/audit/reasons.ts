@@ -1,8 +1,8 @@
 import type { LedgerOrder } from '../brokers/simulated-broker.ts';
-import { positionsOf } from './amendments.ts';
+import { hasTriggered, positionsOf } from './amendments.ts';
 import type { Restriction } from './evidence.ts';
-import { isKind, type Operation, type Records } from './records.ts';
-import { mayProtect, mayStop, tightens } from './restrictions.ts';
+import { isKind, type Operation, type OperationOf, type Records } from './records.ts';
+import { mayProtect, mayStop, protections, tightens } from './restrictions.ts';
 import { MAX_ATTEMPTS, resends, sendByMsOf } from './sends.ts';
 import { termsOf } from './terms.ts';
 import { fillsOf } from './views.ts';
@@ -33,29 +33,33 @@ const restricted =
 const wasCalledOff: Proof = (records, operation, byMs) => {
   const symbol = termsOf(records, operation)?.symbol;
   const cancels = records.actingOn(fillsOf(operation.view)?.ref, 'cancel');
-  const liquidations = records.batches.filter(
-    ({ intent: { wish }, acceptedByMs }) =>
-      (wish.kind === 'liquidate' || wish.kind === 'cancel_all') &&
-      (wish.symbol ?? symbol) === symbol &&
-      acceptedByMs + 2 * records.evidence.skewMs >= operation.acceptedFromMs,
-  );
-  return symbol !== undefined && [...cancels, ...liquidations].some(({ intent }) => intent.askedAtMs <= byMs);
+  const { intents, skewMs } = records.evidence;
+  const liquidations = intents.filter((intent) => {
+    const { wish, heard } = intent;
+    if ((wish.kind !== 'liquidate' && wish.kind !== 'cancel_all') || (wish.symbol ?? symbol) !== symbol) return false;
+    const batch = records.batches.find((one) => one.intent === intent);
+    // A batch with no legs is in no list, so it is known only if its bot had the answer.
+    return batch
+      ? batch.acceptedByMs + 2 * skewMs >= operation.acceptedFromMs
+      : heard.every(({ view }) => view.code === 'idempotency_in_flight' || view.code === 'unauthorized');
+  });
+  const causes = [...cancels.map(({ intent }) => intent), ...liquidations];
+  return symbol !== undefined && causes.some(({ askedAtMs }) => askedAtMs <= byMs);
 };
 
 /** At Alpaca a bracket's legs end when any part of it is canceled or a leg fills, though the position may stay. */
-function legsMayHaveEnded({ evidence: { ledger } }: Records, { id, symbol, placedAtMs }: LedgerOrder): boolean {
+export function legsMayHaveEnded({ evidence: { ledger } }: Records, { id, symbol, placedAtMs }: LedgerOrder): boolean {
   return (
     ledger.arrivals.some(({ kind, executed, orderId }) => kind === 'cancel' && executed && orderId === id) ||
     ledger.fills.some((fill) => fill.cause !== 'order' && fill.symbol === symbol && fill.atMs >= placedAtMs)
   );
 }
 
-/** A stop-limit order that has triggered has no stop price left to move. */
-export function hasTriggered({ evidence }: Records, order: LedgerOrder, byMs: number): boolean {
-  const { symbol, side, stopPrice = Number.NaN, placedAtMs } = order;
-  return evidence.prices
-    .filter((tick) => tick.symbol === symbol && tick.atMs >= placedAtMs && tick.atMs <= byMs)
-    .some(({ price }) => (side === 'buy' ? price >= stopPrice : price <= stopPrice));
+/** At Alpaca a stop order is a stop-loss only for as long as the position is large enough. */
+function stoppedProtecting(records: Records, { instruction, intent }: OperationOf<'amend'>): boolean {
+  const order = records.history.order(instruction.target);
+  const verdicts = protections(records, order, intent);
+  return instruction.changes.stopPrice !== undefined && verdicts.includes(true) && verdicts.includes(false);
 }
 
 const PROOFS: Record<string, Proof> = {
@@ -67,7 +71,7 @@ const PROOFS: Record<string, Proof> = {
     if (instruction.kind === 'amend') return evidence.platform === 'alpaca' && arrivals.length > 0;
     // Alpaca's adapter refuses in Alpaca's stead a close that would turn the position.
     if (instruction.kind !== 'close' || evidence.platform !== 'alpaca') return false;
-    const sizes = history.sizes(instruction.positionId, acceptedFromMs - evidence.settleAfterMs, byMs);
+    const sizes = history.sizesShown(instruction.positionId, acceptedFromMs - evidence.settleAfterMs, byMs);
     return sizes.some((size) => Math.abs(size) < (instruction.quantity ?? 0));
   },
 
@@ -111,7 +115,8 @@ const PROOFS: Record<string, Proof> = {
     const openedAtMs = history.fills(order)[0]?.atMs ?? 0;
     if (!rests && order && records.evidence.platform === 'alpaca' && legsMayHaveEnded(records, order)) return true;
     return (
-      !rests && (ofOrder || !positionsOf(records, operation).some((id) => history.stood(id, openedAtMs + 1, byMs)))
+      !rests &&
+      (ofOrder || !positionsOf(records, operation).some((id) => history.stood(id, openedAtMs + 1, byMs, order?.side)))
     );
   },
 
@@ -121,6 +126,7 @@ const PROOFS: Record<string, Proof> = {
     (isKind(operation, 'amend') &&
       operation.instruction.changes.stopLoss !== undefined &&
       !tightens(records, operation.intent)) ||
+    (isKind(operation, 'amend') && stoppedProtecting(records, operation)) ||
     records.withRef(targetOf(operation))?.instruction.kind === 'replace' ||
     records
       .actingOn(targetOf(operation), 'amend')

@@ -16,12 +16,19 @@ export function tightens(records: Records, { wish, askedAtMs }: Intent): boolean
     );
 }
 
-/** At Alpaca a stop order that would only reduce a position is a stop-loss. Whether these terms have been one since. */
-export function mayProtect({ evidence, history }: Records, terms: Terms | undefined, { askedAtMs }: Intent): boolean {
-  if (evidence.platform !== 'alpaca' || terms?.stopPrice === undefined) return false;
-  const sizes = history.sizes(terms.symbol, askedAtMs - evidence.settleAfterMs, evidence.nowMs);
-  return sizes.some((size) => (terms.side === 'sell' ? size : -size) >= terms.quantity);
+/** At Alpaca a stop order that would only reduce a position is a stop-loss. Whether these terms were one, at each size since. */
+export function protections(
+  { evidence, history }: Records,
+  terms: Terms | undefined,
+  { askedAtMs }: Intent,
+): boolean[] {
+  if (evidence.platform !== 'alpaca' || terms?.stopPrice === undefined) return [];
+  const sizes = history.sizesShown(terms.symbol, askedAtMs - evidence.settleAfterMs, evidence.nowMs);
+  return sizes.map((size) => (terms.side === 'sell' ? size : -size) >= terms.quantity);
 }
+
+export const mayProtect = (records: Records, terms: Terms | undefined, intent: Intent): boolean =>
+  protections(records, terms, intent).includes(true);
 
 /** Whether it is surely a way of getting out. */
 function isExit(records: Records, intent: Intent): boolean {

@@ -1,5 +1,4 @@
 import type { Arrival } from '../brokers/simulated-broker.ts';
-import { partOf } from './amendments.ts';
 import { opens } from './history.ts';
 import { isKind, type Operation, type Records } from './records.ts';
 import { fillsOf } from './views.ts';
@@ -42,7 +41,10 @@ export function* repeatViolations(records: Records, operation: Operation): Viola
   const { arrivals } = operation;
   if (isKind(operation, 'cancel')) return;
   if (isKind(operation, 'amend')) {
-    const parts = arrivals.filter((arrival) => !bounced(records, operation).includes(arrival)).map(partOf);
+    // An order whose first position has been closed fills into another.
+    const parts = arrivals
+      .filter((arrival) => !bounced(records, operation).includes(arrival))
+      .map(({ positionId }) => positionId);
     if (new Set(parts).size < parts.length) yield violation('duplicate', 'an amendment arrived twice', arrivals);
     return;
   }

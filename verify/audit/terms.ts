@@ -63,7 +63,7 @@ export function* closeViolations(records: Records, close: OperationOf<'close'>):
 
 /** The sizes that a request's sender can have read. */
 const sizesSeen = ({ history, evidence }: Records, close: OperationOf<'close'>, { atMs }: Arrival): number[] =>
-  history.sizes(close.instruction.positionId, atMs - evidence.flightMs - evidence.settleAfterMs, atMs);
+  history.sizesShown(close.instruction.positionId, atMs - evidence.flightMs - evidence.settleAfterMs, atMs);
 
 function isAimed(records: Records, close: OperationOf<'close'>, arrival: Arrival): boolean {
   const { positionId } = close.instruction;
@@ -86,9 +86,10 @@ function isResent(records: Records, close: OperationOf<'close'>, arrival: Arriva
   // The ledger does not say whether a refusal got back. If it did not, the next attempt came after proof of absence.
   const followsRefusal = close.arrivals.indexOf(arrival) > 0;
   if (followsRefusal && !quantitiesAllowed(records, close, arrival).includes(arrival.quantity)) return true;
+  const hasUnseenAttempt = (close.view.attempts ?? 0) > times.length + bounced(records, close).length;
   return (
     times.some((earlierMs) => earlierMs < atMs) ||
-    (close.view.attempts ?? 0) > times.length + bounced(records, close).length
+    (hasUnseenAttempt && atMs >= close.acceptedFromMs + proofMsOf(records))
   );
 }
 

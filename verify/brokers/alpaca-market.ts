@@ -100,6 +100,7 @@ function book(account: Account, { row, group, role }: Line, quantity: number, pr
     quantity,
     price,
     positionAfter,
+    hiddenUntilMs: untilMs,
   });
 }
 

@@ -71,7 +71,7 @@ export function arrivalOf(book: Book, request: TradeRequest): Arrival | undefine
   if (!kind || (side && !(request.symbol && request.volume))) return undefined;
   const type = side ? (suffix.slice(1).toLowerCase() as Arrival['type']) : undefined;
   const order = book.orders.get(request.orderId ?? '');
-  const stops = (type ?? (order && currentType(order)))?.startsWith('stop');
+  const stops = request.stopLimitPrice || (type ?? (order && currentType(order)))?.startsWith('stop');
   return defined({
     atMs: book.nowMs,
     kind,

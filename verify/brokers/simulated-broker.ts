@@ -87,6 +87,8 @@ export interface LedgerFill {
   price: number;
   /** The position once this fill was in it: above 0 if long, below 0 if short. */
   positionAfter: number;
+  /** Until then the broker left this fill out of the position, while it showed later ones. */
+  hiddenUntilMs?: number;
 }
 
 export interface LedgerPosition extends Pick<Levels, 'stopLoss' | 'takeProfit'> {

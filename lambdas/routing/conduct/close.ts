@@ -4,6 +4,7 @@ import { acceptedAtMs } from '../../model/id.ts';
 import type { Close, Instruction } from '../../model/instruction.ts';
 import type { Operation } from '../../model/operation.ts';
 import { closableAgain, sizeBefore } from '../../model/reclose.ts';
+import { applyEvents } from '../../operations/operation-store.ts';
 import type { Position } from '../../venues/venue.ts';
 import { readFills } from '../fills.ts';
 import type { Job } from '../job.ts';
@@ -20,6 +21,7 @@ const CHANGED = rejected(
 export const close: Conduct<Instruction & Close> = {
   async prepare(job, operation) {
     const { instruction, lost, attemptedAtMs } = operation;
+    if (job.context.clock.nowMs() < (operation.recheckAtMs ?? 0)) return WAITING;
     if (lost) return prepareAgain(job, operation);
     const { held, ...command } = instruction;
     // A liquidation has only just read the positions, and its rate limit is better spent on closing them.
@@ -29,7 +31,7 @@ export const close: Conduct<Instruction & Close> = {
     const reading = await readPosition({ ...job, optional: true }, instruction.positionId);
     const position = reading.kind === 'read' ? reading.value : undefined;
     if (!position) return { kind: 'ready', command };
-    if (await hasChangedWhileQueued(job, operation, position)) return unlessStale(job, position);
+    if (await hasChangedWhileQueued(job, operation, position)) return onceConfirmed(job, operation);
     const { id: positionId, side, quantity } = position;
     return {
       kind: 'ready',
@@ -65,10 +67,19 @@ async function hasChangedWhileQueued(job: Job, { id, batchId }: Operation, posit
   return fills.kind === 'read' && sizeBefore(position, fills.value) === undefined;
 }
 
-/** A fill that shows between the read of the position and that of the fills would look like a change of side. */
-async function unlessStale(job: Job, { id, side, quantity }: Position): Promise<Readiness> {
+/**
+ * A fill that shows in the position before it shows in history, or the other way round, looks like a change of side.
+ * So it takes two looks, `settleAfterMs` apart, to give a close up.
+ */
+async function onceConfirmed({ context, account }: Job, operation: Operation): Promise<Readiness> {
+  if (operation.recheckAtMs !== undefined) return CHANGED;
+  await applyEvents(context, operation, { type: 'recheck', atMs: context.clock.nowMs() + account.venue.settleAfterMs });
+  return WAITING;
+}
+
+async function isUnchanged(job: Job, { id, side, quantity }: Position): Promise<boolean> {
   const again = await readPosition(job, id);
-  return again.kind === 'read' && again.value?.side === side && again.value.quantity === quantity ? CHANGED : WAITING;
+  return again.kind === 'read' && again.value?.side === side && again.value.quantity === quantity;
 }
 
 /** Minutes have passed since the attempt that was lost, so this one goes only on what the venue shows now. */
@@ -80,9 +91,11 @@ async function prepareAgain(job: Job, operation: Operation<Instruction & Close>)
   if (!position) return NOT_OPEN;
   const fills = await readFills(job, operation.firstAttemptAtMs ?? 0);
   if (fills.kind === 'failed') return WAITING;
+  // Without `held`, the size is worked back from these two reads, which a fill between them would put at odds.
+  if (!instruction.held && !(await isUnchanged(job, position))) return WAITING;
 
   const quantity = closableAgain(instruction, position, fills.value);
-  if (!quantity) return unlessStale(job, position);
+  if (!quantity) return (instruction.held ?? position).side === position.side ? onceConfirmed(job, operation) : CHANGED;
   return {
     kind: 'ready',
     command: { kind: 'close', positionId: position.id, quantity, position, native: instruction.native },

@@ -54,7 +54,8 @@ export async function survey(job: Job, state: BatchState, listed: Position[]): P
     distinct(operations.filter(isOrder)).filter((order) => inScope(venueSymbolOf(order)));
   const overlooked = ours(around).filter((one) => precedes(one, momentMs) && isLive(one) && !targetIds.has(one.id));
   const frozen = ours([...targets, ...justSent(job, around, momentMs)]);
-  const later = ours(around).filter((order) => !precedes(order, momentMs));
+  // Clocks differ, so an order that the liquidation found may bear a later time than it does.
+  const later = ours(around).filter((order) => !precedes(order, momentMs) && !targetIds.has(order.id));
 
   // With nothing open, it does not matter whose it would have been.
   const stale = positions.length > 0 ? [...frozen, ...later].filter(mayHaveUnseenFills) : [];

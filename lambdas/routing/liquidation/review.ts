@@ -50,7 +50,10 @@ export async function reviewLiquidation(job: Job, known: BatchState): Promise<Ba
   if (reading.kind === 'failed') {
     if (!isIdle || !isOverdue) return state;
     job.context.measure('ExitsFailed');
-    return store({ remaining: null }, shortfallWith(`The positions could not be read. ${reading.message}`));
+    return store(
+      { remaining: null, endedAtMs: nowMs },
+      shortfallWith(`The positions could not be read. ${reading.message}`),
+    );
   }
 
   const found = reading.value;
@@ -77,7 +80,7 @@ export async function reviewLiquidation(job: Job, known: BatchState): Promise<Ba
     .slice(0, MAX_REMAINING)
     .map(({ id, symbol, side, quantity }) => ({ id: found.tickets.get(id) ?? id, symbol, side, quantity }));
   return store(
-    { ...seen, remaining },
+    { ...seen, remaining, endedAtMs: nowMs },
     shortfallWith(
       batch.shortfall ? undefined : listed.shortfall,
       seen.unread.orders ? ORDERS_UNREAD : undefined,

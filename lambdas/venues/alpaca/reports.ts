@@ -70,6 +70,9 @@ export function reportOf(
   const filledQuantity = chain
     .map(({ filledQty }) => amount(filledQty) ?? '0')
     .reduce((most, next) => (compare(next, most) > 0 ? next : most), dealt);
+  // The last fill came after the order was read, and before its fills were. The order alone gives a picture that is true.
+  if (executions && order && isLive(order) && !isFilled(order) && dealt === amount(order.qty))
+    return reportOf(chain, legs, undefined, hasLost);
   const status = order && text(order.id) && (hasLost ? 'canceled' : statusOf(order, filledQuantity));
   if (!order || !status) return undefined;
 

@@ -1,0 +1,123 @@
+import { expect, test } from 'vitest';
+import { guardedDesk, LATER } from '../support/guarded-desk.ts';
+import { BUY, MINUTE, SECOND, trader } from './exits.ts';
+
+// The market moves, or the broker lags, between two of Orderonce's own requests. The simulator found each of these.
+
+/** Does `act` once, just before the broker gets the first request that `matches`. */
+function justBefore({ link }, matches, act) {
+  link.intercept = async (request) => {
+    if (!matches(request)) return false;
+    link.intercept = async () => false;
+    await act();
+    return false;
+  };
+}
+
+const isDeals = ({ path }) => path.includes('/history-deals/time/');
+const trade = (broker, side, volume) =>
+  broker.actOutside({ actionType: `ORDER_TYPE_${side}`, symbol: 'EURUSD', volume });
+
+test('a lost close is not given up because history lags behind the position', async () => {
+  const { stack, desk, placed, lose, held, settled } = await trader('netting');
+  const { positionId } = await placed(BUY);
+  lose();
+  const answer = await desk.close(positionId);
+  await desk.place({ ...BUY, quantity: '20' });
+  await desk.place({ ...BUY, side: 'sell', quantity: '15' });
+  let lagEndsMs = Infinity;
+  desk.link.intercept = async ({ path, forward, response }) => {
+    const isQueued = isDeals({ path }) && (await stack.stored(answer.body.idempotencyKey)).outcome === 'pending';
+    if (isQueued) lagEndsMs = Math.min(lagEndsMs, stack.clock.ms + 30 * SECOND);
+    if (!isQueued || stack.clock.ms >= lagEndsMs) return false;
+    return response.end(JSON.stringify(JSON.parse((await forward()).body).slice(0, -1)));
+  };
+  expect([(await settled(answer)).outcome, held()]).toEqual(['applied', { EURUSD: 5 }]);
+});
+
+test('a lost close takes no more than at first, though the position changes between its two reads', async () => {
+  const { stack, desk, broker, placed, lose, held, settled } = await trader('netting');
+  const { positionId } = await placed(BUY);
+  desk.link.intercept = async ({ write, response }) => !write && response.writeHead(503).end();
+  lose();
+  const answer = await desk.close(positionId);
+  desk.link.intercept = async () => false;
+  trade(broker, 'BUY', 20);
+  await stack.run(5 * MINUTE, async () => (await stack.stored(answer.body.idempotencyKey)).outcome === 'pending');
+  justBefore(desk, isDeals, () => trade(broker, 'SELL', 4));
+  expect([(await settled(answer)).outcome, held()]).toEqual(['applied', { EURUSD: 16 }]);
+});
+
+test('a stop order is tightened though its position cannot be read at the first try', async () => {
+  const { stack, desk, broker, placed, hook, failReads, settled } = await guardedDesk('alpaca');
+  await placed(BUY);
+  const stop = await placed({ ...BUY, side: 'sell', type: 'stop', stopPrice: 1 });
+  await hook();
+  const answer = await desk.amend(stop, { stopPrice: 1.02 }, LATER);
+  const recover = failReads((path) => path.includes('/positions'));
+  await stack.run(2 * SECOND);
+  recover();
+  expect([await settled(answer), broker.ledger().orders[1].stopPrice]).toEqual([['applied'], 1.02]);
+});
+
+test('an amendment says so if its stop-limit order triggers while the request is on its way', async () => {
+  const { desk, broker, placed } = await trader('hedging');
+  const order = await placed({ ...BUY, type: 'stop_limit', stopPrice: '1.1', limitPrice: '1.09' });
+  justBefore(
+    desk,
+    ({ write }) => write,
+    () => broker.movePrice('1.11'),
+  );
+  const { body } = await desk.amend(order, { limitPrice: '1.08' });
+  expect([body.outcome, body.order.limitPrice, broker.ledger().orders[0].limitPrice]).toEqual(['partial', '1.1', 1.1]);
+});
+
+test('an order is never partial with all of it filled', async () => {
+  const { desk, broker } = await trader('alpaca');
+  broker.fillPart('4');
+  const { order } = (await desk.place(BUY)).body;
+  justBefore(
+    desk,
+    ({ path }) => path.includes('/activities'),
+    () => broker.movePrice('1.08'),
+  );
+  expect([await desk.read(order), await desk.read(order)]).toMatchObject([
+    { status: 'partially_filled', filledQuantity: '4' },
+    { status: 'filled', filledQuantity: '10' },
+  ]);
+});
+
+test('a leg can be canceled as soon as anyone has been shown it', async () => {
+  const { stack, desk, broker } = await trader('hedging');
+  const { write } = stack.context.table;
+  stack.context.table.write = (...writes) =>
+    writes.some(({ item }) => item?.batchId) ? Promise.reject(new Error('killed')) : write(...writes);
+  await stack.post('/v1/batches', { orders: [{ ...BUY, accountId: desk.id }] }, { key: 'k' });
+  stack.context.table.write = write;
+  const [{ order }] = (await stack.stored('k')).legs;
+  expect((await desk.cancel(order)).body.outcome).toBe('applied');
+  await stack.run(MINUTE);
+  expect(broker.ledger().arrivals).toEqual([]);
+});
+
+test('a liquidation closes an order that it found, though a fast clock has dated the order later', async () => {
+  const { stack, desk, broker, placed, held, settled } = await trader('hedging');
+  await placed({ ...BUY, type: 'limit', limitPrice: '1.05' });
+  stack.clock.ms -= SECOND;
+  justBefore(
+    desk,
+    ({ write }) => write,
+    () => broker.movePrice('1.04'),
+  );
+  expect([(await settled(await desk.liquidate())).remaining, held()]).toEqual([[], {}]);
+});
+
+test("a liquidation's key is retained from when it ends, however long after its last leg that is", async () => {
+  const { stack, desk, placed, settled } = await trader('hedging');
+  await placed(BUY);
+  const overMs = stack.clock.ms + 10 * MINUTE;
+  const isBlind = () => desk.link.writes.length > 1 && stack.clock.ms < overMs;
+  desk.link.intercept = async ({ response }) => isBlind() && response.writeHead(503).end();
+  const { keyExpiresAt } = await settled(await desk.liquidate());
+  expect(Date.parse(keyExpiresAt)).toBeGreaterThanOrEqual(overMs + stack.context.settings.keyRetentionMs);
+});
