@@ -34,8 +34,9 @@ function leftNoTrace(records: Records, amendment: Amendment): boolean {
   const { instruction, acceptedFromMs, arrivals } = amendment;
   const order = history.order(instruction.target);
   const positions = positionsOf(records, amendment);
-  // A market order's levels live on in its position, unless all that it did was reduce another.
-  const leavesLevels = order?.type === 'market' && positions.length > 0;
+  // A market order's levels live on in its position, if it has one that is open.
+  const isOpen = (id: string): boolean => history.sizes(id, acceptedFromMs, evidence.nowMs).some((size) => size !== 0);
+  const leavesLevels = order?.type === 'market' && positions.some(isOpen);
   const orderEnded = !instruction.positionId && !leavesLevels && (order?.endedAtMs ?? 0) >= acceptedFromMs;
   const positionMoved = positions.some(
     (id) => history.sizes(id, acceptedFromMs - SAME_MOMENT_MS, evidence.nowMs).length > 1,

@@ -82,8 +82,8 @@ export async function survey(job: Job, state: BatchState, listed: Position[]): P
 
 const NO_FILLS: Reading<OrderFill[]> = { kind: 'read', value: [] };
 
-const mayHaveUnseenFills = ({ progress, report }: Order): boolean =>
-  'attempt' in progress || isResting(report) || (hasFills(report) && !report?.positionId);
+const mayHaveUnseenFills = ({ progress, report, reportedByHand = false }: Order): boolean =>
+  'attempt' in progress || reportedByHand || isResting(report) || (hasFills(report) && !report?.positionId);
 
 /** The legs of a later order have ids of the venue's own, but are no strangers. */
 async function strangersAmong(

@@ -79,12 +79,17 @@ function holdingOf(wanted: Wanted, report: Report, positions: Positions): Holdin
   const closings = exits.filter((deal) => sideIn(deal) !== side);
 
   // On a netting account a position keeps its ticket when it changes side. Its levels are then another order's.
-  const reversals = exits.filter(
-    (deal) => deal.entryType === 'DEAL_ENTRY_INOUT' && lastFill && isAfter(deal, lastFill),
-  );
+  const later = exits.filter((deal) => lastFill && isAfter(deal, lastFill));
   const onOtherSide = position && side && (sideIn(position) ?? side) !== side;
-  if (reversals.length > 0 || onOtherSide) return { kind: 'ended', closings: [] };
-  if (position) return { kind: 'open', position };
+  const hasTurned = later.some((deal) => onOtherSide || deal.entryType === 'DEAL_ENTRY_INOUT');
+  const own = exits.filter(
+    (deal) => deal.entryType === 'DEAL_ENTRY_OUT' && ticket(deal.orderId) === report.venueOrderId,
+  );
+  const openedNothing =
+    own.length > 0 && !isMt4(own[0] ?? {}) && compare(volumeOf(own), report.filledQuantity ?? '0') >= 0;
+  if (hasTurned || openedNothing) return { kind: 'ended', closings: [] };
+  // Without a deal that explains the other side, the list may only be lagging behind this order's own fill.
+  if (position) return onOtherSide ? { kind: 'unseen' } : { kind: 'open', position };
 
   // The list of positions can lag behind a fill, so it takes the closing deals as well to end the legs.
   const allOut =
