@@ -1,5 +1,5 @@
 import type { AttributeValue } from '@aws-sdk/client-dynamodb';
-import { OPEN_INDEX } from '../lambdas/store/layout.ts';
+import { OPEN_INDEX } from '../lambdas/platform/layout.ts';
 import type { Call } from './counting-proxy.ts';
 
 /** What DynamoDB would charge for some calls, by its documented rules. DynamoDB Local does not say. */

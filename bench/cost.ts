@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import type { Routing } from '../lambdas/core/settings.ts';
+import type { Routing } from '../lambdas/platform/settings.ts';
 import type { FunctionProperties } from '../lib/local/local-function.ts';
 import { type LocalStack, startLocalStack } from '../lib/local/local-stack.ts';
 import { type Capacity, capacityOf } from './capacity.ts';

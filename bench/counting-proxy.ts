@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { exchange } from '../lambdas/venues/http-exchange.ts';
+import { exchange } from '../lambdas/platform/http-exchange.ts';
 import { close, listen, loopbackUrl } from '../lib/local/loopback.ts';
 
 export interface Call {

@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { isoTime } from '../lambdas/core/clock.ts';
+import { isoTime } from '../lambdas/platform/clock.ts';
 import { close, listen, loopbackUrl } from '../lib/local/loopback.ts';
 
 export interface InstantVenue {

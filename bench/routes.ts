@@ -1,4 +1,4 @@
-import { concurrently } from '../lambdas/core/concurrently.ts';
+import { concurrently } from '../lambdas/platform/concurrently.ts';
 import { type Answer, newAccount, type Rig, request } from './rig.ts';
 import { type Timings, timer } from './timer.ts';
 

@@ -2,7 +2,7 @@ import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
-import { openApiDocument } from '../lambdas/openapi/document.ts';
+import { openApiDocument } from '../lambdas/api/openapi/document.ts';
 import { FUNCTION_BUNDLING, type HandlerName, VENUES_FILE } from '../lib/stack/bundling.ts';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -23,7 +23,7 @@ export function bundle(entry: string, outdir: string): void {
     splitting: true,
     alias: {
       '#custom-venues': `./${VENUES_FILE}`,
-      '@aws-sdk/credential-provider-node': './lambdas/store/role-credentials.ts',
+      '@aws-sdk/credential-provider-node': './lambdas/platform/aws/role-credentials.ts',
     },
     external: [`./${VENUES_FILE}`],
   });

@@ -1,9 +1,9 @@
-import type * as access from '../lambdas/openapi/schemas/access.ts';
-import type { AccountView } from '../lambdas/openapi/schemas/account.ts';
-import type { AuditEntryView } from '../lambdas/openapi/schemas/audit.ts';
-import type * as holdings from '../lambdas/openapi/schemas/holdings.ts';
-import type { TraceView } from '../lambdas/openapi/schemas/trace.ts';
-import type * as trade from '../lambdas/openapi/schemas/trade.ts';
+import type * as access from '../lambdas/api/openapi/schemas/access.ts';
+import type { AccountView } from '../lambdas/api/openapi/schemas/account.ts';
+import type * as holdings from '../lambdas/api/openapi/schemas/holdings.ts';
+import type { AuditEntryView } from '../lambdas/orders/views/schemas/audit.ts';
+import type * as trade from '../lambdas/orders/views/schemas/submission.ts';
+import type { TraceView } from '../lambdas/orders/views/schemas/trace.ts';
 import type * as client from '../lib/client/types.ts';
 
 /** The client has no dependencies, so it states its types itself. The compiler holds them to the API's schemas here. */

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { pollUntil, systemClock } from '../lambdas/core/clock.ts';
+import { pollUntil, systemClock } from '../lambdas/platform/clock.ts';
 import type { Access } from '../lib/local/first-account.ts';
 
 interface Answer {

@@ -1,4 +1,4 @@
-import type { Clock } from '../lambdas/core/clock.ts';
+import type { Clock } from '../lambdas/platform/clock.ts';
 import type { BrokerEvidence, Platform } from './audit/evidence.ts';
 import { type AlpacaBroker, alpacaBroker } from './brokers/alpaca.ts';
 import { type MetaTraderBroker, metaTraderBroker } from './brokers/metatrader.ts';

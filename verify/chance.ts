@@ -1,6 +1,6 @@
 import { uniformFloat32 } from 'pure-rand/distribution/uniformFloat32';
 import { mersenne } from 'pure-rand/generator/mersenne';
-import { idCharacters, type Random } from '../lambdas/core/ids.ts';
+import { idCharacters, type Random } from '../lambdas/platform/ids.ts';
 
 /** The only source of randomness in a run, so that its seed repeats it. */
 export class Chance {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { OPEN_INDEX } from '../lambdas/store/layout.ts';
-import type { Key, Range, Table, Write, WriteResult } from '../lambdas/store/table.ts';
+import { OPEN_INDEX } from '../lambdas/platform/layout.ts';
+import type { Key, Range, Table, Write, WriteResult } from '../lambdas/platform/table.ts';
 
 export type Item = Record<string, unknown>;
 

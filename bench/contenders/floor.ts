@@ -1,4 +1,4 @@
-import { exchange, type HttpRequest } from '../../lambdas/venues/http-exchange.ts';
+import { exchange, type HttpRequest } from '../../lambdas/platform/http-exchange.ts';
 
 /** Sends requests that were made beforehand, and reads nothing: no SDK, no signing, and none of Orderonce. */
 export async function handler(requests: HttpRequest[]): Promise<{ statusCode: number }> {

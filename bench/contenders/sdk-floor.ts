@@ -4,9 +4,9 @@ import {
   TransactWriteItemsCommand,
   UpdateItemCommand,
 } from '@aws-sdk/client-dynamodb';
-import { dynamoClient } from '../../lambdas/store/dynamo-client.ts';
-import { keyringFrom } from '../../lambdas/store/secrets.ts';
-import { exchange, type HttpRequest } from '../../lambdas/venues/http-exchange.ts';
+import { dynamoClient } from '../../lambdas/platform/aws/dynamo-client.ts';
+import { keyringFrom } from '../../lambdas/platform/aws/secrets.ts';
+import { exchange, type HttpRequest } from '../../lambdas/platform/http-exchange.ts';
 
 const client = dynamoClient();
 const loadKeyring = keyringFrom(String(process.env.ROOT_SECRET_ARN));

@@ -4,19 +4,19 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { APIGatewayProxyHandlerV2 } from 'aws-lambda';
 import { type Account, readAccount } from '../../lambdas/accounts/account.ts';
 import { endpointsOf } from '../../lambdas/accounts/connection.ts';
-import type { Context } from '../../lambdas/core/context.ts';
-import { claimedCaller } from '../../lambdas/credentials/api-key.ts';
-import { authenticate } from '../../lambdas/credentials/credential.ts';
+import { claimedCaller } from '../../lambdas/accounts/credentials/api-key.ts';
+import { authenticate } from '../../lambdas/accounts/credentials/credential.ts';
+import { readBody } from '../../lambdas/api/body.ts';
+import { presentedKey } from '../../lambdas/api/headers.ts';
+import { OrderBody, orderIntent } from '../../lambdas/api/order-body.ts';
+import { json, toGateway } from '../../lambdas/api/reply.ts';
+import { callOf } from '../../lambdas/api/route.ts';
+import { validate } from '../../lambdas/api/schema.ts';
+import type { Context } from '../../lambdas/domain/context.ts';
+import type { Terms } from '../../lambdas/domain/terms.ts';
 import { log, variable } from '../../lambdas/handlers/environment.ts';
 import { contextFor } from '../../lambdas/handlers/wiring.ts';
-import { readBody } from '../../lambdas/http/body.ts';
-import { presentedKey } from '../../lambdas/http/headers.ts';
-import { OrderBody, orderIntent } from '../../lambdas/http/order-body.ts';
-import { json, toGateway } from '../../lambdas/http/reply.ts';
-import { callOf } from '../../lambdas/http/route.ts';
-import { validate } from '../../lambdas/http/schema.ts';
-import type { Terms } from '../../lambdas/model/terms.ts';
-import { awsConfig } from '../../lambdas/store/aws-config.ts';
+import { awsConfig } from '../../lambdas/platform/aws/config.ts';
 
 /**
  * The baseline: `makeIdempotent` and the stock DynamoDB layer, set up as Powertools' documentation advises. It borrows

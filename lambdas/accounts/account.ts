@@ -1,7 +1,7 @@
-import type { Context } from '../core/context.ts';
-import { ID_CHARACTER } from '../core/ids.ts';
-import { layout, OPEN_INDEX, openShard } from '../store/layout.ts';
-import { collect, type Write, withPrefix } from '../store/table.ts';
+import type { Context } from '../domain/context.ts';
+import { ID_CHARACTER } from '../platform/ids.ts';
+import { layout, OPEN_INDEX, openShard } from '../platform/layout.ts';
+import { collect, type Write, withPrefix } from '../platform/table.ts';
 import type { Switchable } from './kill-switch.ts';
 import type { Limits } from './limits.ts';
 

@@ -1,5 +1,5 @@
-import type { Context } from '../core/context.ts';
-import { isSameSymbol } from '../model/terms.ts';
+import type { Context } from '../domain/context.ts';
+import { isSameSymbol } from '../domain/terms.ts';
 import type { Account } from './account.ts';
 import { venueOf } from './connection.ts';
 import type { Limits } from './limits.ts';

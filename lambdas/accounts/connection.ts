@@ -1,7 +1,7 @@
-import type { Context } from '../core/context.ts';
-import { withFallback } from '../venues/fallback.ts';
-import type { Venue } from '../venues/venue.ts';
+import type { Context } from '../domain/context.ts';
+import type { Venue } from '../domain/venue.ts';
 import type { Account, AccountVenue } from './account.ts';
+import { withFallback } from './fallback.ts';
 
 export type Secrets = Record<string, string>;
 

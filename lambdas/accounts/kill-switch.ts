@@ -1,6 +1,6 @@
-import type { Context } from '../core/context.ts';
-import { type Refusal, refuse } from '../core/refusal.ts';
-import { type Operation, precedes } from '../model/operation.ts';
+import type { Context } from '../domain/context.ts';
+import { type Operation, precedes } from '../domain/operation.ts';
+import { type Refusal, refuse } from '../platform/refusal.ts';
 
 /** An account or an organisation. While it is undeployed it takes on no new exposure. */
 export interface Switchable {

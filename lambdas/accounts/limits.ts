@@ -1,7 +1,7 @@
-import type { Context } from '../core/context.ts';
-import { compare, type Decimal } from '../core/decimal.ts';
-import { stated } from '../core/stated.ts';
-import type { Terms } from '../model/terms.ts';
+import type { Context } from '../domain/context.ts';
+import type { Terms } from '../domain/terms.ts';
+import { compare, type Decimal } from '../platform/decimal.ts';
+import { stated } from '../platform/digest.ts';
 import type { Account } from './account.ts';
 import { mayTrade } from './allowed-symbols.ts';
 

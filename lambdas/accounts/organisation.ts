@@ -1,8 +1,8 @@
-import type { Context } from '../core/context.ts';
-import type { Hook } from '../hooks/hook.ts';
+import type { Context } from '../domain/context.ts';
 import { type Change, changed } from '../idempotency/change.ts';
-import { layout, OPEN_INDEX, openShard } from '../store/layout.ts';
-import type { Write } from '../store/table.ts';
+import { layout, OPEN_INDEX, openShard } from '../platform/layout.ts';
+import type { Write } from '../platform/table.ts';
+import type { Hook } from './hooks/hook.ts';
 import { type Switchable, switched } from './kill-switch.ts';
 
 /** Stored format. Every order reads it, in the same call as its account. */

@@ -1,10 +1,10 @@
 import Big from 'big.js';
-import type { Context } from '../core/context.ts';
-import { compare, type Decimal } from '../core/decimal.ts';
-import { digest } from '../core/digest.ts';
-import { isSameSymbol, symbolKey } from '../model/terms.ts';
-import { layout } from '../store/layout.ts';
-import type { Write } from '../store/table.ts';
+import type { Context } from '../domain/context.ts';
+import { isSameSymbol, symbolKey } from '../domain/terms.ts';
+import { compare, type Decimal } from '../platform/decimal.ts';
+import { digest } from '../platform/digest.ts';
+import { layout } from '../platform/layout.ts';
+import type { Write } from '../platform/table.ts';
 import type { Account } from './account.ts';
 
 /** One entry of a profile's `symbols.json`. */

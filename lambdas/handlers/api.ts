@@ -1,5 +1,5 @@
 import type { APIGatewayProxyHandlerV2 } from 'aws-lambda';
-import { handleRequest } from '../http/api.ts';
+import { handleRequest } from '../api/handle-request.ts';
 import { log } from './environment.ts';
 import { contextFor } from './wiring.ts';
 

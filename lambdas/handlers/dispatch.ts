@@ -1,7 +1,7 @@
 import type { DynamoDBStreamHandler } from 'aws-lambda';
-import { dispatch } from '../background/dispatch.ts';
-import { systemClock as clock } from '../core/clock.ts';
-import { stepFunctions } from '../store/step-functions.ts';
+import { stepFunctions } from '../platform/aws/step-functions.ts';
+import { systemClock as clock } from '../platform/clock.ts';
+import { dispatch } from '../workers/dispatch.ts';
 import { log, variable } from './environment.ts';
 
 const workflows = stepFunctions(variable('STATE_MACHINE_ARN'));

@@ -1,6 +1,6 @@
 import { Logger } from '@aws-lambda-powertools/logger';
-import type { Log } from '../core/context.ts';
-import type { Variable } from '../core/settings.ts';
+import type { Log } from '../domain/context.ts';
+import type { Variable } from '../platform/settings.ts';
 
 export const optionalVariable = (name: Variable): string | undefined => process.env[name];
 

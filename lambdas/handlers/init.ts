@@ -1,6 +1,6 @@
 import type { Handler } from 'aws-lambda';
-import { type InitRequest, type InitResult, initOrganisation } from '../credentials/init-organisation.ts';
-import { object, text, validate } from '../http/schema.ts';
+import { type InitRequest, type InitResult, initOrganisation } from '../accounts/credentials/init-organisation.ts';
+import { object, text, validate } from '../api/schema.ts';
 import { contextFor } from './wiring.ts';
 
 const Request = object({ organisation: text(100) });

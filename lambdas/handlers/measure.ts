@@ -1,5 +1,5 @@
 import { Metrics } from '@aws-lambda-powertools/metrics';
-import { METRIC_NAMESPACE, METRIC_UNITS, type Measure } from '../core/metrics.ts';
+import { METRIC_NAMESPACE, METRIC_UNITS, type Measure } from '../platform/metrics.ts';
 import { variable } from './environment.ts';
 
 const metrics = new Metrics({ namespace: METRIC_NAMESPACE, serviceName: variable('STACK_NAME'), singleMetric: true });

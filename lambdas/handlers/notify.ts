@@ -1,5 +1,5 @@
 import type { DynamoDBStreamHandler } from 'aws-lambda';
-import { notify } from '../background/notify.ts';
+import { notify } from '../workers/notify.ts';
 import { contextFor } from './wiring.ts';
 
 export const handler: DynamoDBStreamHandler = async (event, invocation) => notify(await contextFor(invocation), event);

@@ -1,11 +1,11 @@
 import type { APIGatewayProxyHandlerV2 } from 'aws-lambda';
-import { systemClock as clock } from '../core/clock.ts';
-import { systemRandom as random } from '../core/ids.ts';
-import { toGateway } from '../http/reply.ts';
+import { toGateway } from '../api/reply.ts';
 import { handlePaperRequest } from '../paper/paper-api.ts';
-import { dynamoClient } from '../store/dynamo-client.ts';
-import { dynamoTable } from '../store/dynamo-table.ts';
-import { keyringFrom } from '../store/secrets.ts';
+import { dynamoClient } from '../platform/aws/dynamo-client.ts';
+import { dynamoTable } from '../platform/aws/dynamo-table.ts';
+import { keyringFrom } from '../platform/aws/secrets.ts';
+import { systemClock as clock } from '../platform/clock.ts';
+import { systemRandom as random } from '../platform/ids.ts';
 import { variable } from './environment.ts';
 
 const table = dynamoTable(dynamoClient(), variable('TABLE_NAME'), clock);

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { APIGatewayProxyHandlerV2 } from 'aws-lambda';
-import { SITE_FILES, SITE_HEADERS } from '../site/files.ts';
+import { SITE_FILES, SITE_HEADERS } from './site-files.ts';
 
 export const handler: APIGatewayProxyHandlerV2 = async ({ routeKey }) => {
   const file = SITE_FILES.get(routeKey);

@@ -1,6 +1,6 @@
 import type { Handler } from 'aws-lambda';
-import { type SweepReport, sweep } from '../background/sweep.ts';
-import { stepFunctions } from '../store/step-functions.ts';
+import { stepFunctions } from '../platform/aws/step-functions.ts';
+import { type SweepReport, sweep } from '../workers/sweep.ts';
 import { variable } from './environment.ts';
 import { contextFor } from './wiring.ts';
 

@@ -1,13 +1,13 @@
 import type { Context as LambdaContext } from 'aws-lambda';
-import { systemClock as clock } from '../core/clock.ts';
-import type { Context } from '../core/context.ts';
-import { systemRandom } from '../core/ids.ts';
-import { dynamoClient } from '../store/dynamo-client.ts';
-import { dynamoTable } from '../store/dynamo-table.ts';
-import { haltUntilRecovered } from '../store/halt.ts';
-import { keyringFrom } from '../store/secrets.ts';
+import type { Context } from '../domain/context.ts';
+import { dynamoClient } from '../platform/aws/dynamo-client.ts';
+import { dynamoTable } from '../platform/aws/dynamo-table.ts';
+import { haltUntilRecovered } from '../platform/aws/halt.ts';
+import { keyringFrom } from '../platform/aws/secrets.ts';
+import { systemClock as clock } from '../platform/clock.ts';
+import { exchange } from '../platform/http-exchange.ts';
+import { systemRandom } from '../platform/ids.ts';
 import { ADAPTERS } from '../venues/adapters.ts';
-import { exchange } from '../venues/http-exchange.ts';
 import { log, optionalVariable, variable } from './environment.ts';
 import { measure } from './measure.ts';
 

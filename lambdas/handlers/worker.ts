@@ -1,5 +1,5 @@
 import type { Handler } from 'aws-lambda';
-import { type Progression, runTask, type Task } from '../background/workflow-task.ts';
+import { type Progression, runTask, type Task } from '../workers/workflow-task.ts';
 import { contextFor } from './wiring.ts';
 
 export const handler: Handler<Task, Progression> = async (task, invocation) =>

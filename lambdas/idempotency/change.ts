@@ -1,9 +1,10 @@
-import { auditWrites, type Happening } from '../audit/audit-event.ts';
-import type { Context } from '../core/context.ts';
-import type { Refusal } from '../core/refusal.ts';
-import type { Write } from '../store/table.ts';
-import { type Call, type Command, credentialRequest, retainedFromNow } from './command.ts';
+import type { Context } from '../domain/context.ts';
+import type { Refusal } from '../platform/refusal.ts';
+import type { Write } from '../platform/table.ts';
+import { auditWrites, type Happening } from './audit-event.ts';
 import type { Fields } from './keyed-request.ts';
+import type { Mutation } from './mutation.ts';
+import { type Call, credentialRequest, retainedFromNow } from './mutation.ts';
 
 /** A mutation other than a trade: it is over when it commits. */
 export interface Change<T> {
@@ -36,16 +37,10 @@ export interface ChangeSteps<A> {
 }
 
 /** Commits the change, its audit event and its answer with the key. */
-export function changeCommand<A>(
-  context: Context,
-  call: Call,
-  { fields, slow = false, plan }: ChangeSteps<A>,
-): Command<void, A> {
+export function changeMutation<A>(context: Context, call: Call, { fields, slow, plan }: ChangeSteps<A>): Mutation<A> {
   return {
-    call,
     request: credentialRequest(context, call, fields),
-    isSlow: () => slow,
-    read: async () => {},
+    slow,
     async plan() {
       const change = await plan();
       if (change.kind === 'refused') return change;
@@ -60,6 +55,6 @@ export function changeCommand<A>(
         ...retainedFromNow(context),
       };
     },
-    recall: async ({ pointer, expiresAtMs }) => ({ value: JSON.parse(pointer), expiresAtMs }),
+    replay: async ({ pointer, expiresAtMs }) => ({ value: JSON.parse(pointer), expiresAtMs }),
   };
 }

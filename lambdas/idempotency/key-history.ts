@@ -1,4 +1,4 @@
-import type { Context } from '../core/context.ts';
+import type { Context } from '../domain/context.ts';
 import type { CompletedKey, KeyHistory } from './key-record.ts';
 import { RECOVERED } from './recovered-key.ts';
 

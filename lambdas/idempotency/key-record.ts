@@ -1,5 +1,5 @@
-import { SECOND_MS, TTL_SLACK_MS } from '../core/timing.ts';
-import type { Condition } from '../store/table.ts';
+import type { Condition } from '../platform/table.ts';
+import { SECOND_MS, TTL_SLACK_MS } from '../platform/timing.ts';
 
 interface Owned {
   /** The token of the one request that wrote this record. */

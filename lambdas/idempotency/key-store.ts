@@ -6,10 +6,10 @@ import {
   IdempotencyValidationError,
 } from '@aws-lambda-powertools/idempotency';
 import { BasePersistenceLayer, IdempotencyRecord } from '@aws-lambda-powertools/idempotency/persistence';
-import type { Context } from '../core/context.ts';
-import { newToken, shortHash } from '../core/ids.ts';
-import { layout } from '../store/layout.ts';
-import type { Write } from '../store/table.ts';
+import type { Context } from '../domain/context.ts';
+import { newToken, shortHash } from '../platform/ids.ts';
+import { layout } from '../platform/layout.ts';
+import type { Write } from '../platform/table.ts';
 import { type CompletedKey, completedIn, type KeyHistory, type KeyRecord, ttlAfter, unchanged } from './key-record.ts';
 import { fieldDigests, type KeyedRequest, orgIdOf } from './keyed-request.ts';
 import { asRecord, type RecoveredKey } from './recovered-key.ts';
@@ -26,7 +26,7 @@ const POWERTOOLS = {
   }),
 };
 
-export interface Reading {
+export interface StoredKey {
   record: KeyRecord | undefined;
   /** False when the record is bound to a different request. */
   matches: boolean;
@@ -48,7 +48,7 @@ type Payload = Parameters<BasePersistenceLayer['getRecord']>[0];
 export class KeyStore extends BasePersistenceLayer {
   readonly hash: string;
   readonly #context: Context;
-  readonly #request: KeyedRequest;
+  readonly request: KeyedRequest;
   readonly #payload: Payload;
   readonly #owner: string;
   #seen: KeyRecord | undefined;
@@ -60,7 +60,7 @@ export class KeyStore extends BasePersistenceLayer {
     super();
     this.configure(POWERTOOLS);
     this.#context = context;
-    this.#request = request;
+    this.request = request;
     this.#payload = { id: [...request.scope, request.key], fields: request.fields };
     this.#owner = newToken(context.random);
     this.hash = super.getHashedIdempotencyKey(this.#payload);
@@ -77,7 +77,7 @@ export class KeyStore extends BasePersistenceLayer {
     return this.#isNew;
   }
 
-  async read(): Promise<Reading> {
+  async read(): Promise<StoredKey> {
     try {
       await this.getRecord(this.#payload);
       return { record: this.#current(), matches: true };
@@ -106,9 +106,10 @@ export class KeyStore extends BasePersistenceLayer {
     return won(this.saveSuccess(this.#payload, effect.pointer));
   }
 
-  /** Gives up this instance's claim, if it still has one. */
+  /** Gives up this instance's claim, if it still has one. If that fails, the claim lapses by itself. */
   async release(): Promise<void> {
-    if (this.#seen?.owner === this.#owner && this.#seen.state === 'claimed') await this.deleteRecord(this.#payload);
+    if (this.#seen?.owner === this.#owner && this.#seen.state === 'claimed')
+      await this.deleteRecord(this.#payload).catch(() => {});
   }
 
   /** The write that burns this key, whatever `read` found there. */
@@ -136,12 +137,12 @@ export class KeyStore extends BasePersistenceLayer {
     const [seen, recovered] = await Promise.all([
       table.get<KeyRecord>(layout.keyRecord(idempotencyKey)),
       settings.restored
-        ? table.get<RecoveredKey>(layout.recoveredKey(orgIdOf(this.#request), shortHash(idempotencyKey)))
+        ? table.get<RecoveredKey>(layout.recoveredKey(orgIdOf(this.request), shortHash(idempotencyKey)))
         : undefined,
     ]);
     this.#seen = seen;
     this.#isNew = seen === undefined;
-    this.#recovered = recovered && asRecord(recovered, this.#request.fields, this.fingerprint);
+    this.#recovered = recovered && asRecord(recovered, this.request.fields, this.fingerprint);
     const record = this.#current();
     if (!record || record.state === 'voided') throw NO_REQUEST_BOUND;
     const status = record.state === 'claimed' ? IdempotencyRecordStatus.INPROGRESS : IdempotencyRecordStatus.COMPLETED;
@@ -188,7 +189,7 @@ export class KeyStore extends BasePersistenceLayer {
 
   #binding({ payloadHash }: IdempotencyRecord): Pick<CompletedKey, 'owner' | 'fingerprint' | 'digests'> {
     if (!payloadHash) throw new Error('Powertools made no fingerprint, so any request would match this key');
-    return { owner: this.#owner, fingerprint: payloadHash, digests: fieldDigests(this.#request.fields) };
+    return { owner: this.#owner, fingerprint: payloadHash, digests: fieldDigests(this.request.fields) };
   }
 
   #put(item: KeyRecord): Write {

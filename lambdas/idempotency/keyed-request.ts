@@ -1,6 +1,6 @@
-import { digest } from '../core/digest.ts';
-import { characterCount, isPrintable } from '../core/text.ts';
-import type { Caller } from '../credentials/api-key.ts';
+import type { Caller } from '../domain/attribution.ts';
+import { digest } from '../platform/digest.ts';
+import { characterCount, isPrintable } from '../platform/text.ts';
 
 export const MAX_KEY_CHARACTERS = 255;
 

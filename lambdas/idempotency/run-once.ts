@@ -1,26 +1,34 @@
-import { auditWrites } from '../audit/audit-event.ts';
-import { pollUntil } from '../core/clock.ts';
-import type { Context } from '../core/context.ts';
-import { type Refusal, refuse } from '../core/refusal.ts';
-import type { Command, Plan } from './command.ts';
+import type { Context } from '../domain/context.ts';
+import { pollUntil } from '../platform/clock.ts';
+import { type Refusal, refuse } from '../platform/refusal.ts';
+import { auditWrites } from './audit-event.ts';
 import { historyOf, type Repeat, repeatIn } from './key-history.ts';
 import type { ClaimedKey, CompletedKey, KeyHistory } from './key-record.ts';
-import { KeyStore, type Reading } from './key-store.ts';
+import { keyStatusOf } from './key-status.ts';
+import { KeyStore, type StoredKey } from './key-store.ts';
 import { differingFields, fieldDigests } from './keyed-request.ts';
-import { standingOf } from './standing.ts';
+import type { Call, Mutation, Plan } from './mutation.ts';
 
-export type Once<State, T> = { kind: 'committed' | 'replayed'; value: T; state: State } | Refusal;
+export type Once<T> = { kind: 'committed' | 'replayed'; value: T } | Refusal;
 
-/** A command with one reading of its key and its state. */
-export interface Look<State, T> extends Reading {
-  command: Command<State, T>;
+/** One reading of a request's key. */
+export interface LoadedKey extends StoredKey {
   store: KeyStore;
-  state: State;
+}
+
+/** A key that this request may take. */
+export interface FreeKey {
+  kind: 'free';
+  store: KeyStore;
+  history: KeyHistory;
+  /** Set when the expired-key guard objects to this request. */
+  repeat?: Repeat;
 }
 
 /** Each lost race is another request's success, on the key or on the item that both change. */
 const MAX_RACES = 25;
-const RACED = { kind: 'raced' } as const;
+export const RACED = { kind: 'raced' } as const;
+export type Raced = typeof RACED;
 
 const IN_FLIGHT = refuse(
   'idempotency_in_flight',
@@ -28,65 +36,74 @@ const IN_FLIGHT = refuse(
 );
 export const KEY_VOIDED = refuse('idempotency_key_voided', 'This key was voided, so this request was not carried out.');
 
-export async function look<State, T>(context: Context, command: Command<State, T>): Promise<Look<State, T>> {
-  const store = new KeyStore(context, command.request);
-  const [reading, state] = await Promise.all([store.read(), command.read(store.hash)]);
-  return { ...reading, command, store, state };
-}
+export const loadKey = async (store: KeyStore): Promise<LoadedKey> => ({ ...(await store.read()), store });
 
-/** Commits the command if its key is free, and otherwise says what became of the key. */
-export async function runOnce<State, T>(context: Context, first: Look<State, T>): Promise<Once<State, T>> {
-  const polls = pollUntil(context.clock, first.command.call.waitUntilMs);
-  let races = 0;
-  for (let current = first; races < MAX_RACES; current = await look(context, first.command)) {
-    const outcome = await decide(context, current);
-    if (outcome.kind === 'raced') races++;
-    else if (outcome !== IN_FLIGHT || (await polls.next()).done) {
-      if (outcome.kind === 'replayed') context.measure('Replays');
-      return outcome;
-    }
-  }
-  throw new Error('The key kept changing under this request');
-}
-
-async function decide<State, T>(context: Context, current: Look<State, T>): Promise<Once<State, T> | typeof RACED> {
-  const standing = await standingOf(context, current.record, current.command.recall);
-  switch (standing.kind) {
+/** Says whether the key is free, and otherwise what became of the request that has it. */
+export async function checkKey<T>(
+  context: Context,
+  call: Call,
+  key: LoadedKey,
+  replay: Mutation<T>['replay'],
+): Promise<FreeKey | Once<T>> {
+  const { store } = key;
+  const status = await keyStatusOf(context, key.record, replay);
+  switch (status.kind) {
     case 'free': {
-      if (!standing.expired) return take(current, {}, undefined);
-      const { record, atMs } = standing.expired;
+      if (!status.expired) return { kind: 'free', store, history: {} };
+      const { record, atMs } = status.expired;
       const history = historyOf(context, record, atMs);
-      return take(current, history, repeatIn(history, current.store.fingerprint, record));
+      return { kind: 'free', store, history, repeat: repeatIn(history, store.fingerprint, record) };
     }
     case 'voided':
       return KEY_VOIDED;
     case 'claimed':
     case 'bound':
-      if (!current.matches) return conflict(context, current, standing.record);
-      return standing.kind === 'claimed' || standing.running
-        ? IN_FLIGHT
-        : { kind: 'replayed', value: standing.value, state: current.state };
+      if (!key.matches) return conflict(context, call, key, status.record);
+      if (status.kind === 'claimed' || status.running) return IN_FLIGHT;
+      context.measure('Replays');
+      return { kind: 'replayed', value: status.value };
   }
 }
 
-async function take<State, T>(
-  { command, store, state }: Look<State, T>,
-  history: KeyHistory,
-  repeat: Repeat | undefined,
-): Promise<Once<State, T> | typeof RACED> {
-  const key = { hash: store.hash, repeat, isNew: store.isNew };
-  if (command.isSlow(state) && !(await store.claim())) return RACED;
+/** Writes the key and the plan's effect in one transaction. A refusal stores nothing. */
+export async function commit<T>({ store, history }: FreeKey, plan: Plan<T> | Refusal): Promise<Once<T> | Raced> {
+  // A twin may have committed since the key was read, and a refusal must not hide its order.
+  if (plan.kind === 'refused') return (await store.hasChanged()) ? RACED : plan;
   try {
-    const plan = await command.plan(state, key);
-    if (plan.kind === 'planned')
-      return (await commit(store, { ...plan, history })) ? { kind: 'committed', value: plan.value, state } : RACED;
-    // A twin may have committed since the key was read, and a refusal must not hide its order.
-    return (await store.hasChanged()) ? RACED : plan;
-  } finally {
-    // A claim that cannot be given up lapses by itself, and this must not hide how the commit went.
-    await store.release().catch(() => {});
+    return (await store.commit({ ...plan, history })) ? { kind: 'committed', value: plan.value } : RACED;
+  } catch (cause) {
+    throw new UncertainCommit(plan.createdId, cause);
   }
 }
+
+/** Tries again after a lost race, and for as long as the caller will wait for the first request under its key. */
+export async function untilDecided<T extends Once<unknown>>(
+  { clock }: Context,
+  call: Call,
+  attempt: (isFirst: boolean) => Promise<T | Raced>,
+): Promise<T> {
+  const polls = pollUntil(clock, call.waitUntilMs);
+  for (let races = 0, isFirst = true; races < MAX_RACES; isFirst = false) {
+    const outcome = await attempt(isFirst);
+    if (outcome.kind === 'raced') races++;
+    else if (outcome !== IN_FLIGHT || (await polls.next()).done) return outcome;
+  }
+  throw new Error('The key kept changing under this request');
+}
+
+/** `loaded` is the key, if it was read along with the credential. */
+export const runOnce = <T>(context: Context, call: Call, mutation: Mutation<T>, loaded?: LoadedKey): Promise<Once<T>> =>
+  untilDecided(context, call, async (isFirst) => {
+    const read = (isFirst && loaded) || (await loadKey(new KeyStore(context, mutation.request)));
+    const key = await checkKey(context, call, read, mutation.replay);
+    if (key.kind !== 'free') return key;
+    if (mutation.slow && !(await key.store.claim())) return RACED;
+    try {
+      return await commit(key, await mutation.plan());
+    } finally {
+      await key.store.release();
+    }
+  });
 
 /** DynamoDB did not say whether the commit landed. */
 export class UncertainCommit extends Error {
@@ -98,14 +115,13 @@ export class UncertainCommit extends Error {
   }
 }
 
-const commit = (store: KeyStore, plan: Plan<unknown>): Promise<boolean> =>
-  store.commit(plan).catch((cause: unknown) => Promise.reject(new UncertainCommit(plan.createdId, cause)));
-
-async function conflict<State, T>(
+async function conflict(
   context: Context,
-  { command: { call, request }, store }: Look<State, T>,
+  call: Call,
+  { store }: LoadedKey,
   record: ClaimedKey | CompletedKey,
 ): Promise<Refusal> {
+  const { request } = store;
   const fields = differingFields(record.digests, fieldDigests(request.fields));
   const details = { fields, storedFingerprint: record.fingerprint, fingerprint: store.fingerprint };
   context.log.warn('key conflict', { idempotencyKey: request.key, ...details });

@@ -1,6 +1,6 @@
-import { compare, type Decimal } from '../core/decimal.ts';
-import { DAY_MS } from '../core/timing.ts';
-import type { TradeBody } from '../http/metatrader/trade-body.ts';
+import type { TradeBody } from '../api/metatrader/trade-body.ts';
+import { compare, type Decimal } from '../platform/decimal.ts';
+import { DAY_MS } from '../platform/timing.ts';
 import type { Book, Change } from './book.ts';
 import type { Struck } from './faults.ts';
 import { exitLevels, withLevels } from './levels.ts';

@@ -1,5 +1,5 @@
-import type { Decimal } from '../core/decimal.ts';
-import { collect, type Key, type Table, type Write, withPrefix } from '../store/table.ts';
+import type { Decimal } from '../platform/decimal.ts';
+import { collect, type Key, type Table, type Write, withPrefix } from '../platform/table.ts';
 import { heldVolume, isResting, OPENING_PRICES, type PaperOrder } from './model.ts';
 
 /** A trade request as it arrived, whatever became of it. */

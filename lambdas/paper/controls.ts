@@ -1,7 +1,7 @@
-import type { Decimal } from '../core/decimal.ts';
-import { readBody } from '../http/body.ts';
-import { json } from '../http/reply.ts';
-import { object, positiveDecimal, text, validate, venueId } from '../http/schema.ts';
+import { readBody } from '../api/body.ts';
+import { json } from '../api/reply.ts';
+import { object, positiveDecimal, text, validate, venueId } from '../api/schema.ts';
+import type { Decimal } from '../platform/decimal.ts';
 import { armedFaults, changeFaults, FaultBody, MAX_FAULTS } from './faults.ts';
 import { positionsOf } from './lookups.ts';
 import { closeOut, expire, match, stoppedBy } from './matching.ts';

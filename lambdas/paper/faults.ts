@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { HOUR_MS, MAX_VENUE_TIMEOUT_MS, SECOND_MS } from '../core/timing.ts';
-import { flag, integer, object, optional, positiveDecimal, tagged, text } from '../http/schema.ts';
+import { flag, integer, object, optional, positiveDecimal, tagged, text } from '../api/schema.ts';
+import { HOUR_MS, MAX_VENUE_TIMEOUT_MS, SECOND_MS } from '../platform/timing.ts';
 import type { Book } from './book.ts';
 
 /** Longer than any account waits, and shorter than the function lives. */

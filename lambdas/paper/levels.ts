@@ -1,7 +1,7 @@
 import Big from 'big.js';
-import type { Decimal } from '../core/decimal.ts';
-import type { TradeBody } from '../http/metatrader/trade-body.ts';
-import { unlessZero } from '../model/terms.ts';
+import type { TradeBody } from '../api/metatrader/trade-body.ts';
+import { unlessZero } from '../domain/terms.ts';
+import type { Decimal } from '../platform/decimal.ts';
 import { type PaperOrder, sideOf, specificationOf } from './model.ts';
 
 /** A relative level is `value` away from `base`, in the given direction. */

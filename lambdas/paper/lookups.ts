@@ -1,8 +1,8 @@
-import { sum } from '../core/decimal.ts';
-import { readQuery } from '../http/body.ts';
-import { type READ_PATHS, ReadPath, ReadQuery } from '../http/metatrader/reads.ts';
-import { json } from '../http/reply.ts';
-import { validate } from '../http/schema.ts';
+import { readQuery } from '../api/body.ts';
+import { type READ_PATHS, ReadPath, ReadQuery } from '../api/metatrader/reads.ts';
+import { json } from '../api/reply.ts';
+import { validate } from '../api/schema.ts';
+import { sum } from '../platform/decimal.ts';
 import type { Book, Moment } from './book.ts';
 import { strike } from './faults.ts';
 import { entryPrice, expire } from './matching.ts';

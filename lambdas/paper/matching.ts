@@ -1,5 +1,5 @@
 import Big from 'big.js';
-import { averagePrice, compare, type Decimal, subtract, sum } from '../core/decimal.ts';
+import { averagePrice, compare, type Decimal, subtract, sum } from '../platform/decimal.ts';
 import {
   type CloseReason,
   type Fill,

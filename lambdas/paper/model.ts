@@ -1,4 +1,4 @@
-import { type Decimal, subtract, sum } from '../core/decimal.ts';
+import { type Decimal, subtract, sum } from '../platform/decimal.ts';
 
 export interface Fill {
   volume: Decimal;

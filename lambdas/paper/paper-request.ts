@@ -1,8 +1,8 @@
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
-import type { Clock } from '../core/clock.ts';
-import { decodeTime, type Random } from '../core/ids.ts';
-import { errorName } from '../http/metatrader/dialect.ts';
-import { json, type Reply } from '../http/reply.ts';
+import { errorName } from '../api/metatrader/dialect.ts';
+import { json, type Reply } from '../api/reply.ts';
+import type { Clock } from '../platform/clock.ts';
+import { decodeTime, type Random } from '../platform/ids.ts';
 import type { Book } from './book.ts';
 
 export interface PaperRequest {

@@ -1,7 +1,7 @@
-import { isoTime } from '../core/clock.ts';
-import { readBody } from '../http/body.ts';
-import { readTradeBody } from '../http/metatrader/trade-body.ts';
-import { json, type Reply } from '../http/reply.ts';
+import { readBody } from '../api/body.ts';
+import { readTradeBody } from '../api/metatrader/trade-body.ts';
+import { json, type Reply } from '../api/reply.ts';
+import { isoTime } from '../platform/clock.ts';
 import { CODES, type Execution, execute } from './actions.ts';
 import { type Struck, strike } from './faults.ts';
 import { type PaperRequest, paperError, tickets } from './paper-request.ts';

@@ -1,5 +1,5 @@
-import { isoTime } from '../core/clock.ts';
-import type { Decimal } from '../core/decimal.ts';
+import { isoTime } from '../platform/clock.ts';
+import type { Decimal } from '../platform/decimal.ts';
 import { entryPrice, profitOf } from './matching.ts';
 import { heldVolume, type PaperOrder, remainingVolume, sideOf } from './model.ts';
 

@@ -1,7 +1,7 @@
 import custom from '#custom-venues';
+import type { VenueAdapter } from '../domain/venue.ts';
 import { alpaca } from './alpaca/alpaca.ts';
 import { metatrader } from './metatrader/metatrader.ts';
-import type { VenueAdapter } from './venue.ts';
 
 /** The paper venue speaks MetaTrader's protocol, and is driven by the very same adapter. */
 const paper: VenueAdapter = { ...metatrader, requestsPerMinute: 60_000 };

@@ -1,6 +1,6 @@
 import { isInteger, parse } from 'lossless-json';
-import { type Decimal, fromDouble, parseDecimal } from '../core/decimal.ts';
-import { excerpt } from '../core/text.ts';
+import { type Decimal, fromDouble, parseDecimal } from '../platform/decimal.ts';
+import { excerpt } from '../platform/text.ts';
 
 /** Lenient readers for the venue's JSON. A field that is missing or odd reads as absent. */
 

@@ -1,4 +1,4 @@
-import type { VenueAdapter } from './venue.ts';
+import type { VenueAdapter } from '../domain/venue.ts';
 
 /** What `#custom-venues` is, unless the construct is given `venues` and bundles those in its place. */
 export default {} satisfies Record<string, VenueAdapter>;

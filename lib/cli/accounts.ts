@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
-import { collect } from '../../lambdas/store/table.ts';
+import { collect } from '../../lambdas/platform/table.ts';
 import type { Account, VenueRequest } from '../client/index.ts';
-import { Remedy } from '../remedy.ts';
+import { UserError } from '../user-error.ts';
 import { Misuse } from './exit.ts';
 import { readBytes } from './read-bytes.ts';
 import { AUDIT, CONNECTION, connect, keyFlag, operands, type Session } from './session.ts';
@@ -80,6 +80,6 @@ async function readVenue(path: string): Promise<VenueRequest> {
     return JSON.parse(text);
   } catch {
     // The parser's own message quotes the file.
-    throw new Remedy(`${path} is not JSON. It should be like {"type": "alpaca", "baseUrl": "...", ...}.`);
+    throw new UserError(`${path} is not JSON. It should be like {"type": "alpaca", "baseUrl": "...", ...}.`);
   }
 }

@@ -1,5 +1,5 @@
 import { isSettled, OutcomeUnknownError, RefusedError, type Trade, UnavailableError } from '../client/index.ts';
-import { Remedy } from '../remedy.ts';
+import { UserError } from '../user-error.ts';
 
 /** Scripts act on these, so none may change its meaning. */
 export const EXIT = {
@@ -66,7 +66,7 @@ export function failureOf(error: unknown, command: string): Failure | undefined 
   if (error instanceof RefusedError) return { exitCode: EXIT.refused, code: error.code, message };
   if (error instanceof BasketRefused)
     return { exitCode: EXIT.refused, code: 'basket_refused', message, details: error.faults };
-  if (error instanceof Remedy || error instanceof UnavailableError)
+  if (error instanceof UserError || error instanceof UnavailableError)
     return { exitCode: EXIT.failed, code: 'failed', message };
   return undefined;
 }

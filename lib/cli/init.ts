@@ -1,9 +1,9 @@
 import { parseArgs } from 'node:util';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
-import type { InitRequest, InitResult } from '../../lambdas/credentials/init-organisation.ts';
-import { Remedy } from '../remedy.ts';
+import type { InitRequest, InitResult } from '../../lambdas/accounts/credentials/init-organisation.ts';
 import { describeStack, explain, initFunctionOf, outputOf, STACK_FLAGS } from '../stack/deployed-stack.ts';
 import { OUTPUTS } from '../stack/outputs.ts';
+import { UserError } from '../user-error.ts';
 import { exportLine } from './export-line.ts';
 
 /** Makes an admin key on a deployed stack, and its organisation if that is new. IAM decides who may. */
@@ -26,7 +26,7 @@ export async function init(args: string[]): Promise<void> {
     .send(new InvokeCommand({ FunctionName, Payload: JSON.stringify({ organisation } satisfies InitRequest) }))
     .catch(explain(`Could not invoke ${FunctionName}`, 'It is safe to run this again.'));
   const answer = JSON.parse(Payload?.transformToString() ?? '{}');
-  if (FunctionError) throw new Remedy(`No key was made: ${answer.errorMessage}`);
+  if (FunctionError) throw new UserError(`No key was made: ${answer.errorMessage}`);
 
   const result = { url, ...(answer as InitResult) };
   console.log(

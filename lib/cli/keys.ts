@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
-import { collect } from '../../lambdas/store/table.ts';
+import { collect } from '../../lambdas/platform/table.ts';
 import type { ApiKey, ApiKeyRole, OrderonceClient, WithSecret } from '../client/index.ts';
-import { Remedy } from '../remedy.ts';
+import { UserError } from '../user-error.ts';
 import { Misuse } from './exit.ts';
 import { AUDIT, CONNECTION, connect, keyFlag, operands, type Session } from './session.ts';
 import { type Terminal, table } from './terminal.ts';
@@ -76,7 +76,7 @@ function showSecret({ show }: Session, made: WithSecret<ApiKey>): void {
   // A script must not carry on with null for a key.
   if (secret === null) {
     const remedy = role === 'narrowed' ? 'revoke' : 'rotate';
-    throw new Remedy(
+    throw new UserError(
       `${id} exists, but its secret was in an earlier answer. Run "orderonce keys ${remedy} ${role} ${id}".`,
     );
   }

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import { Remedy } from '../remedy.ts';
+import { UserError } from '../user-error.ts';
 
 export const readBytes = (path: string): Promise<Buffer> =>
   readFile(path).catch(({ code }: NodeJS.ErrnoException) => {
-    throw new Remedy(`Could not read ${path} (${code}).`);
+    throw new UserError(`Could not read ${path} (${code}).`);
   });

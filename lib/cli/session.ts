@@ -1,4 +1,4 @@
-import { claimedCaller } from '../../lambdas/credentials/api-key.ts';
+import { claimedCaller } from '../../lambdas/accounts/credentials/api-key.ts';
 import { checkedKey, type IfLost, OrderonceClient } from '../client/index.ts';
 import { Misuse } from './exit.ts';
 import { note, print, printJson, type Terminal } from './terminal.ts';

@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import { withoutUnprintable } from '../../lambdas/core/text.ts';
+import { withoutUnprintable } from '../../lambdas/platform/text.ts';
 
 /** What a command has of its process. */
 export interface Terminal {

@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
 import type { Operation, Trace } from '../client/index.ts';
-import { Remedy } from '../remedy.ts';
+import { UserError } from '../user-error.ts';
 import { OPERATION_COLUMNS, operationsOf } from './outcome.ts';
 import { accountFlag, CONNECTION, connect, operands } from './session.ts';
 import { type Terminal, table } from './terminal.ts';
@@ -21,7 +21,7 @@ export async function trace(args: string[], terminal: Terminal): Promise<void> {
   const { items, truncated } = found;
   if (items.length === 0) {
     const hint = accountId ? '' : " An id of the venue's needs --account.";
-    throw new Remedy(`Nothing goes by "${id}" so far. A request that is still on its way would not show.${hint}`);
+    throw new UserError(`Nothing goes by "${id}" so far. A request that is still on its way would not show.${hint}`);
   }
   const stories = items.flatMap(storyOf);
   show(found, truncated ? [...stories, 'More go by this id. Give --account.'] : stories.slice(0, -1));

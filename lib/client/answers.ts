@@ -1,7 +1,7 @@
-import type { Exchange } from './attempt.ts';
+import type { HttpCall } from './attempt.ts';
 
 /** What tells each of the API's successes from one that a proxy made up. */
-export type Recognises = Exchange['recognises'];
+export type Recognises = HttpCall['recognises'];
 
 const having =
   (...members: string[]): Recognises =>

@@ -15,7 +15,7 @@ export type Attempt =
   | { kind: 'refused'; error: RefusedError }
   | { kind: 'unclear'; why: string; notBeforeMs: number; cause?: unknown };
 
-export interface Exchange {
+export interface HttpCall {
   send(signal: AbortSignal): Promise<Response>;
   /** Whether a success has what this call's answer must, and so is not some proxy's page. A 204 has no `body`. */
   recognises(body: Fields | undefined): boolean;
@@ -24,7 +24,7 @@ export interface Exchange {
 export type Fields = Record<string, unknown>;
 
 /** The timeout covers the body too: a reply that stalls or is cut off is no answer, whatever its status. */
-export async function attempt(exchange: Exchange, timeoutMs: number, signal?: AbortSignal): Promise<Attempt> {
+export async function attempt(exchange: HttpCall, timeoutMs: number, signal?: AbortSignal): Promise<Attempt> {
   const cutOff = new AbortController();
   const clear = alarm(timeoutMs, signal, () => cutOff.abort());
   try {
@@ -38,7 +38,7 @@ export async function attempt(exchange: Exchange, timeoutMs: number, signal?: Ab
   }
 }
 
-function judge({ recognises }: Exchange, { status, ok, headers }: Response, body: Fields | undefined): Attempt {
+function judge({ recognises }: HttpCall, { status, ok, headers }: Response, body: Fields | undefined): Attempt {
   const problem = problemIn(status, body);
   const unclear = (why: string, notBeforeMs = retryAfterMs(headers.get('retry-after'))): Attempt => ({
     kind: 'unclear',

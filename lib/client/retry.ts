@@ -1,4 +1,4 @@
-import { attempt, type Exchange, type Reply } from './attempt.ts';
+import { attempt, type HttpCall, type Reply } from './attempt.ts';
 import { OutcomeUnknownError, UnavailableError } from './errors.ts';
 import type { CallOptions } from './options.ts';
 import {
@@ -12,7 +12,7 @@ import {
 } from './timing.ts';
 
 /** Repeats one request, byte for byte, until it is answered. `key` is absent for a call that changes nothing. */
-export async function untilAnswered(exchange: Exchange, key: string | undefined, options: CallOptions): Promise<Reply> {
+export async function untilAnswered(exchange: HttpCall, key: string | undefined, options: CallOptions): Promise<Reply> {
   const { signal, onRetry } = options;
   const leftMs = countdown(options.deadlineMs ?? DEFAULT_DEADLINE_MS);
   const timeoutMs = checkedMs('attemptTimeoutMs', options.attemptTimeoutMs ?? DEFAULT_ATTEMPT_TIMEOUT_MS);

@@ -1,5 +1,5 @@
 import { ANSWERS, anyAnswerTo, type Recognises } from './answers.ts';
-import type { Exchange, Reply } from './attempt.ts';
+import type { HttpCall, Reply } from './attempt.ts';
 import { checkedKey, randomKey } from './keys.ts';
 import type {
   CallOptions,
@@ -101,7 +101,7 @@ export class Transport {
     const url = target(this.#url, path, call.query);
     const init = { method, headers: headersOf(this.#apiKey, options), body: jsonOf(call.body) };
     if (method === 'GET' && init.body !== undefined) throw new TypeError('A GET has no body.');
-    const send: Exchange['send'] = (signal) => (this.#fetch ?? fetch)(url, { ...init, redirect: 'manual', signal });
+    const send: HttpCall['send'] = (signal) => (this.#fetch ?? fetch)(url, { ...init, redirect: 'manual', signal });
     return untilAnswered({ send, recognises }, call.key, options) as Promise<Reply<T>>;
   }
 }

@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
-import { Remedy } from '../remedy.ts';
 import type { StackParameters } from '../stack/outputs.ts';
+import { UserError } from '../user-error.ts';
 import { close, isListening, listen } from './loopback.ts';
 
 /** What on AWS is kept outside the tables. Stored format. */
@@ -26,7 +26,7 @@ export class DataDirectory {
     try {
       mkdirSync(this.path, { recursive: true, mode: 0o700 });
     } catch (error) {
-      throw new Remedy(
+      throw new UserError(
         `Cannot keep data in ${this.path} (${(error as NodeJS.ErrnoException).code}). Choose another --data.`,
       );
     }
@@ -61,7 +61,7 @@ export class DataDirectory {
     if (existsSync(file)) {
       const port = Number(readFileSync(file, 'utf8'));
       if (port > 0 && (await isListening(port))) {
-        throw new Remedy(`Orderonce is already running on ${this.path}. Stop it, or choose another --data.`);
+        throw new UserError(`Orderonce is already running on ${this.path}. Stop it, or choose another --data.`);
       }
       rmSync(file);
     }

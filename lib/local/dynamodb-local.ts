@@ -4,16 +4,16 @@ import { createRequire } from 'node:module';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { pollUntil, systemClock } from '../../lambdas/core/clock.ts';
-import { MINUTE_MS } from '../../lambdas/core/timing.ts';
-import { Remedy } from '../remedy.ts';
+import { pollUntil, systemClock } from '../../lambdas/platform/clock.ts';
+import { MINUTE_MS } from '../../lambdas/platform/timing.ts';
+import { UserError } from '../user-error.ts';
 import { freePort, isListening, loopbackUrl } from './loopback.ts';
 
 export interface DynamoDbLocal {
   url: string;
   ready(): Promise<void>;
   /** Says why, once the server has ended. */
-  ended: Promise<Remedy>;
+  ended: Promise<UserError>;
   /** With `kill -9`. */
   stop(): Promise<void>;
 }
@@ -30,7 +30,7 @@ async function requireCompiler(): Promise<void> {
   // A Java that is missing or too old fails when it is started, and is explained then.
   const modules = await promisify(execFile)('java', ['--list-modules']).catch(() => undefined);
   if (modules && !modules.stdout.includes('jdk.compiler'))
-    throw new Remedy(
+    throw new UserError(
       `This Java has no compiler. Without one, DynamoDB Local would listen on every interface and could lose a write. ${INSTALL_JDK}`,
     );
 }
@@ -74,10 +74,10 @@ export async function startDynamoDbLocal(
   });
   closeSync(log);
 
-  let failure: Remedy | undefined;
-  const ended = new Promise<Remedy>((resolve) => {
+  let failure: UserError | undefined;
+  const ended = new Promise<UserError>((resolve) => {
     keeper.on('exit', (code) => {
-      failure = new Remedy(
+      failure = new UserError(
         code === COMMAND_NOT_FOUND
           ? `DynamoDB Local needs java. ${INSTALL_JDK}`
           : `DynamoDB Local stopped. It needs Java 11 or newer; its log is ${logFile}.`,
@@ -94,7 +94,7 @@ export async function startDynamoDbLocal(
         if (failure) throw failure;
         if (await isListening(port)) return;
       }
-      throw new Remedy(`DynamoDB Local did not start within a minute. Its log is ${logFile}.`);
+      throw new UserError(`DynamoDB Local did not start within a minute. Its log is ${logFile}.`);
     },
     async stop() {
       if (keeper.connected) keeper.disconnect();

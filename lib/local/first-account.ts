@@ -1,4 +1,4 @@
-import type { InitResult } from '../../lambdas/credentials/init-organisation.ts';
+import type { InitResult } from '../../lambdas/accounts/credentials/init-organisation.ts';
 import { OUTPUTS } from '../stack/outputs.ts';
 import type { DataDirectory } from './data-directory.ts';
 import type { Invoke } from './local-function.ts';

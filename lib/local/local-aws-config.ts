@@ -1,5 +1,5 @@
 import '../quiet-sdk.ts';
-import { awsConfig } from '../../lambdas/store/aws-config.ts';
+import { awsConfig } from '../../lambdas/platform/aws/config.ts';
 
 export const LOCAL_REGION = 'us-east-1';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
-import { SECOND_MS } from '../../lambdas/core/timing.ts';
+import { SECOND_MS } from '../../lambdas/platform/timing.ts';
 import type { Resource } from './template.ts';
 
 export interface FunctionProperties {

@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { MINUTE_MS } from '../../lambdas/core/timing.ts';
-import type { Remedy } from '../remedy.ts';
+import { MINUTE_MS } from '../../lambdas/platform/timing.ts';
 import type { StackParameters } from '../stack/outputs.ts';
+import type { UserError } from '../user-error.ts';
 import { DataDirectory } from './data-directory.ts';
 import { startDynamoDbLocal } from './dynamodb-local.ts';
 import { type Access, firstAccount } from './first-account.ts';
@@ -30,7 +30,7 @@ export interface LocalStack extends Access, Services {
   logFile: string;
   template: Template;
   /** Settles if the DynamoDB Local that this stack started ends. */
-  databaseEnded: Promise<Remedy>;
+  databaseEnded: Promise<UserError>;
   stop(): Promise<void>;
 }
 

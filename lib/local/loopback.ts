@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Server as HttpServer } from 'node:http';
 import { type AddressInfo, connect, createServer, type Server } from 'node:net';
-import { Remedy } from '../remedy.ts';
+import { UserError } from '../user-error.ts';
 
 export const LOOPBACK = '127.0.0.1';
 
@@ -15,7 +15,7 @@ export async function listen(server: Server, port = 0): Promise<number> {
     const { code } = error as NodeJS.ErrnoException;
     if (code !== 'EADDRINUSE' && code !== 'EACCES') throw error;
     const why = code === 'EADDRINUSE' ? 'is taken' : 'needs privileges';
-    throw new Remedy(
+    throw new UserError(
       `Port ${port} ${why}. Choose another with "npm start -- --port N", or any free one with --port 0.`,
     );
   }

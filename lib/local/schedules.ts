@@ -1,4 +1,4 @@
-import { MINUTE_MS } from '../../lambdas/core/timing.ts';
+import { MINUTE_MS } from '../../lambdas/platform/timing.ts';
 import type { Invoke } from './local-function.ts';
 import type { Template } from './template.ts';
 

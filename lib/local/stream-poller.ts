@@ -8,7 +8,7 @@ import {
   GetShardIteratorCommand,
 } from '@aws-sdk/client-dynamodb-streams';
 import type { DynamoDBBatchResponse } from 'aws-lambda';
-import { SECOND_MS } from '../../lambdas/core/timing.ts';
+import { SECOND_MS } from '../../lambdas/platform/timing.ts';
 import { localAwsConfig } from './local-aws-config.ts';
 import type { Invoke } from './local-function.ts';
 

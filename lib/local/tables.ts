@@ -9,7 +9,7 @@ import {
   UpdateTimeToLiveCommand,
   waitUntilTableExists,
 } from '@aws-sdk/client-dynamodb';
-import { Remedy } from '../remedy.ts';
+import { UserError } from '../user-error.ts';
 import { localAwsConfig } from './local-aws-config.ts';
 import type { Template } from './template.ts';
 
@@ -28,7 +28,7 @@ export async function createTables(template: Template, dynamodbUrl: string): Pro
     }
     return streams;
   } catch (error) {
-    throw new Remedy(
+    throw new UserError(
       `No tables could be made at ${dynamodbUrl} (${(error as Error).message}). Is DynamoDB running there?`,
     );
   } finally {

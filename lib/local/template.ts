@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { Remedy } from '../remedy.ts';
 import { parameterNamed, type StackParameters } from '../stack/outputs.ts';
+import { UserError } from '../user-error.ts';
 
 /** A resource's properties are whatever CloudFormation says; each reader names the shape that it needs. */
 export interface Resource<Properties> {
@@ -34,7 +34,7 @@ export async function synthesize(outdir: string, settings: Record<string, string
   ]);
   const unknown = Object.keys(settings).find((name) => !Object.hasOwn(CONTEXT_SETTINGS, name));
   if (unknown)
-    throw new Remedy(`There is no setting "${unknown}". Use one of ${Object.keys(CONTEXT_SETTINGS).join(', ')}.`);
+    throw new UserError(`There is no setting "${unknown}". Use one of ${Object.keys(CONTEXT_SETTINGS).join(', ')}.`);
 
   const allowedHosts = `${settings.allowedHosts ?? DEFAULT_ALLOWED_HOSTS},127.0.0.1,localhost,[::1]`;
   const context = { ...settings, allowedHosts, 'aws:cdk:enable-asset-metadata': true };

@@ -2,12 +2,12 @@ import { CloudFormationClient, type Stack, UpdateStackCommand } from '@aws-sdk/c
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { GetFunctionConfigurationCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { GetSecretValueCommand, PutSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
-import { systemClock as clock } from '../../lambdas/core/clock.ts';
-import { HOUR_MS, SECOND_MS } from '../../lambdas/core/timing.ts';
-import { awsConfig } from '../../lambdas/store/aws-config.ts';
-import { Remedy } from '../remedy.ts';
+import { awsConfig } from '../../lambdas/platform/aws/config.ts';
+import { systemClock as clock } from '../../lambdas/platform/clock.ts';
+import { HOUR_MS, SECOND_MS } from '../../lambdas/platform/timing.ts';
 import { describeStack, initFunctionOf, type StackAddress } from '../stack/deployed-stack.ts';
 import { parameterNamed } from '../stack/outputs.ts';
+import { UserError } from '../user-error.ts';
 import type { Deployment } from './deployment.ts';
 
 const POLL_EVERY_MS = 2 * SECOND_MS;
@@ -51,7 +51,7 @@ export async function awsDeployment(address: StackAddress, rootSecretArn?: strin
       const after = await atRest(address);
       const isSet = after.Parameters?.some(({ ParameterValue }) => ParameterValue === wanted.RecoveryId);
       if (!isSet || after.StackStatus !== 'UPDATE_COMPLETE')
-        throw new Remedy(
+        throw new UserError(
           `The update of ${StackName} ended as ${after.StackStatus}. See its events, and run this again.`,
         );
     },
@@ -66,5 +66,5 @@ async function atRest(address: StackAddress): Promise<Stack> {
     const stack = await describeStack(address);
     if (!stack.StackStatus?.endsWith('IN_PROGRESS')) return stack;
   }
-  throw new Remedy(`The stack ${address.stack} is still being updated. Run this again when that has ended.`);
+  throw new UserError(`The stack ${address.stack} is still being updated. Run this again when that has ended.`);
 }

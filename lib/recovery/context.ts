@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { systemClock as clock } from '../../lambdas/core/clock.ts';
-import type { Context } from '../../lambdas/core/context.ts';
-import { systemRandom } from '../../lambdas/core/ids.ts';
-import { createKeyring } from '../../lambdas/core/keyring.ts';
-import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
+import type { Context } from '../../lambdas/domain/context.ts';
+import { dynamoTable } from '../../lambdas/platform/aws/dynamo-table.ts';
+import { systemClock as clock } from '../../lambdas/platform/clock.ts';
+import { exchange } from '../../lambdas/platform/http-exchange.ts';
+import { systemRandom } from '../../lambdas/platform/ids.ts';
+import { createKeyring } from '../../lambdas/platform/keyring.ts';
 import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
-import { exchange } from '../../lambdas/venues/http-exchange.ts';
 import { explain } from '../stack/deployed-stack.ts';
 import type { Deployment } from './deployment.ts';
 

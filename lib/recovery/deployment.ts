@@ -1,5 +1,5 @@
 import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import type { Variable } from '../../lambdas/core/settings.ts';
+import type { Variable } from '../../lambdas/platform/settings.ts';
 import type { StackParameters } from '../stack/outputs.ts';
 
 /** A stack, on AWS or on this machine, as far as a recovery needs it. */

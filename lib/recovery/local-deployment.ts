@@ -5,15 +5,15 @@ import { DataDirectory } from '../local/data-directory.ts';
 import { localAwsConfig } from '../local/local-aws-config.ts';
 import type { FunctionProperties } from '../local/local-function.ts';
 import { type LocalOptions, startLocalStack } from '../local/local-stack.ts';
-import { Remedy } from '../remedy.ts';
 import { OUTPUTS } from '../stack/outputs.ts';
+import { UserError } from '../user-error.ts';
 import type { Deployment } from './deployment.ts';
 
 /** Runs the stack for the sake of its paper venue, under a recovery that never finishes, so that it does nothing else. */
 export async function localDeployment(
   options: Pick<LocalOptions, 'dataDirectory' | 'dynamodbUrl'>,
 ): Promise<Deployment> {
-  if (!existsSync(options.dataDirectory)) throw new Remedy(`There is no data at ${options.dataDirectory}.`);
+  if (!existsSync(options.dataDirectory)) throw new UserError(`There is no data at ${options.dataDirectory}.`);
   const stack = await startLocalStack({ ...options, port: 0, parameters: { RecoveryId: 'halted' } });
   const data = new DataDirectory(options.dataDirectory);
   const { template } = stack;

@@ -1,12 +1,12 @@
-import type { Context } from '../../lambdas/core/context.ts';
+import type { Batch } from '../../lambdas/domain/batch.ts';
+import type { Context } from '../../lambdas/domain/context.ts';
+import { acceptedAtMs, batchIdOf, hashOf, publicId, serialOf } from '../../lambdas/domain/id.ts';
+import { isOrder } from '../../lambdas/domain/operation.ts';
 import type { Fields } from '../../lambdas/idempotency/keyed-request.ts';
 import type { Guess, RecoveredKey } from '../../lambdas/idempotency/recovered-key.ts';
-import type { Batch } from '../../lambdas/model/batch.ts';
-import { acceptedAtMs, batchIdOf, hashOf, publicId, serialOf } from '../../lambdas/model/id.ts';
-import { isOrder } from '../../lambdas/model/operation.ts';
-import { readBatch } from '../../lambdas/operations/batch-store.ts';
-import { layout } from '../../lambdas/store/layout.ts';
-import type { Key, Write } from '../../lambdas/store/table.ts';
+import { readBatch } from '../../lambdas/orders/store/batch-store.ts';
+import { layout } from '../../lambdas/platform/layout.ts';
+import type { Key, Write } from '../../lambdas/platform/table.ts';
 import { BY_RECOVERY, type Recent } from './lost-operations.ts';
 
 /** The operations of one call, in the order of their ids' ordinals. */

@@ -1,19 +1,19 @@
 import type { Account } from '../../lambdas/accounts/account.ts';
 import { venueOf } from '../../lambdas/accounts/connection.ts';
-import { concurrently } from '../../lambdas/core/concurrently.ts';
-import { type Context, stopAtMs } from '../../lambdas/core/context.ts';
-import type { Attribution } from '../../lambdas/model/attribution.ts';
-import { type Id, idOfRef } from '../../lambdas/model/id.ts';
-import type { Operation } from '../../lambdas/model/operation.ts';
-import { type StatedTerms, withDefaults } from '../../lambdas/model/terms.ts';
-import { transition } from '../../lambdas/model/transition.ts';
-import { operationsOf } from '../../lambdas/operations/list-operations.ts';
-import { readOperation } from '../../lambdas/operations/operation-store.ts';
-import { beginLookup } from '../../lambdas/routing/job.ts';
-import { wantedFor } from '../../lambdas/routing/refresh.ts';
-import { collect } from '../../lambdas/store/table.ts';
-import type { PastOrder } from '../../lambdas/venues/venue.ts';
-import { Remedy } from '../remedy.ts';
+import type { Attribution } from '../../lambdas/domain/attribution.ts';
+import { type Context, stopAtMs } from '../../lambdas/domain/context.ts';
+import { type Id, idOfRef } from '../../lambdas/domain/id.ts';
+import type { Operation } from '../../lambdas/domain/operation.ts';
+import { type StatedTerms, withDefaults } from '../../lambdas/domain/terms.ts';
+import { transition } from '../../lambdas/domain/transition.ts';
+import type { PastOrder } from '../../lambdas/domain/venue.ts';
+import { beginLookup } from '../../lambdas/orders/send/job.ts';
+import { queryFor } from '../../lambdas/orders/send/lookup.ts';
+import { operationsOf } from '../../lambdas/orders/store/list-operations.ts';
+import { readOperation } from '../../lambdas/orders/store/operation-store.ts';
+import { concurrently } from '../../lambdas/platform/concurrently.ts';
+import { collect } from '../../lambdas/platform/table.ts';
+import { UserError } from '../user-error.ts';
 
 export const BY_RECOVERY: Attribution = { actor: 'iam', route: 'orderonce recover' };
 export const CALLS_AT_ONCE = 50;
@@ -33,7 +33,7 @@ export async function recentOperations(context: Context, account: Account, since
   const reading = await venue.pastOrders?.(sinceMs, stopAtMs(context));
   if (reading?.kind !== 'read') {
     const cause = reading?.message ?? `The ${account.venue.type} adapter has no pastOrders.`;
-    throw new Remedy(
+    throw new UserError(
       `The orders of ${account.id} could not be read. ${cause} Run this again, or with "--skip ${account.id}" to leave it undeployed.`,
     );
   }
@@ -49,7 +49,7 @@ export async function recentOperations(context: Context, account: Account, since
   // One that this pass cannot read stays unknown, for the workflow.
   const eventFor = beginLookup({ context, account });
   const sightings = await venue.lookUp(
-    lost.map(({ operation }) => wantedFor(operation)),
+    lost.map(({ operation }) => queryFor(operation)),
     stopAtMs(context),
   );
   const kept = await collect(operationsOf(context, account.id, { fromMs: sinceMs }));

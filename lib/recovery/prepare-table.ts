@@ -9,19 +9,19 @@ import {
   UpdateTimeToLiveCommand,
   waitUntilTableExists,
 } from '@aws-sdk/client-dynamodb';
-import { OPEN_INDEX, TTL_ATTRIBUTE } from '../../lambdas/store/layout.ts';
-import { Remedy } from '../remedy.ts';
+import { OPEN_INDEX, TTL_ATTRIBUTE } from '../../lambdas/platform/layout.ts';
+import { UserError } from '../user-error.ts';
 import type { Deployment } from './deployment.ts';
 
 export async function describeTable(client: DynamoDBClient, TableName: string): Promise<TableDescription> {
   const { Table = {} } = await client.send(new DescribeTableCommand({ TableName })).catch((error: unknown) => {
-    throw error instanceof ResourceNotFoundException ? new Remedy(`There is no table ${TableName}.`) : error;
+    throw error instanceof ResourceNotFoundException ? new UserError(`There is no table ${TableName}.`) : error;
   });
   if (Table.TableStatus === 'CREATING')
-    throw new Remedy(`${TableName} is still being restored. Wait until it is active.`);
+    throw new UserError(`${TableName} is still being restored. Wait until it is active.`);
   if (!Table.GlobalSecondaryIndexes?.some(({ IndexName }) => IndexName === OPEN_INDEX.name))
-    throw new Remedy(`${TableName} has no index "${OPEN_INDEX.name}". Restore Orderonce's table, with its indexes.`);
-  if (Table.Replicas?.length) throw new Remedy(`${TableName} is a global table. Remove its other replicas first.`);
+    throw new UserError(`${TableName} has no index "${OPEN_INDEX.name}". Restore Orderonce's table, with its indexes.`);
+  if (Table.Replicas?.length) throw new UserError(`${TableName} is a global table. Remove its other replicas first.`);
   return Table;
 }
 

@@ -2,19 +2,19 @@ import { type Account, accountWrite } from '../../lambdas/accounts/account.ts';
 import { secretsOf } from '../../lambdas/accounts/connection.ts';
 import { switched } from '../../lambdas/accounts/kill-switch.ts';
 import { readOrganisation, switchOrganisation } from '../../lambdas/accounts/organisation.ts';
-import { auditWrites } from '../../lambdas/audit/audit-event.ts';
-import { isoTime } from '../../lambdas/core/clock.ts';
-import { concurrently } from '../../lambdas/core/concurrently.ts';
-import type { Context } from '../../lambdas/core/context.ts';
-import { CLOCK_SKEW_MS, SECOND_MS } from '../../lambdas/core/timing.ts';
-import { isSettled, type Operation } from '../../lambdas/model/operation.ts';
-import { ensureLegs, hasManifest } from '../../lambdas/operations/batch-store.ts';
-import { applyEvents } from '../../lambdas/operations/operation-store.ts';
-import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
-import type { Recovery } from '../../lambdas/store/halt.ts';
-import { layout } from '../../lambdas/store/layout.ts';
-import type { Write } from '../../lambdas/store/table.ts';
-import { Remedy } from '../remedy.ts';
+import type { Context } from '../../lambdas/domain/context.ts';
+import { isSettled, type Operation } from '../../lambdas/domain/operation.ts';
+import { auditWrites } from '../../lambdas/idempotency/audit-event.ts';
+import { ensureLegs, hasManifest } from '../../lambdas/orders/store/batch-store.ts';
+import { applyEvents } from '../../lambdas/orders/store/operation-store.ts';
+import { dynamoTable } from '../../lambdas/platform/aws/dynamo-table.ts';
+import type { Recovery } from '../../lambdas/platform/aws/halt.ts';
+import { isoTime } from '../../lambdas/platform/clock.ts';
+import { concurrently } from '../../lambdas/platform/concurrently.ts';
+import { layout } from '../../lambdas/platform/layout.ts';
+import type { Write } from '../../lambdas/platform/table.ts';
+import { CLOCK_SKEW_MS, SECOND_MS } from '../../lambdas/platform/timing.ts';
+import { UserError } from '../user-error.ts';
 import type { Deployment } from './deployment.ts';
 import { BY_RECOVERY, CALLS_AT_ONCE } from './lost-operations.ts';
 import { type Plan, planRebuild } from './plan.ts';
@@ -118,11 +118,11 @@ export async function recover(
 
 function checkAccounts(context: Context, accounts: Account[], skip: string[]): void {
   const stranger = skip.find((id) => !accounts.some((account) => account.id === id));
-  if (stranger) throw new Remedy(`--skip names ${stranger}, and the table has no such account.`);
+  if (stranger) throw new UserError(`--skip names ${stranger}, and the table has no such account.`);
   try {
     for (const account of accounts) secretsOf(context, account);
   } catch {
-    throw new Remedy(
+    throw new UserError(
       "This stack's root secret does not open the table's accounts. Give the old one with --root-secret.",
     );
   }

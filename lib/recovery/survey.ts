@@ -1,14 +1,14 @@
 import { type DynamoDBClient, paginateScan } from '@aws-sdk/client-dynamodb';
 import { type Account, unlessDeleted } from '../../lambdas/accounts/account.ts';
 import type { Organisation } from '../../lambdas/accounts/organisation.ts';
-import { decodeTime } from '../../lambdas/core/ids.ts';
-import { VENUE_CLOCK_ERROR_MS } from '../../lambdas/core/timing.ts';
-import type { Batch } from '../../lambdas/model/batch.ts';
-import { acceptedAtMs } from '../../lambdas/model/id.ts';
-import { isSettled, type Operation } from '../../lambdas/model/operation.ts';
-import { fromAttributes, keyOf } from '../../lambdas/store/dynamo-items.ts';
-import type { Recovery } from '../../lambdas/store/halt.ts';
-import type { Key } from '../../lambdas/store/table.ts';
+import type { Batch } from '../../lambdas/domain/batch.ts';
+import { acceptedAtMs } from '../../lambdas/domain/id.ts';
+import { isSettled, type Operation } from '../../lambdas/domain/operation.ts';
+import { fromAttributes, keyOf } from '../../lambdas/platform/aws/dynamo-items.ts';
+import type { Recovery } from '../../lambdas/platform/aws/halt.ts';
+import { decodeTime } from '../../lambdas/platform/ids.ts';
+import type { Key } from '../../lambdas/platform/table.ts';
+import { VENUE_CLOCK_ERROR_MS } from '../../lambdas/platform/timing.ts';
 
 /** `kind` is the start of the item's sort key, as in `layout`. */
 export type Scan = () => AsyncIterable<{ key: Key; kind: string; item: unknown }>;

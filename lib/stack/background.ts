@@ -6,7 +6,7 @@ import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import type { Construct } from 'constructs';
-import { MINUTE_MS, SECOND_MS, SWEEP_EVERY_MS } from '../../lambdas/core/timing.ts';
+import { MINUTE_MS, SECOND_MS, SWEEP_EVERY_MS } from '../../lambdas/platform/timing.ts';
 import { type HandlerFunctionProps, handlerFunction } from './handler-function.ts';
 import { routingWorkflow } from './routing-workflow.ts';
 import { allowOpenIndex, allowTable } from './storage.ts';

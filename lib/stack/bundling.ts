@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import type { BuildOptions } from 'esbuild';
-import { Remedy } from '../remedy.ts';
+import { UserError } from '../user-error.ts';
 
 export const HANDLERS = ['api', 'worker', 'dispatch', 'sweep', 'notify', 'init', 'site', 'paper'] as const;
 export type HandlerName = (typeof HANDLERS)[number];
@@ -40,6 +40,6 @@ function esbuild(): typeof import('esbuild') {
   try {
     return createRequire(import.meta.url)('esbuild');
   } catch {
-    throw new Remedy('Your own venue adapters are bundled with esbuild. Run "npm install --save-dev esbuild".');
+    throw new UserError('Your own venue adapters are bundled with esbuild. Run "npm install --save-dev esbuild".');
   }
 }

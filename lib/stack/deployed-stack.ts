@@ -1,6 +1,6 @@
 import '../quiet-sdk.ts';
 import { CloudFormationClient, DescribeStacksCommand, type Stack } from '@aws-sdk/client-cloudformation';
-import { Remedy } from '../remedy.ts';
+import { UserError } from '../user-error.ts';
 import { OUTPUTS } from './outputs.ts';
 
 export interface StackAddress {
@@ -28,11 +28,13 @@ export const outputOf = ({ Outputs }: Stack, name: string): string | undefined =
 export function initFunctionOf(stack: Stack): string {
   const name = outputOf(stack, OUTPUTS.initFunction);
   if (name) return name;
-  throw new Remedy(`The stack ${stack.StackName} has no ${OUTPUTS.initFunction} output. Run "npx cdk deploy" first.`);
+  throw new UserError(
+    `The stack ${stack.StackName} has no ${OUTPUTS.initFunction} output. Run "npx cdk deploy" first.`,
+  );
 }
 
 export const explain =
   (what: string, remedy: string) =>
   (error: Error): never => {
-    throw error instanceof Remedy ? error : new Remedy(`${what} (${error.message}). ${remedy}`);
+    throw error instanceof UserError ? error : new UserError(`${what} (${error.message}). ${remedy}`);
   };

@@ -5,7 +5,7 @@ import { Architecture, Code, Function as LambdaFunction, Runtime } from 'aws-cdk
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { writeFunctionCode } from '#function-code';
-import type { Variable } from '../../lambdas/core/settings.ts';
+import type { Variable } from '../../lambdas/platform/settings.ts';
 import { addVenues, type HandlerName } from './bundling.ts';
 
 export interface HandlerFunctionProps {

@@ -1,7 +1,7 @@
 import { Duration, Stack } from 'aws-cdk-lib';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import type { Routing } from '../../lambdas/core/settings.ts';
+import type { Routing } from '../../lambdas/platform/settings.ts';
 import { Orderonce } from './orderonce.ts';
 import { demand, type OrderonceProps } from './props.ts';
 

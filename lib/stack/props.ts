@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Duration } from 'aws-cdk-lib';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
-import type { Routing, Settings } from '../../lambdas/core/settings.ts';
-import { DAY_MS, MAX_FUNCTION_TIMEOUT_MS, MIN_FUNCTION_TIMEOUT_MS, SECOND_MS } from '../../lambdas/core/timing.ts';
+import type { Routing, Settings } from '../../lambdas/platform/settings.ts';
+import { DAY_MS, MAX_FUNCTION_TIMEOUT_MS, MIN_FUNCTION_TIMEOUT_MS, SECOND_MS } from '../../lambdas/platform/timing.ts';
 
-import { Remedy } from '../remedy.ts';
+import { UserError } from '../user-error.ts';
 
 export interface OrderonceProps {
   /**
@@ -106,5 +106,5 @@ export function resolveProps(props: OrderonceProps): Options {
 }
 
 export function demand(holds: boolean, message: string): asserts holds {
-  if (!holds) throw new Remedy(message);
+  if (!holds) throw new UserError(message);
 }

@@ -17,8 +17,8 @@ import {
 } from 'aws-cdk-lib/aws-stepfunctions';
 import { LambdaInvoke } from 'aws-cdk-lib/aws-stepfunctions-tasks';
 import { Construct } from 'constructs';
-import type { Progression, Task } from '../../lambdas/background/workflow-task.ts';
-import { GENERATION_MS, SECOND_MS } from '../../lambdas/core/timing.ts';
+import { GENERATION_MS, SECOND_MS } from '../../lambdas/platform/timing.ts';
+import type { Progression, Task } from '../../lambdas/workers/workflow-task.ts';
 import { logGroup } from './handler-function.ts';
 
 /** A cold start and the call itself come on top of the function's own timeout. */

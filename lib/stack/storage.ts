@@ -11,7 +11,7 @@ import {
 import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
-import { OPEN_INDEX, TTL_ATTRIBUTE } from '../../lambdas/store/layout.ts';
+import { OPEN_INDEX, TTL_ATTRIBUTE } from '../../lambdas/platform/layout.ts';
 
 export const TABLE_BASICS: TableProps = {
   partitionKey: { name: 'pk', type: AttributeType.STRING },

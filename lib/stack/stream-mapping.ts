@@ -4,8 +4,8 @@ import { FilterCriteria, FilterRule, type IFunction, StartingPosition } from 'aw
 import { DynamoEventSource, type DynamoEventSourceProps, SqsDlq } from 'aws-cdk-lib/aws-lambda-event-sources';
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import { GENERATION_MS } from '../../lambdas/core/timing.ts';
-import { ANNOUNCE, DISPATCH } from '../../lambdas/store/layout.ts';
+import { ANNOUNCE, DISPATCH } from '../../lambdas/platform/layout.ts';
+import { GENERATION_MS } from '../../lambdas/platform/timing.ts';
 
 /** Feeds the stream's two readers, which is as many as it can have. Returns the queue of what they gave up on. */
 export function mapStream(

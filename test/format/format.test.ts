@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, inject, test } from 'vitest';
+import { idOfRef, newId, refOf } from '../../lambdas/domain/id.ts';
 import { KeyStore } from '../../lambdas/idempotency/key-store.ts';
-import { idOfRef, newId, refOf } from '../../lambdas/model/id.ts';
 import { newContext } from '../support/context.ts';
 import { inProcess } from '../support/in-process.ts';
 import { rawTable } from '../support/raw-table.ts';

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { runTask } from '../../lambdas/background/workflow-task.ts';
+import { runTask } from '../../lambdas/workers/workflow-task.ts';
 import { alpacaBroker } from '../../verify/brokers/alpaca.ts';
 import { newContext } from '../support/context.ts';
 import { inProcess } from '../support/in-process.ts';

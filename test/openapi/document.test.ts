@@ -2,10 +2,10 @@ import { createConfig, lintFromString } from '@redocly/openapi-core';
 import { buildSync } from 'esbuild';
 import { expect, test } from 'vitest';
 import { entryOf } from '../../build/bundle.ts';
-import { ROUTES } from '../../lambdas/http/routes/index.ts';
+import { openApiDocument } from '../../lambdas/api/openapi/document.ts';
+import { SECTIONS } from '../../lambdas/api/openapi/routes/index.ts';
+import { ROUTES } from '../../lambdas/api/routes/index.ts';
 import { keyFault } from '../../lambdas/idempotency/keyed-request.ts';
-import { openApiDocument } from '../../lambdas/openapi/document.ts';
-import { SECTIONS } from '../../lambdas/openapi/routes/index.ts';
 import { PAPER_ROUTES } from '../../lambdas/paper/paper-api.ts';
 import { judgeBy } from '../support/openapi.ts';
 
@@ -39,8 +39,8 @@ test("none of it is in the API function's bundle", () => {
     metafile: true,
   });
   const inputs = Object.keys(metafile.inputs);
-  expect(inputs).toContain('lambdas/views/order.ts');
-  expect(inputs.filter((file) => file.startsWith('lambdas/openapi/'))).toEqual([]);
+  expect(inputs).toContain('lambdas/orders/views/order.ts');
+  expect(inputs.filter((file) => file.startsWith('lambdas/api/openapi/'))).toEqual([]);
 });
 
 test('the longest key that it allows is the longest that the API takes', () => {

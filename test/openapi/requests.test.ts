@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { ROUTES } from '../../lambdas/http/routes/index.ts';
-import { openApiDocument } from '../../lambdas/openapi/document.ts';
+import { openApiDocument } from '../../lambdas/api/openapi/document.ts';
+import { ROUTES } from '../../lambdas/api/routes/index.ts';
 import { requestFor, samples } from '../provisioning/samples.ts';
 import { BUY, newKey } from '../support/desk.ts';
 import { judgeBy } from '../support/openapi.ts';

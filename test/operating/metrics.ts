@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { METRIC_UNITS } from '../../lambdas/core/metrics.ts';
+import { METRIC_UNITS } from '../../lambdas/platform/metrics.ts';
 import { BUY, newKey } from '../support/desk.ts';
 import { eventually } from '../support/helpers.ts';
 import { bustDeals, goUnknown } from './scenes.ts';

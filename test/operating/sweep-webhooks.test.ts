@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { sweep } from '../../lambdas/background/sweep.ts';
-import { deliveryKey, listDeliveries } from '../../lambdas/webhooks/delivery.ts';
+import { sweep } from '../../lambdas/workers/sweep.ts';
+import { deliveryKey, listDeliveries } from '../../lambdas/workers/webhooks/delivery.ts';
 import { newContext } from '../support/context.ts';
 import { RESTING_BUY } from '../support/desk.ts';
 import { eventually, gate, serve } from '../support/helpers.ts';

@@ -1,7 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
-import { WEBHOOK_PAUSES_MS } from '../../lambdas/core/timing.ts';
-import { WebhookEvent } from '../../lambdas/openapi/schemas/webhook.ts';
+import { WebhookEvent } from '../../lambdas/orders/views/schemas/webhook.ts';
+import { WEBHOOK_PAUSES_MS } from '../../lambdas/platform/timing.ts';
 import { OrderonceClient } from '../../lib/client/index.ts';
 import { BUY, newKey, RESTING_BUY } from '../support/desk.ts';
 import { eventually, serve } from '../support/helpers.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { digest } from '../../lambdas/core/digest.ts';
-import { layout } from '../../lambdas/store/layout.ts';
+import { digest } from '../../lambdas/platform/digest.ts';
+import { layout } from '../../lambdas/platform/layout.ts';
 import { newKey } from '../support/desk.ts';
 import { BROKERS, BUY, guardedDesk, LATER, MINUTE, RESTING, verdictOf } from '../support/guarded-desk.ts';
 

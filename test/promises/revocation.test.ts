@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { createKeyring } from '../../lambdas/core/keyring.ts';
 import { handlePaperRequest, PAPER_ROUTES } from '../../lambdas/paper/paper-api.ts';
+import { createKeyring } from '../../lambdas/platform/keyring.ts';
 import { router } from '../../lib/local/router.ts';
 import { metaTraderBroker } from '../../verify/brokers/metatrader.ts';
 import { eventFor } from '../../verify/exchange.ts';

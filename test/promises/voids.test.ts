@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { KeyStore } from '../../lambdas/idempotency/key-store.ts';
-import { layout } from '../../lambdas/store/layout.ts';
+import { layout } from '../../lambdas/platform/layout.ts';
 import { metaTraderBroker } from '../../verify/brokers/metatrader.ts';
 import { BUY, newKey } from '../support/desk.ts';
 import { inProcessStack } from '../support/in-process-stack.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ROUTES } from '../../lambdas/http/routes/index.ts';
+import { ROUTES } from '../../lambdas/api/routes/index.ts';
 import { client, newKey } from '../support/desk.ts';
 import { serve } from '../support/helpers.ts';
 import { requestFor, samples } from './samples.ts';

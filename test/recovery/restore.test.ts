@@ -1,5 +1,5 @@
 import { describe, expect, inject, onTestFinished, test } from 'vitest';
-import { concurrently } from '../../lambdas/core/concurrently.ts';
+import { concurrently } from '../../lambdas/platform/concurrently.ts';
 import { localSecret } from '../../lib/local/aws-endpoint.ts';
 import { DataDirectory } from '../../lib/local/data-directory.ts';
 import { awsAccount } from '../support/aws-account.ts';

@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, test, vi } from 'vitest';
 import { KeyStore } from '../../lambdas/idempotency/key-store.ts';
-import { look, runOnce } from '../../lambdas/idempotency/run-once.ts';
+import { runOnce } from '../../lambdas/idempotency/run-once.ts';
 import { STORES } from './stores.ts';
 
 const REQUEST = { scope: ['test'], key: 'k', fields: { quantity: '1' } };
@@ -76,17 +76,8 @@ describe.for(Object.entries(STORES))('on %s', ([, newStoreContext]) => {
 
   test("a dead request's claim holds until its lease ends, by our clock and not the system's", async () => {
     await (await reader()).claim();
-    const run = async () =>
-      runOnce(
-        context,
-        await look(context, {
-          call: { waitUntilMs: 0 },
-          request: REQUEST,
-          isSlow: () => false,
-          read: async () => {},
-          plan: async () => ({ kind: 'planned', value: 'done', ...effect('retry') }),
-        }),
-      );
+    const plan = async () => ({ kind: 'planned', value: 'done', ...effect('retry') });
+    const run = () => runOnce(context, { waitUntilMs: 0 }, { request: REQUEST, plan });
     context.clock.ms = context.deadlineMs - 1;
     expect((await run()).code).toBe('idempotency_in_flight');
     context.clock.ms = context.deadlineMs;

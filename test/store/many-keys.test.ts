@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { concurrently } from '../../lambdas/core/concurrently.ts';
+import { concurrently } from '../../lambdas/platform/concurrently.ts';
 import { newContext } from '../support/context.ts';
 import { inProcess } from '../support/in-process.ts';
 

@@ -1,4 +1,4 @@
-import { systemClock } from '../../lambdas/core/clock.ts';
+import { systemClock } from '../../lambdas/platform/clock.ts';
 import { Chance, Faults } from '../../verify/chance.ts';
 import { MemoryTable } from '../../verify/memory-table.ts';
 import { MemoryDynamoDb } from '../../verify/simulator/memory-dynamodb.ts';

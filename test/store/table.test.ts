@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { beforeEach, describe, expect, test } from 'vitest';
-import { collect } from '../../lambdas/store/table.ts';
+import { collect } from '../../lambdas/platform/table.ts';
 import { STORES } from './stores.ts';
 
 const key = (sk, pk = 'p') => ({ pk, sk });

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { inject } from 'vitest';
-import { systemRandom } from '../../lambdas/core/ids.ts';
-import { createKeyring } from '../../lambdas/core/keyring.ts';
-import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
+import { dynamoTable } from '../../lambdas/platform/aws/dynamo-table.ts';
+import { exchange } from '../../lambdas/platform/http-exchange.ts';
+import { systemRandom } from '../../lambdas/platform/ids.ts';
+import { createKeyring } from '../../lambdas/platform/keyring.ts';
 import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
-import { exchange } from '../../lambdas/venues/http-exchange.ts';
 import { localAwsConfig } from '../../lib/local/local-aws-config.ts';
 
 /** A clock that moves only when it is told to, or slept on. */

@@ -1,10 +1,10 @@
 import { onTestFinished } from 'vitest';
-import { sweep } from '../../lambdas/background/sweep.ts';
-import { runTask } from '../../lambdas/background/workflow-task.ts';
-import { initOrganisation } from '../../lambdas/credentials/init-organisation.ts';
-import { handleRequest } from '../../lambdas/http/api.ts';
-import { ROUTES } from '../../lambdas/http/routes/index.ts';
-import { ensureWorkflow } from '../../lambdas/routing/workflows.ts';
+import { initOrganisation } from '../../lambdas/accounts/credentials/init-organisation.ts';
+import { handleRequest } from '../../lambdas/api/handle-request.ts';
+import { ROUTES } from '../../lambdas/api/routes/index.ts';
+import { ensureWorkflow } from '../../lambdas/domain/workflows.ts';
+import { sweep } from '../../lambdas/workers/sweep.ts';
+import { runTask } from '../../lambdas/workers/workflow-task.ts';
 import { router } from '../../lib/local/router.ts';
 import { eventFor } from '../../verify/exchange.ts';
 import { newContext } from './context.ts';

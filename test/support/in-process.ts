@@ -1,5 +1,5 @@
-import { initOrganisation } from '../../lambdas/credentials/init-organisation.ts';
-import { handleRequest } from '../../lambdas/http/api.ts';
+import { initOrganisation } from '../../lambdas/accounts/credentials/init-organisation.ts';
+import { handleRequest } from '../../lambdas/api/handle-request.ts';
 
 /** The API's own code, called directly, so that its clock and its chance can be the test's. */
 export async function inProcess(base) {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { afterAll, beforeAll, inject } from 'vitest';
-import { createKeyring } from '../../lambdas/core/keyring.ts';
+import { createKeyring } from '../../lambdas/platform/keyring.ts';
 import { localAwsConfig } from '../../lib/local/local-aws-config.ts';
 import { startLocalStack } from '../../lib/local/local-stack.ts';
 import { alpacaBroker } from '../../verify/brokers/alpaca.ts';

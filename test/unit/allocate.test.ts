@@ -1,7 +1,7 @@
 import Big from 'big.js';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { allocate } from '../../lambdas/model/allocate.ts';
+import { allocate } from '../../lambdas/domain/allocate.ts';
 
 const decimal = fc
   .tuple(fc.bigInt(1n, 10n ** 9n), fc.nat(9))

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { handleRequest } from '../../lambdas/http/api.ts';
-import { ROUTES } from '../../lambdas/http/routes/index.ts';
+import { handleRequest } from '../../lambdas/api/handle-request.ts';
+import { ROUTES } from '../../lambdas/api/routes/index.ts';
 import { Broker } from '../../verify/broker.ts';
 import { Chance, Faults } from '../../verify/chance.ts';
 import { SCENARIO } from '../format/scenario.ts';

@@ -1,53 +1,39 @@
-import { readdirSync } from 'node:fs';
-import { buildSync } from 'esbuild';
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 
-/** Innermost first. A folder may import only from earlier rows. Types may come from anywhere, as they run nothing. */
-const LAYERS = [
-  ['lambdas/core'],
-  ['lambdas/model', 'lambdas/store', 'lambdas/site'],
-  ['lambdas/venues', 'lambdas/audit'],
-  ['lambdas/idempotency'],
-  ['lambdas/accounts', 'lambdas/operations'],
-  ['lambdas/credentials', 'lambdas/hooks'],
-  ['lambdas/routing'],
-  ['lambdas/guards', 'lambdas/views'],
-  ['lambdas/trading', 'lambdas/provisioning', 'lambdas/webhooks'],
-  ['lambdas/inquiry', 'lambdas/background'],
-  ['lambdas/http'],
-  ['lambdas/paper'],
-  ['lambdas/openapi', 'lambdas/handlers'],
-  ['lib/stack'],
-  ['lib/local'],
-  ['lib/recovery'],
-  ['lib/cli'],
+/** Outermost first. A folder may import only from those below it, types included. */
+const LAMBDAS = [
+  'handlers',
+  'paper',
+  'api',
+  'workers',
+  'orders',
+  'accounts',
+  'venues',
+  'idempotency',
+  'domain',
+  'platform',
 ];
+const LAYERS = ['lib/cli', 'lib/recovery', 'lib/local', 'lib/stack', ...LAMBDAS.map((name) => `lambdas/${name}`)];
 
-const folderOf = (path) => path.split('/').slice(0, 2).join('/');
-const layerOf = (path) => LAYERS.findIndex((layer) => layer.includes(folderOf(path)));
+const layerOf = (path) => LAYERS.indexOf(path.split('/').slice(0, 2).join('/'));
 
-const entryPoints = ['lambdas', 'lib'].flatMap((root) =>
+const files = ['lambdas', 'lib'].flatMap((root) =>
   readdirSync(root, { recursive: true }).flatMap((name) => (name.endsWith('.ts') ? [`${root}/${name}`] : [])),
 );
-const { inputs } = buildSync({
-  entryPoints,
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  packages: 'external',
-  outdir: 'unused',
-  write: false,
-  metafile: true,
-}).metafile;
-const imports = Object.entries(inputs).flatMap(([from, file]) => file.imports.map(({ path: to }) => ({ from, to })));
+// Read from the text, as a bundler drops the imports of types.
+const imports = files.flatMap((from) =>
+  [
+    ...readFileSync(from, 'utf8').matchAll(/(?:^import |\bimport\(|^(?:import|export|\})\s[^'\n]*from )'([^']+)'/gm),
+  ].map(([, to]) => ({ from, to: to.startsWith('.') ? join(dirname(from), to) : to })),
+);
 const offenders = (isWrong) => imports.filter(isWrong).map(({ from, to }) => `${from} imports ${to}`);
 
-test('imports point inward', () => {
-  expect(readdirSync('lambdas').filter((name) => layerOf(`lambdas/${name}`) < 0)).toEqual([]);
-  expect(
-    offenders(({ from, to }) => layerOf(from) >= 0 && folderOf(from) !== folderOf(to) && layerOf(to) >= layerOf(from)),
-  ).toEqual([]);
+test('imports point down, type imports too', () => {
+  expect(readdirSync('lambdas').sort()).toEqual(LAMBDAS.toSorted());
+  expect(imports).toContainEqual({ from: 'lambdas/domain/context.ts', to: 'lambdas/platform/table.ts' });
+  expect(offenders(({ from, to }) => layerOf(to) >= 0 && layerOf(to) < layerOf(from))).toEqual([]);
 });
 
 test('nothing that runs in Lambda imports from outside it, and the client imports nothing at all', () => {
@@ -57,7 +43,7 @@ test('nothing that runs in Lambda imports from outside it, and the client import
   expect(offenders(({ from, to }) => from.startsWith('lib/client/') && !to.startsWith('lib/client/'))).toEqual([]);
 });
 
-test("the SDKs stay in the store and the venues' adapters", () => {
+test("the SDKs stay in the platform's clients and the venues' adapters", () => {
   const isSdk = (path) => /^@(aws-sdk|smithy|alpacahq)\//.test(path);
-  expect(offenders(({ from, to }) => isSdk(to) && /^lambdas\/(?!store|venues)/.test(from))).toEqual([]);
+  expect(offenders(({ from, to }) => isSdk(to) && /^lambdas\/(?!platform\/aws|venues)/.test(from))).toEqual([]);
 });

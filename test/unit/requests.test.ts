@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { hostFault } from '../../lambdas/accounts/allowed-hosts.ts';
-import { readBody } from '../../lambdas/http/body.ts';
-import { actorAndReason, idempotencyKey, preferences } from '../../lambdas/http/headers.ts';
-import { OrderBody, orderIntent } from '../../lambdas/http/order-body.ts';
-import { Refused } from '../../lambdas/http/refused.ts';
-import { validate } from '../../lambdas/http/schema.ts';
+import { readBody } from '../../lambdas/api/body.ts';
+import { actorAndReason, idempotencyKey, preferences } from '../../lambdas/api/headers.ts';
+import { OrderBody, orderIntent } from '../../lambdas/api/order-body.ts';
+import { Refused } from '../../lambdas/api/refused.ts';
+import { validate } from '../../lambdas/api/schema.ts';
 
 const SEEDED = { seed: 1, numRuns: 500 };
 const BUY = { symbol: 'EURUSD', side: 'buy', quantity: '1' };

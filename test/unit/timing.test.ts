@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { followUpFor } from '../../lambdas/background/workflow-task.ts';
-import * as t from '../../lambdas/core/timing.ts';
-import { newId } from '../../lambdas/model/id.ts';
-import { ensureWorkflow, isOver } from '../../lambdas/routing/workflows.ts';
+import { newId } from '../../lambdas/domain/id.ts';
+import { ensureWorkflow, isOver } from '../../lambdas/domain/workflows.ts';
+import * as t from '../../lambdas/platform/timing.ts';
+import { followUpFor } from '../../lambdas/workers/workflow-task.ts';
 
 test.for([
   ['a function ends before API Gateway gives up', t.MAX_FUNCTION_TIMEOUT_MS, 30_000],

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { isOpen, outcomeOf, statusOf } from '../../lambdas/model/operation.ts';
-import { transition } from '../../lambdas/model/transition.ts';
+import { isOpen, outcomeOf, statusOf } from '../../lambdas/domain/operation.ts';
+import { transition } from '../../lambdas/domain/transition.ts';
 
 const instruction = {
   kind: 'place',

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { systemClock } from '../../lambdas/core/clock.ts';
+import { systemClock } from '../../lambdas/platform/clock.ts';
+import { exchange } from '../../lambdas/platform/http-exchange.ts';
 import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
 import { reportOf } from '../../lambdas/venues/alpaca/reports.ts';
-import { exchange } from '../../lambdas/venues/http-exchange.ts';
 import example from '../support/example-adapter.ts';
 import { useWorld } from '../support/world.ts';
 import { conformance } from './conformance.ts';

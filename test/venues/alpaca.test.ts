@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { exchange } from '../../lambdas/platform/http-exchange.ts';
 import { alpaca } from '../../lambdas/venues/alpaca/alpaca.ts';
-import { exchange } from '../../lambdas/venues/http-exchange.ts';
 import { alpacaBroker } from '../../verify/brokers/alpaca.ts';
 import { openLink } from '../support/link.ts';
 

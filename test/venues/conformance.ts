@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { systemClock } from '../../lambdas/core/clock.ts';
-import { systemRandom } from '../../lambdas/core/ids.ts';
-import { exchange } from '../../lambdas/venues/http-exchange.ts';
+import { systemClock } from '../../lambdas/platform/clock.ts';
+import { exchange } from '../../lambdas/platform/http-exchange.ts';
+import { systemRandom } from '../../lambdas/platform/ids.ts';
 
 const MARKET = { symbol: 'EURUSD', side: 'buy', type: 'market', quantity: '10', timeInForce: 'day' };
 const RESTING = { ...MARKET, type: 'limit', limitPrice: '1.05', timeInForce: 'gtc' };

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { systemClock } from '../../lambdas/core/clock.ts';
-import { exchange } from '../../lambdas/venues/http-exchange.ts';
+import { systemClock } from '../../lambdas/platform/clock.ts';
+import { exchange } from '../../lambdas/platform/http-exchange.ts';
 import { metatrader } from '../../lambdas/venues/metatrader/metatrader.ts';
 import { serve } from '../support/helpers.ts';
 

@@ -1,5 +1,5 @@
-import { systemClock as clock } from '../../lambdas/core/clock.ts';
-import { HOUR_MS, SECOND_MS, STORE_TIMEOUT_MS } from '../../lambdas/core/timing.ts';
+import { systemClock as clock } from '../../lambdas/platform/clock.ts';
+import { HOUR_MS, SECOND_MS, STORE_TIMEOUT_MS } from '../../lambdas/platform/timing.ts';
 import { DataDirectory } from '../../lib/local/data-directory.ts';
 import { PLATFORMS } from '../audit/evidence.ts';
 import { Broker, MAX_CACHE_LAG_MS, MAX_TRANSIT_MS } from '../broker.ts';

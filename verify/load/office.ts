@@ -1,4 +1,4 @@
-import type { Clock } from '../../lambdas/core/clock.ts';
+import type { Clock } from '../../lambdas/platform/clock.ts';
 import type { Restriction } from '../audit/evidence.ts';
 import type { View } from '../audit/views.ts';
 import type { Answer, Ask, Question } from '../exchange.ts';

@@ -1,18 +1,19 @@
 import type { DynamoDBStreamEvent } from 'aws-lambda';
-import { dispatch } from '../../lambdas/background/dispatch.ts';
-import { sweep } from '../../lambdas/background/sweep.ts';
-import { runTask, type Task } from '../../lambdas/background/workflow-task.ts';
-import type { Context, Log } from '../../lambdas/core/context.ts';
-import { createKeyring } from '../../lambdas/core/keyring.ts';
-import type { Settings } from '../../lambdas/core/settings.ts';
-import { SECOND_MS, SWEEP_EVERY_MS } from '../../lambdas/core/timing.ts';
-import { handleRequest } from '../../lambdas/http/api.ts';
-import { ROUTES } from '../../lambdas/http/routes/index.ts';
-import type { Run, Workflows } from '../../lambdas/routing/workflows.ts';
-import type { Attributes } from '../../lambdas/store/dynamo-items.ts';
-import { dynamoTable } from '../../lambdas/store/dynamo-table.ts';
-import { DISPATCH } from '../../lambdas/store/layout.ts';
+import { handleRequest } from '../../lambdas/api/handle-request.ts';
+import { ROUTES } from '../../lambdas/api/routes/index.ts';
+import type { Context, Log } from '../../lambdas/domain/context.ts';
+import type { Run } from '../../lambdas/domain/workflows.ts';
+import type { Attributes } from '../../lambdas/platform/aws/dynamo-items.ts';
+import { dynamoTable } from '../../lambdas/platform/aws/dynamo-table.ts';
+import type { Workflows } from '../../lambdas/platform/aws/step-functions.ts';
+import { createKeyring } from '../../lambdas/platform/keyring.ts';
+import { DISPATCH } from '../../lambdas/platform/layout.ts';
+import type { Settings } from '../../lambdas/platform/settings.ts';
+import { SECOND_MS, SWEEP_EVERY_MS } from '../../lambdas/platform/timing.ts';
 import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
+import { dispatch } from '../../lambdas/workers/dispatch.ts';
+import { sweep } from '../../lambdas/workers/sweep.ts';
+import { runTask, type Task } from '../../lambdas/workers/workflow-task.ts';
 import { router } from '../../lib/local/router.ts';
 import { type Ask, eventFor } from '../exchange.ts';
 import { Invocation, type Nature } from './invocation.ts';
@@ -83,7 +84,7 @@ export class Cloud {
 
   #workflows({ clock }: Context): Workflows {
     return {
-      start: async (name, run) => {
+      start: async (name, run: Run) => {
         await clock.sleep(20);
         if (this.#executionNames.has(name)) return;
         this.#executionNames.add(name);

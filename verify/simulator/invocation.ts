@@ -1,4 +1,4 @@
-import type { Clock } from '../../lambdas/core/clock.ts';
+import type { Clock } from '../../lambdas/platform/clock.ts';
 import type { Chance, Faults } from '../chance.ts';
 
 export const MAX_SKEW_MS = 1_000;

@@ -1,7 +1,7 @@
 import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import { STORE_TIMEOUT_MS } from '../../lambdas/core/timing.ts';
-import { awsConfig } from '../../lambdas/store/aws-config.ts';
-import type { Transport } from '../../lambdas/venues/http-exchange.ts';
+import { awsConfig } from '../../lambdas/platform/aws/config.ts';
+import type { Transport } from '../../lambdas/platform/http-exchange.ts';
+import { STORE_TIMEOUT_MS } from '../../lambdas/platform/timing.ts';
 import { MAX_TRANSIT_MS } from '../broker.ts';
 import type { Answer, Ask, Question } from '../exchange.ts';
 import type { Invocation, Nature } from './invocation.ts';

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
-import { MINUTE_MS } from '../../lambdas/core/timing.ts';
+import { MINUTE_MS } from '../../lambdas/platform/timing.ts';
 import type { Violation } from '../audit/violation.ts';
 import { wholeNumber } from '../flags.ts';
 import { report, type Tally } from '../tally.ts';

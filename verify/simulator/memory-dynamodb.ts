@@ -11,9 +11,9 @@ import {
   type TransactWriteItem,
   TransactWriteItemsCommand,
 } from '@aws-sdk/client-dynamodb';
-import { type Attributes, keyAttributes, keyOf } from '../../lambdas/store/dynamo-items.ts';
-import { OPEN_INDEX } from '../../lambdas/store/layout.ts';
-import type { Key, Write } from '../../lambdas/store/table.ts';
+import { type Attributes, keyAttributes, keyOf } from '../../lambdas/platform/aws/dynamo-items.ts';
+import { OPEN_INDEX } from '../../lambdas/platform/layout.ts';
+import type { Key, Write } from '../../lambdas/platform/table.ts';
 import { MemoryTable } from '../memory-table.ts';
 import type { Nature } from './invocation.ts';
 

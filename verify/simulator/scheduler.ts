@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Clock } from '../../lambdas/core/clock.ts';
+import type { Clock } from '../../lambdas/platform/clock.ts';
 
 /** Virtual time. It wakes one sleeper, lets all that follows from that run, and only then wakes the next. */
 export class Scheduler implements Clock {

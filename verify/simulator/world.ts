@@ -1,6 +1,6 @@
-import type { Log } from '../../lambdas/core/context.ts';
-import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../lambdas/core/timing.ts';
-import { initOrganisation } from '../../lambdas/credentials/init-organisation.ts';
+import { initOrganisation } from '../../lambdas/accounts/credentials/init-organisation.ts';
+import type { Log } from '../../lambdas/domain/context.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../lambdas/platform/timing.ts';
 import { PLATFORMS } from '../audit/evidence.ts';
 import { type Violation, violation } from '../audit/violation.ts';
 import { Broker, MAX_CACHE_LAG_MS, MAX_TRANSIT_MS } from '../broker.ts';

@@ -1,7 +1,7 @@
-import { isoTime } from '../../core/clock.ts';
-import { caller, failedLogin } from '../caller.ts';
+import { MAX_PAST_PAGES, mapReading, type VenueAdapter } from '../../domain/venue.ts';
+import { isoTime } from '../../platform/clock.ts';
 import { amount, signed, text } from '../fields.ts';
-import { MAX_PAST_PAGES, mapReading, type VenueAdapter } from '../venue.ts';
+import { failedLogin, httpCaller } from '../http-call.ts';
 import { amendmentOf } from './amendments.ts';
 import { type Ask, asker, readingOf } from './client.ts';
 import { unsupported } from './limits.ts';
@@ -20,7 +20,7 @@ export const alpaca: VenueAdapter = {
   requestsPerMinute: 200,
 
   connect(connection, { transport, clock }) {
-    const until = (untilMs: number): Ask => asker(connection, caller(connection, transport, clock), untilMs);
+    const until = (untilMs: number): Ask => asker(connection, httpCaller(connection, transport, clock), untilMs);
     const account = (untilMs: number) => until(untilMs)((apis) => apis.account.getAccount());
 
     return {

@@ -1,6 +1,6 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
+import type { AmendmentState, Reading } from '../../domain/venue.ts';
 import { amount } from '../fields.ts';
-import type { AmendmentState, Reading } from '../venue.ts';
 import type { Ask } from './client.ts';
 import { attempt, type OrderReader, orderReader } from './order-reader.ts';
 import { isLive } from './reports.ts';

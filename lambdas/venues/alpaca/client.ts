@@ -1,11 +1,11 @@
-import { type Call, describeFailure } from '../caller.ts';
+import type { Reading, VenueConnection, Verdict } from '../../domain/venue.ts';
+import type { HttpResult } from '../../platform/http-exchange.ts';
 import { integer, isRow, readJson, text } from '../fields.ts';
-import type { Exchange } from '../http-exchange.ts';
-import type { Reading, VenueConnection, Verdict } from '../venue.ts';
+import { describeFailure, type HttpCall } from '../http-call.ts';
 import type { Apis } from './sdk.ts';
 
 /** One SDK call: what it returned, if it did, and what happened on the wire. */
-export type Answer<T> = { exchange: Exchange } & ({ ok: true; value: T } | { ok: false });
+export type Answer<T> = { exchange: HttpResult } & ({ ok: true; value: T } | { ok: false });
 
 export type Ask = <T>(request: (apis: Apis) => Promise<T>) => Promise<Answer<T>>;
 
@@ -13,10 +13,10 @@ export type Ask = <T>(request: (apis: Apis) => Promise<T>) => Promise<Answer<T>>
 export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 /** The SDK builds requests and reads models. Our transport carries them, as only it can prove that one never left. */
-export function asker({ baseUrl, secrets }: VenueConnection, call: Call, untilMs: number): Ask {
+export function asker({ baseUrl, secrets }: VenueConnection, call: HttpCall, untilMs: number): Ask {
   return async (request) => {
     const { apis } = await import('./sdk.ts');
-    let exchange: Exchange = { kind: 'unsent', cause: 'the request could not be built' };
+    let exchange: HttpResult = { kind: 'unsent', cause: 'the request could not be built' };
 
     const fetchApi: typeof fetch = async (url, { method = 'GET', headers, body } = {}) => {
       const sent = {
@@ -50,7 +50,7 @@ export const readingOf = <T>(what: string, answer: Answer<T>): Reading<T> =>
     : { kind: 'failed', message: describeFailure(what, answer.exchange) };
 
 /** `numericCode` is there only if the error is Alpaca's own, not a proxy's. */
-export function errorIn({ status, body }: Exchange & { kind: 'answered' }): Verdict {
+export function errorIn({ status, body }: HttpResult & { kind: 'answered' }): Verdict {
   const json = readJson(body);
   const error = isRow(json) ? json : {};
   return { numericCode: integer(error.code), message: text(error.message) ?? `The venue answered HTTP ${status}.` };

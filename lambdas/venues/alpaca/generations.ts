@@ -1,4 +1,4 @@
-import type { Leg } from '../../model/report.ts';
+import type { Leg } from '../../domain/report.ts';
 import type { OrderReader } from './order-reader.ts';
 import { type AlpacaOrder, type CurrentLeg, isChanging, isLive, levelOf, roleOf } from './reports.ts';
 

@@ -1,6 +1,6 @@
-import type { FieldError } from '../../core/refusal.ts';
-import type { Amend, Instruction } from '../../model/instruction.ts';
-import type { Levels, Terms } from '../../model/terms.ts';
+import type { Amend, Instruction } from '../../domain/instruction.ts';
+import type { Levels, Terms } from '../../domain/terms.ts';
+import type { FieldError } from '../../platform/refusal.ts';
 
 type Rule = [broken: unknown, field: string, message: string];
 

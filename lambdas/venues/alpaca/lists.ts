@@ -1,5 +1,5 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
-import type { ExecutionPage, Reading } from '../venue.ts';
+import type { ExecutionPage, Reading } from '../../domain/venue.ts';
 import { type Ask, readingOf } from './client.ts';
 
 export const ORDER_PAGE_SIZE = 500;

@@ -1,9 +1,9 @@
-import { isoTime } from '../../core/clock.ts';
-import { sum } from '../../core/decimal.ts';
-import { MINUTE_MS } from '../../core/timing.ts';
-import { type Execution, isWorking } from '../../model/report.ts';
+import { type Execution, isWorking } from '../../domain/report.ts';
+import type { LookupResult, OrderQuery } from '../../domain/venue.ts';
+import { isoTime } from '../../platform/clock.ts';
+import { sum } from '../../platform/decimal.ts';
+import { MINUTE_MS } from '../../platform/timing.ts';
 import { amount } from '../fields.ts';
-import type { Sighting, Wanted } from '../venue.ts';
 import type { Ask } from './client.ts';
 import { chainFrom, currentLegs } from './generations.ts';
 import { FILL_PAGE_SIZE, listFills, MAX_PAGES } from './lists.ts';
@@ -14,12 +14,12 @@ import { type AlpacaOrder, executionOf, legsOf, reportOf } from './reports.ts';
 const FEW = 2;
 
 /** Lists what many orders need, and asks by id for what the lists lack. Only Alpaca's own 404 for the ref proves absence. */
-export async function lookUp(ask: Ask, wanted: Wanted[]): Promise<Sighting[]> {
+export async function lookUp(ask: Ask, wanted: OrderQuery[]): Promise<LookupResult[]> {
   const reader = orderReader(ask);
   const isBulk = wanted.length > FEW;
   if (isBulk) await listFor(reader, wanted);
 
-  const sightings: Sighting[] = [];
+  const sightings: LookupResult[] = [];
   for (const one of wanted) {
     const reading = await attempt(() => sight(ask, reader, one, isBulk));
     sightings.push(reading.kind === 'read' ? reading.value : reading);
@@ -27,7 +27,7 @@ export async function lookUp(ask: Ask, wanted: Wanted[]): Promise<Sighting[]> {
   return sightings;
 }
 
-async function listFor(reader: OrderReader, wanted: Wanted[]): Promise<void> {
+async function listFor(reader: OrderReader, wanted: OrderQuery[]): Promise<void> {
   if (wanted.some(({ known }) => isWorking(known))) await reader.list({ status: 'open' });
   const missing = wanted.filter(({ ref, venueOrderId }) => !reader.listed(venueOrderId ?? ref));
   // An old order would need all of history since, so it is asked for by its id instead.
@@ -39,7 +39,7 @@ async function listFor(reader: OrderReader, wanted: Wanted[]): Promise<void> {
     await reader.list({ status: 'all', after: isoTime(sinceMs - MINUTE_MS) });
 }
 
-async function sight(ask: Ask, reader: OrderReader, one: Wanted, isBulk: boolean): Promise<Sighting> {
+async function sight(ask: Ask, reader: OrderReader, one: OrderQuery, isBulk: boolean): Promise<LookupResult> {
   const inList = reader.listed(one.venueOrderId ?? one.ref);
   if (!inList && one.watched && isBulk) return { kind: 'undecided' };
   const first = inList ?? (await readFirst(reader, one));
@@ -56,7 +56,7 @@ async function sight(ask: Ask, reader: OrderReader, one: Wanted, isBulk: boolean
 
 async function readFirst(
   reader: OrderReader,
-  { ref = '', venueOrderId, terms }: Wanted,
+  { ref = '', venueOrderId, terms }: OrderQuery,
 ): Promise<AlpacaOrder | undefined> {
   if (venueOrderId) return reader.read(venueOrderId);
   const order = await reader.readByRef(ref);
@@ -68,7 +68,7 @@ async function readFirst(
 /** The known fills with any new ones. They are `needed` where the order's own count cannot be trusted to be whole. */
 async function fillsOf(
   ask: Ask,
-  { known }: Wanted,
+  { known }: OrderQuery,
   chain: AlpacaOrder[],
   needed: boolean,
 ): Promise<Execution[] | undefined> {

@@ -1,6 +1,6 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
+import type { OpenOrder, Reading } from '../../domain/venue.ts';
 import { signed } from '../fields.ts';
-import type { OpenOrder, Reading } from '../venue.ts';
 import type { Ask } from './client.ts';
 import { listOrders, ORDER_PAGE_SIZE, orderPage } from './lists.ts';
 import { listPositions } from './positions.ts';

@@ -1,7 +1,7 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
-import { isoTime } from '../../core/clock.ts';
-import { SECOND_MS } from '../../core/timing.ts';
-import type { Reading } from '../venue.ts';
+import type { Reading } from '../../domain/venue.ts';
+import { isoTime } from '../../platform/clock.ts';
+import { SECOND_MS } from '../../platform/timing.ts';
 import { type Ask, isNotFound, readingOf } from './client.ts';
 import { listOrders, orderPage } from './lists.ts';
 import { type AlpacaOrder, legsOf } from './reports.ts';

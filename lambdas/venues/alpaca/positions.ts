@@ -1,6 +1,6 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
+import type { Command, Position, Reading } from '../../domain/venue.ts';
 import { amount, signed } from '../fields.ts';
-import type { Command, Position, Reading } from '../venue.ts';
 import { type Ask, isNotFound, readingOf, UUID } from './client.ts';
 
 /** A pair, with or without its slash. No share's ticker has six letters, so GBTC is not taken for a pair. */

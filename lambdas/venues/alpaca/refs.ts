@@ -1,6 +1,6 @@
-import { isoTime } from '../../core/clock.ts';
-import { HOUR_MS, SECOND_MS } from '../../core/timing.ts';
-import { mapReading, type Reading } from '../venue.ts';
+import { mapReading, type Reading } from '../../domain/venue.ts';
+import { isoTime } from '../../platform/clock.ts';
+import { HOUR_MS, SECOND_MS } from '../../platform/timing.ts';
 import { type Ask, UUID } from './client.ts';
 import { MAX_GENERATIONS } from './generations.ts';
 import { listFills, orderPage } from './lists.ts';

@@ -1,7 +1,7 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
-import { averagePrice, compare, type Decimal, sum } from '../../core/decimal.ts';
-import { type Execution, type Leg, MAX_EXECUTIONS, type Report } from '../../model/report.ts';
-import { ORDER_TYPES, type Terms } from '../../model/terms.ts';
+import { type Execution, type Leg, MAX_EXECUTIONS, type Report } from '../../domain/report.ts';
+import { ORDER_TYPES, type Terms } from '../../domain/terms.ts';
+import { averagePrice, compare, type Decimal, sum } from '../../platform/decimal.ts';
 import { amount, text } from '../fields.ts';
 import { positionSymbol } from './positions.ts';
 

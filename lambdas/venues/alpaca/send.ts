@@ -1,8 +1,8 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
-import { compare } from '../../core/decimal.ts';
-import { LEVELS, type Levels, type Terms } from '../../model/terms.ts';
-import { unanswered } from '../caller.ts';
-import type { Command, SendResult } from '../venue.ts';
+import { LEVELS, type Levels, type Terms } from '../../domain/terms.ts';
+import type { Command, SendResult } from '../../domain/venue.ts';
+import { compare } from '../../platform/decimal.ts';
+import { unanswered } from '../http-call.ts';
 import { amendmentDespiteRefusal } from './amendments.ts';
 import { type Answer, type Ask, errorIn } from './client.ts';
 import { changesSeveralOrders, ONE_ORDER_AT_A_TIME } from './limits.ts';

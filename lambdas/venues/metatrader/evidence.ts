@@ -1,8 +1,8 @@
-import { averagePrice, compare, type Decimal, subtract, sum } from '../../core/decimal.ts';
-import { hasFills, hasLiveLegs, isResting, MAX_EXECUTIONS, type Report } from '../../model/report.ts';
-import { unlessZero } from '../../model/terms.ts';
+import { hasFills, hasLiveLegs, isResting, MAX_EXECUTIONS, type Report } from '../../domain/report.ts';
+import { unlessZero } from '../../domain/terms.ts';
+import type { LookupResult, OrderQuery } from '../../domain/venue.ts';
+import { averagePrice, compare, type Decimal, subtract, sum } from '../../platform/decimal.ts';
 import { amount, type Row, text, ticket } from '../fields.ts';
-import type { Sighting, Wanted } from '../venue.ts';
 import { withLegs } from './legs.ts';
 import type { Positions } from './positions.ts';
 import { executionsIn, exitsIn, isBusted, isLaterTicket, isMt4, sideIn, termsIn } from './rows.ts';
@@ -15,11 +15,11 @@ const RESTING = /^ORDER_STATE_(PLACED|PARTIAL|REQUEST_MODIFY|REQUEST_CANCEL)$/;
 
 /** Undefined when nothing mentions the order. `complete` says that every list has been read to its end. */
 export function judge(
-  wanted: Wanted,
+  wanted: OrderQuery,
   evidence: Evidence,
   positions: Positions,
   complete: boolean,
-): Sighting | undefined {
+): LookupResult | undefined {
   const { known, closes } = wanted;
   const { own, duplicates } = wanted.resent
     ? splitAttempts(wanted, evidence)
@@ -39,14 +39,15 @@ export function judge(
 }
 
 /** The order that later closes a position can carry the same clientId, on the other side. */
-const isOnSide = ({ terms }: Wanted, row: Row): boolean => !terms?.side || (sideIn(row) ?? terms.side) === terms.side;
+const isOnSide = ({ terms }: OrderQuery, row: Row): boolean =>
+  !terms?.side || (sideIn(row) ?? terms.side) === terms.side;
 
 /** Closing one position by another makes a deal on each. */
-const isOnPosition = ({ closes }: Wanted, row: Row): boolean =>
+const isOnPosition = ({ closes }: OrderQuery, row: Row): boolean =>
   !closes || (ticket(row.positionId) ?? closes) === closes;
 
 /** Where two attempts have made an order each, the one that is known, or else the first, stands for the intent. */
-function splitAttempts(wanted: Wanted, evidence: Evidence): { own: Evidence; duplicates?: string[] } {
+function splitAttempts(wanted: OrderQuery, evidence: Evidence): { own: Evidence; duplicates?: string[] } {
   const ticketsIn = (rows: Row[], field: string): string[] =>
     rows.flatMap((row) => (isOnSide(wanted, row) && isOnPosition(wanted, row) && ticket(row[field])) || []);
   const { orders, historyOrders, deals } = evidence;
@@ -67,7 +68,7 @@ function splitAttempts(wanted: Wanted, evidence: Evidence): { own: Evidence; dup
   return { own, duplicates };
 }
 
-function reportFrom(wanted: Wanted, evidence: Evidence, complete: boolean): Report | undefined {
+function reportFrom(wanted: OrderQuery, evidence: Evidence, complete: boolean): Report | undefined {
   const { known, closes } = wanted;
   const ours = (row: Row): boolean => isOnSide(wanted, row);
   const finished = evidence.historyOrders.find(ours);
@@ -113,7 +114,7 @@ function reportFrom(wanted: Wanted, evidence: Evidence, complete: boolean): Repo
 const total = (executions: { quantity: Decimal }[]): Decimal => sum(executions.map(({ quantity }) => quantity));
 
 function stateOf(
-  { terms }: Wanted,
+  { terms }: OrderQuery,
   record: Row,
   finished: boolean,
   { dealt, busted }: Record<'dealt' | 'busted', Decimal>,
@@ -159,11 +160,11 @@ function stateOf(
 }
 
 /** A close of a whole position states no size. MT4 has no part fills. Elsewhere, another close may have taken the rest. */
-const isAllClosed = ({ known }: Wanted, deals: Row[]): boolean => known?.status === 'filled' || deals.some(isMt4);
+const isAllClosed = ({ known }: OrderQuery, deals: Row[]): boolean => known?.status === 'filled' || deals.some(isMt4);
 
 /** A position shows that the order took effect, but its size may include other orders, so it is no fill. */
 function stateWithoutRecord(
-  { terms, ref, known }: Wanted,
+  { terms, ref, known }: OrderQuery,
   dealt: Decimal,
   position: Row | undefined,
   allClosed: boolean,

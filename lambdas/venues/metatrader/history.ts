@@ -1,7 +1,7 @@
-import { isoTime } from '../../core/clock.ts';
-import { DAY_MS } from '../../core/timing.ts';
+import { type ForcedClose, MAX_PAST_PAGES, mapReading, type PastOrder, type Reading } from '../../domain/venue.ts';
+import { isoTime } from '../../platform/clock.ts';
+import { DAY_MS } from '../../platform/timing.ts';
 import { type Row, ticket } from '../fields.ts';
-import { type ForcedClose, MAX_PAST_PAGES, mapReading, type PastOrder, type Reading } from '../venue.ts';
 import { PAGE_SIZE } from './lookup.ts';
 import type { ReadList } from './positions.ts';
 import { accountExecutionsIn, causeOf, hasCutRef, refIn, termsIn } from './rows.ts';

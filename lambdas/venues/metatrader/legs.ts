@@ -1,8 +1,8 @@
-import { averagePrice, compare, sum } from '../../core/decimal.ts';
-import { type Execution, hasFills, hasLiveLegs, isResting, type Leg, type Report } from '../../model/report.ts';
-import { type Levels, levelsOf, unlessZero } from '../../model/terms.ts';
+import { type Execution, hasFills, hasLiveLegs, isResting, type Leg, type Report } from '../../domain/report.ts';
+import { type Levels, levelsOf, unlessZero } from '../../domain/terms.ts';
+import type { OrderQuery } from '../../domain/venue.ts';
+import { averagePrice, compare, sum } from '../../platform/decimal.ts';
 import { type Row, text, ticket } from '../fields.ts';
-import type { Wanted } from '../venue.ts';
 import type { Positions } from './positions.ts';
 import { causeOf, executionsIn, exitsIn, isExit, isLaterTicket, isMt4, sideIn, volumeOf } from './rows.ts';
 
@@ -25,11 +25,11 @@ export function legsAt(levels: Levels, status: Leg['status']): Leg[] | undefined
 type Holding = { kind: 'open'; position: Row } | { kind: 'ended'; closings: Row[] } | { kind: 'unseen' };
 
 /** Until a deal says otherwise, a position has the ticket of the order that opened it. */
-export const positionIdOf = ({ known }: Wanted, report: Report): string =>
+export const positionIdOf = ({ known }: OrderQuery, report: Report): string =>
   report.positionId ?? known?.positionId ?? report.venueOrderId ?? '';
 
 /** `complete` says that every list has been read to its end. */
-export function withLegs(wanted: Wanted, report: Report, positions: Positions, complete: boolean): Report {
+export function withLegs(wanted: OrderQuery, report: Report, positions: Positions, complete: boolean): Report {
   const { terms, known } = wanted;
   const levels = { ...levelsOf(terms), ...levelsOf(known?.terms), ...levelsOf(report.terms) };
   // An empty list says that the legs have been taken off, where no list would say nothing.
@@ -70,7 +70,7 @@ export function withLegs(wanted: Wanted, report: Report, positions: Positions, c
   return complete && positions.open && hasLiveLegs(shown) ? { ...shown, positionMissing: true } : shown;
 }
 
-function holdingOf(wanted: Wanted, report: Report, positions: Positions): Holding {
+function holdingOf(wanted: OrderQuery, report: Report, positions: Positions): Holding {
   if (!positions.open) return { kind: 'unseen' };
   const id = positions.lastTicketOf(positionIdOf(wanted, report));
   const [position, exits] = [positions.open.get(id), positions.dealsOf(id).filter(isExit)];

@@ -1,9 +1,9 @@
-import { isoTime } from '../../core/clock.ts';
-import { DAY_MS, MINUTE_MS, VENUE_CLOCK_ERROR_MS } from '../../core/timing.ts';
-import { hasFills, hasLiveLegs, isResting, isWorking, type Report } from '../../model/report.ts';
-import { hasLevels, levelsOf } from '../../model/terms.ts';
+import { hasFills, hasLiveLegs, isResting, isWorking, type Report } from '../../domain/report.ts';
+import { hasLevels, levelsOf } from '../../domain/terms.ts';
+import type { LookupResult, OrderQuery, Reading } from '../../domain/venue.ts';
+import { isoTime } from '../../platform/clock.ts';
+import { DAY_MS, MINUTE_MS, VENUE_CLOCK_ERROR_MS } from '../../platform/timing.ts';
 import { type Row, ticket } from '../fields.ts';
-import type { Reading, Sighting, Wanted } from '../venue.ts';
 import { type Evidence, judge } from './evidence.ts';
 import { legsAt, positionIdOf } from './legs.ts';
 import { SeenRows } from './lost-refs.ts';
@@ -27,7 +27,7 @@ const RECENT_MS = 5 * MINUTE_MS;
 const MAX_SECOND_LOOKS = 10;
 
 interface Search {
-  wanted: Wanted;
+  wanted: OrderQuery;
   evidence: Evidence;
 }
 
@@ -35,7 +35,7 @@ interface Search {
  * Reads open orders, then positions, then history. An order only ever moves that way, so one that moves during the
  * pass is met in the next list. Each list is read only while something is still to be learnt from it.
  */
-export async function lookUp(reader: Reader, wanted: Wanted[], nowMs: number): Promise<Sighting[]> {
+export async function lookUp(reader: Reader, wanted: OrderQuery[], nowMs: number): Promise<LookupResult[]> {
   const pass = new Pass(reader, wanted, nowMs);
   await pass.readOrders();
   await pass.readPositions();
@@ -62,9 +62,9 @@ export async function lookUp(reader: Reader, wanted: Wanted[], nowMs: number): P
 const lacksRecord = ({ evidence }: Search): boolean => evidence.orders.length + evidence.historyOrders.length === 0;
 
 /** An amendment sends back the levels that it does not change, so stale ones would undo an earlier amendment. */
-const wantsFresh = ({ fresh, withLegs }: Wanted): boolean => Boolean(fresh || withLegs);
+const wantsFresh = ({ fresh, withLegs }: OrderQuery): boolean => Boolean(fresh || withLegs);
 
-const hasLegs = ({ terms = {}, known, withLegs }: Wanted): boolean =>
+const hasLegs = ({ terms = {}, known, withLegs }: OrderQuery): boolean =>
   withLegs || hasLiveLegs(known) || (!known?.legs && legsAt(terms, 'working') !== undefined);
 
 class Pass {
@@ -77,7 +77,7 @@ class Pass {
   #positionsRead: 'cached' | 'fresh' | undefined;
   #failure: string | undefined;
 
-  constructor(reader: Reader, wanted: Wanted[], nowMs: number) {
+  constructor(reader: Reader, wanted: OrderQuery[], nowMs: number) {
     this.#reader = reader;
     this.#seen = new SeenRows(nowMs);
     this.searches = wanted.map((one) => ({
@@ -191,9 +191,9 @@ class Pass {
     return Boolean(positionLost) || (hasFills(report) && report.averagePrice === undefined);
   }
 
-  sightings(): Sighting[] {
+  sightings(): LookupResult[] {
     const failure = this.#failure;
-    return this.searches.map((search): Sighting => {
+    return this.searches.map((search): LookupResult => {
       const { wanted } = search;
       const sighting = this.#judge(search, failure === undefined);
       if (sighting) return sighting;
@@ -216,7 +216,7 @@ class Pass {
     return sighting?.kind === 'found' ? sighting.report : undefined;
   }
 
-  #judge({ wanted, evidence }: Search, complete = false): Sighting | undefined {
+  #judge({ wanted, evidence }: Search, complete = false): LookupResult | undefined {
     return judge(wanted, evidence, this.#positions, complete);
   }
 

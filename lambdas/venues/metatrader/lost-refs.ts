@@ -1,8 +1,8 @@
-import { compare } from '../../core/decimal.ts';
-import { HOUR_MS, MINUTE_MS, VENUE_CLOCK_ERROR_MS } from '../../core/timing.ts';
-import { isSameSymbol, type Terms } from '../../model/terms.ts';
+import { isSameSymbol, type Terms } from '../../domain/terms.ts';
+import type { OrderQuery } from '../../domain/venue.ts';
+import { compare } from '../../platform/decimal.ts';
+import { HOUR_MS, MINUTE_MS, VENUE_CLOCK_ERROR_MS } from '../../platform/timing.ts';
 import { amount, type Row, text, ticket } from '../fields.ts';
-import type { Wanted } from '../venue.ts';
 import type { Evidence } from './evidence.ts';
 import type { Positions } from './positions.ts';
 import { causeOf, isExit, isMt4, linkIn, refIn, sideIn, termsIn, volumeOf, wholeRefIn } from './rows.ts';
@@ -38,12 +38,12 @@ export class SeenRows {
     if (list === 'deals' && signed && !isExit(row)) this.#opened.add(ticket(row.positionId));
   }
 
-  couldBe(wanted: Wanted, positions: Positions): boolean {
+  couldBe(wanted: OrderQuery, positions: Positions): boolean {
     if (wanted.ref === undefined) return false;
     return wanted.closes ? this.#couldBeClose(wanted, wanted.closes, positions) : this.#couldBeOrder(wanted);
   }
 
-  #couldBeOrder(wanted: Wanted): boolean {
+  #couldBeOrder(wanted: OrderQuery): boolean {
     const { terms = {}, ref = '' } = wanted;
     const { orders, historyOrders, deals, positions } = this.#unsigned;
     const fits = (row: Row): boolean =>
@@ -74,7 +74,7 @@ export class SeenRows {
     );
   }
 
-  #couldBeClose(wanted: Wanted, closes: string, positions: Positions): boolean {
+  #couldBeClose(wanted: OrderQuery, closes: string, positions: Positions): boolean {
     const { terms = {} } = wanted;
     const deals = positions.ticketsOf(closes).flatMap((id) => positions.dealsOf(id));
     // A close can be shown with the ref of the order that opened the position. On MT4 it always is.
@@ -103,7 +103,7 @@ export class SeenRows {
   }
 
   /** Dated after the order was accepted, by our clock or by one that is whole hours behind. */
-  #isInTime(row: Row, { sinceMs }: Wanted): boolean {
+  #isInTime(row: Row, { sinceMs }: OrderQuery): boolean {
     const atMs = Date.parse(text(row.time) ?? '');
     if (Number.isNaN(atMs)) return true;
     const behindMs = Math.ceil((sinceMs - DRIFT_MS - atMs) / HOUR_MS) * HOUR_MS;

@@ -1,18 +1,17 @@
-import { isoTime } from '../../core/clock.ts';
-import { caller, describeFailure, failedLogin } from '../caller.ts';
+import { mapReading, type Reading, type VenueAdapter } from '../../domain/venue.ts';
+import { isoTime } from '../../platform/clock.ts';
+import type { HttpResult } from '../../platform/http-exchange.ts';
 import { integer, isRow, type Row, readJson, signed, text, ticket } from '../fields.ts';
-import type { Exchange } from '../http-exchange.ts';
-import { mapReading, type Reading, type VenueAdapter } from '../venue.ts';
+import { describeFailure, failedLogin, httpCaller } from '../http-call.ts';
 import { forcedCloses, pastOrders, refsOf } from './history.ts';
 import { lookUp } from './lookup.ts';
 import { FRESH, positionsPath, type ReadList, readPosition } from './positions.ts';
 import { accountExecutionsIn, positionIn, refIn, sideIn } from './rows.ts';
-import { readTradeReply } from './trade-reply.ts';
-import { tradeRequest, unsupported } from './trade-request.ts';
+import { readTradeReply, tradeRequest, unsupported } from './send.ts';
 
 const isList = (value: unknown): value is Row[] => Array.isArray(value) && value.every(isRow);
 
-const payloadOf = (answer: Exchange): unknown =>
+const payloadOf = (answer: HttpResult): unknown =>
   answer.kind === 'answered' && answer.status === 200 ? readJson(answer.body) : undefined;
 
 /** MetaTrader 4 and 5 through MetaApi's REST API. It deduplicates nothing: two sends are two trades. */
@@ -30,8 +29,8 @@ export const metatrader: VenueAdapter = {
       accept: 'application/json',
       'content-type': 'application/json',
     };
-    const call = caller(connection, transport, clock);
-    const get = (path: string, untilMs: number): Promise<Exchange> =>
+    const call = httpCaller(connection, transport, clock);
+    const get = (path: string, untilMs: number): Promise<HttpResult> =>
       call({ method: 'GET', url: root + path, headers }, untilMs);
 
     async function read<T>(

@@ -1,6 +1,6 @@
-import { compare, subtract } from '../../core/decimal.ts';
+import { mapReading, type Reading } from '../../domain/venue.ts';
+import { compare, subtract } from '../../platform/decimal.ts';
 import { amount, type Row, ticket } from '../fields.ts';
-import { mapReading, type Reading } from '../venue.ts';
 import { isExit, isLaterTicket, isMt4, linkIn, refIn, sideIn, volumeOf, wholeRefIn } from './rows.ts';
 
 export type ReadList = (path: string) => Promise<Reading<Row[]>>;

@@ -1,4 +1,4 @@
-import type { Instruction } from '../../model/instruction.ts';
+import type { Instruction } from '../../domain/instruction.ts';
 
 export type CodeClass = 'applied' | 'provisional' | 'partial' | 'no_change' | 'never_sent' | 'rejected' | 'unknown';
 

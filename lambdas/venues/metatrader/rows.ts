@@ -1,9 +1,16 @@
-import { type Decimal, sum } from '../../core/decimal.ts';
-import type { Execution } from '../../model/report.ts';
-import { ORDER_TYPES, type Side, type Terms } from '../../model/terms.ts';
+import type { Execution } from '../../domain/report.ts';
+import type { OrderType } from '../../domain/terms.ts';
+import { ORDER_TYPES, type Side, type Terms } from '../../domain/terms.ts';
+import type { AccountExecution, ForcedClose, Position } from '../../domain/venue.ts';
+import { type Decimal, sum } from '../../platform/decimal.ts';
 import { amount, type Row, signed, text, ticket } from '../fields.ts';
-import type { AccountExecution, ForcedClose, Position } from '../venue.ts';
-import { ACTION_SUFFIX } from './trade-request.ts';
+
+export const ACTION_SUFFIX: Record<OrderType, string> = {
+  market: '',
+  limit: '_LIMIT',
+  stop: '_STOP',
+  stop_limit: '_STOP_LIMIT',
+};
 
 /** Readers for the rows of MetaApi's lists. */
 

@@ -1,4 +1,4 @@
-import { ORDER_TYPES, SIDES, TIMES_IN_FORCE } from '../../../lambdas/model/terms.ts';
+import { ORDER_TYPES, SIDES, TIMES_IN_FORCE } from '../../../lambdas/domain/terms.ts';
 import { type Field, squashed } from './columns.ts';
 import { type NumberStyle, type Reading, readNumber } from './numbers.ts';
 

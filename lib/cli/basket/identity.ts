@@ -1,4 +1,4 @@
-import { digestOf } from '../../../lambdas/core/digest.ts';
+import { digestOf } from '../../../lambdas/platform/digest.ts';
 import { type Batch, type BatchOrder, deriveKey, type Placement } from '../../client/index.ts';
 import { BasketRefused } from '../exit.ts';
 import { describeTerms } from '../outcome.ts';

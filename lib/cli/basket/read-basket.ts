@@ -1,4 +1,4 @@
-import { misfits, type StatedTerms, type Terms, withDefaults } from '../../../lambdas/model/terms.ts';
+import { type StatedTerms, type Terms, validateTerms, withDefaults } from '../../../lambdas/domain/terms.ts';
 import { BasketRefused, Misuse } from '../exit.ts';
 import { impliedType } from '../order-type.ts';
 import { NUMERIC, READERS, type Style } from './cells.ts';
@@ -70,7 +70,7 @@ function readRow(row: SheetRow, style: Style & BasketOptions): Row | { faults: s
 
   const { accountId = style.accountId as string, stage, comment, ...stated } = values as Stated;
   const terms = withDefaults({ type: impliedType(stated), ...stated } as StatedTerms);
-  faults.push(...misfits(terms).map(({ field, message }) => faultAt(row, field, message)));
+  faults.push(...validateTerms(terms).map(({ field, message }) => faultAt(row, field, message)));
   if (faults.length > 0) return { faults };
   return { ...row, accountId, terms, comment, stage: stage ?? Number(style.sellsFirst && terms.side === 'buy') };
 }

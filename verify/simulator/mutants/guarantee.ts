@@ -24,7 +24,7 @@ export const GUARANTEE_MUTANTS: Mutant[] = [
   {
     rule: 3,
     flaw: 'whoever meets `sending` sends, whatever its token',
-    file: 'routing/send.ts',
+    file: 'orders/send/send.ts',
     from: ' && operation.progress.attempt.token === attempt.token',
     to: '',
     theme: 'usual',
@@ -33,7 +33,7 @@ export const GUARANTEE_MUTANTS: Mutant[] = [
   {
     rule: 3,
     flaw: 'a lost answer is taken for a request that never left',
-    file: 'venues/caller.ts',
+    file: 'venues/http-call.ts',
     from: "kind === 'unsent'\n",
     to: 'true\n',
     theme: 'losses',
@@ -51,7 +51,7 @@ export const GUARANTEE_MUTANTS: Mutant[] = [
   {
     rule: 4,
     flaw: 'one empty lookup rejects, with no quiet period',
-    file: 'model/transition.ts',
+    file: 'domain/transition.ts',
     from: 'if (event.startedAtMs < attempt.quietUntilMs) return undefined;',
     to: "return rejected('not_found_at_venue', { message: '' });",
     theme: 'losses',
@@ -60,7 +60,7 @@ export const GUARANTEE_MUTANTS: Mutant[] = [
   {
     rule: 5,
     flaw: 'the sweep leaves unsettled operations alone',
-    file: 'background/sweep.ts',
+    file: 'workers/sweep.ts',
     from: 'each(unsettled, (operation) => rescue(context, workflows, operation))',
     to: '[]',
     theme: 'usual',
@@ -69,7 +69,7 @@ export const GUARANTEE_MUTANTS: Mutant[] = [
   {
     rule: 6,
     flaw: 'retention starts at acceptance',
-    file: 'trading/trading-command.ts',
+    file: 'orders/accept/trading-request.ts',
     from: 'expiresAtMs: keyExpiresAtMs(value)',
     to: 'expiresAtMs: (value.attemptedAtMs ?? Infinity) + value.retentionMs',
     theme: 'keys',
@@ -78,7 +78,7 @@ export const GUARANTEE_MUTANTS: Mutant[] = [
   {
     rule: 7,
     flaw: 'an operation is overwritten, whatever its version',
-    file: 'operations/operation-store.ts',
+    file: 'orders/store/operation-store.ts',
     from: "'absent' : { version: version - 1 }",
     to: "'absent' : undefined",
     theme: 'usual',
@@ -114,7 +114,7 @@ export const GUARANTEE_MUTANTS: Mutant[] = [
   {
     rule: 3,
     flaw: 'a lost cancel is not repeated',
-    file: 'model/operation.ts',
+    file: 'domain/operation.ts',
     from: "instruction.kind === 'cancel' && progress.state === 'unknown' && !progress.refused",
     to: 'false',
     theme: 'losses',
@@ -123,7 +123,7 @@ export const GUARANTEE_MUTANTS: Mutant[] = [
   {
     rule: 3,
     flaw: 'a lost close is not sent again',
-    file: 'model/transition.ts',
+    file: 'domain/transition.ts',
     from: 'if (!resends || lost',
     to: "if (!resends || operation.instruction.kind === 'close' || lost",
     theme: 'closes',
@@ -132,7 +132,7 @@ export const GUARANTEE_MUTANTS: Mutant[] = [
   {
     rule: 3,
     flaw: 'it is sent again at the first empty lookup',
-    file: 'model/transition.ts',
+    file: 'domain/transition.ts',
     from: 'if (event.startedAtMs < attempt.quietUntilMs) return undefined;',
     to: 'if (operation.resends) return afterProvenAbsent(operation, nowMs);\n if (event.startedAtMs < attempt.quietUntilMs) return undefined;',
     theme: 'closes',
@@ -141,7 +141,7 @@ export const GUARANTEE_MUTANTS: Mutant[] = [
   {
     rule: 3,
     flaw: 'it is sent again without ifLost',
-    file: 'model/transition.ts',
+    file: 'domain/transition.ts',
     from: 'if (!resends || lost',
     to: "if (operation.instruction.kind !== 'place' || lost",
     theme: 'losses',
@@ -150,7 +150,7 @@ export const GUARANTEE_MUTANTS: Mutant[] = [
   {
     rule: 3,
     flaw: 'it is sent again more than twice',
-    file: 'model/transition.ts',
+    file: 'domain/transition.ts',
     from: 'const MAX_LOST_ATTEMPTS = 3;',
     to: 'const MAX_LOST_ATTEMPTS = 9;',
     theme: 'blackouts',
@@ -159,7 +159,7 @@ export const GUARANTEE_MUTANTS: Mutant[] = [
   {
     rule: 3,
     flaw: 'a close is sent again for all that is now held',
-    file: 'routing/conduct/close.ts',
+    file: 'orders/send/instructions/close.ts',
     from: 'positionId: position.id, quantity, position,',
     to: 'positionId: position.id, quantity: instruction.quantity ?? position.quantity, position,',
     theme: 'closes',
@@ -168,7 +168,7 @@ export const GUARANTEE_MUTANTS: Mutant[] = [
   {
     rule: 3,
     flaw: 'a close is sent again against a position that has changed',
-    file: 'routing/conduct/close.ts',
+    file: 'orders/send/instructions/close.ts',
     from: 'closableAgain(instruction, position, fills.value);',
     to: "closableAgain(instruction, position, fills.value) ?? '1';",
     theme: 'closes',

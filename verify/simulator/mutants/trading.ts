@@ -5,7 +5,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 13,
     flaw: 'a hook that is down holds up a stop-loss',
-    file: 'model/amendment-effect.ts',
+    file: 'domain/amendment-effect.ts',
     from: "stopLoss === 'tightened' ||",
     to: 'false ||',
     theme: 'restrictions',
@@ -14,7 +14,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 13,
     flaw: 'the kill switch stops a queued close',
-    file: 'routing/recheck.ts',
+    file: 'orders/risk/recheck.ts',
     from: "if (exit.kind === 'close' && !exit.symbolUnchecked) return undefined;",
     to: "if (exit.kind === 'close') return (await readRules(job, operation)).stopped ? SWITCHED_OFF : undefined;",
     theme: 'restrictions',
@@ -23,7 +23,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 14,
     flaw: 'an amendment is built from the cache',
-    also: { file: 'routing/conduct/amend.ts', from: '=> isYetToShow(', to: '=> false && isYetToShow(' },
+    also: { file: 'orders/send/instructions/amend.ts', from: '=> isYetToShow(', to: '=> false && isYetToShow(' },
     file: 'venues/metatrader/positions.ts',
     from: "'?refreshTerminalState=true'",
     to: "''",
@@ -33,7 +33,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 14,
     flaw: 'an amendment leaves out the take-profit that it does not name',
-    file: 'venues/metatrader/trade-request.ts',
+    file: 'venues/metatrader/send.ts',
     from: 'takeProfit: unlessZero(terms?.takeProfit),',
     to: 'takeProfit: undefined,',
     theme: 'amendments',
@@ -42,7 +42,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 15,
     flaw: 'the kill switch is not read again',
-    file: 'routing/recheck.ts',
+    file: 'orders/risk/recheck.ts',
     from: 'if (rules.stopped) return SWITCHED_OFF;',
     to: '',
     theme: 'restrictions',
@@ -51,7 +51,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 15,
     flaw: 'a revocation is not read again',
-    file: 'routing/recheck.ts',
+    file: 'orders/risk/recheck.ts',
     from: 'if (rules.revoked) return REVOKED;',
     to: '',
     theme: 'restrictions',
@@ -60,7 +60,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 15,
     flaw: 'limits are not read again',
-    file: 'routing/recheck.ts',
+    file: 'orders/risk/recheck.ts',
     from: 'beyond(await limitFault(context, rules.account, rules.grant?.limits, terms, venueSymbol)) ??',
     to: '',
     theme: 'restrictions',
@@ -69,7 +69,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 'order',
     flaw: 'a buy is sent as a sell',
-    file: 'venues/metatrader/trade-request.ts',
+    file: 'venues/metatrader/send.ts',
     from: 'terms.side.toUpperCase()',
     to: "'SELL'",
     theme: 'usual',
@@ -87,7 +87,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 'cancel',
     flaw: 'a cancel of a filled order is called no_change',
-    file: 'routing/conduct/cancel.ts',
+    file: 'orders/send/instructions/cancel.ts',
     from: "  status === 'filled'\n    ?",
     to: 'false ?',
     theme: 'usual',
@@ -96,7 +96,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 'amend',
     flaw: 'amendments of one order do not wait for each other',
-    file: 'routing/conduct/amendment-turn.ts',
+    file: 'orders/send/instructions/amendment-turn.ts',
     from: '=> isInTheWay(',
     to: '=> false && isInTheWay(',
     theme: 'amendments',
@@ -105,7 +105,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 'amend',
     flaw: 'the filled part of an order keeps its old stop-loss',
-    file: 'routing/conduct/amend.ts',
+    file: 'orders/send/instructions/amend.ts',
     from: 'if (!isResting(current) || !positionOpen) return whole;',
     to: "if (!isResting(current) || terms.type !== 'market') return whole;",
     theme: 'amendments',
@@ -114,7 +114,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 'replace',
     flaw: 'what the old order filled is bought again',
-    file: 'routing/conduct/place.ts',
+    file: 'orders/send/instructions/place.ts',
     from: "old.report?.filledQuantity ?? '0');",
     to: "'0');",
     theme: 'amendments',
@@ -123,8 +123,8 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 'replace',
     flaw: 'the new order goes though the old one was not canceled',
-    also: { file: 'routing/conduct/place.ts', from: 'if (!isFinal(old)) return WAITING;', to: '' },
-    file: 'routing/conduct/place.ts',
+    also: { file: 'orders/send/instructions/place.ts', from: 'if (!isFinal(old)) return WAITING;', to: '' },
+    file: 'orders/send/instructions/place.ts',
     from: "if (cancel.progress.state !== 'applied') {",
     to: 'if (false) {',
     theme: 'amendments',
@@ -133,7 +133,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 'batch',
     flaw: 'a stage does not wait for a market order to fill',
-    file: 'model/pacing.ts',
+    file: 'orders/send/pacing.ts',
     from: ' || (atMarket && isResting(leg.report))',
     to: '',
     theme: 'liquidations',
@@ -142,7 +142,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 'batch',
     flaw: 'a batch with a rejected leg is called applied',
-    file: 'model/batch.ts',
+    file: 'domain/batch.ts',
     from: "return took ? 'partial' : 'rejected';",
     to: "return took ? 'applied' : 'rejected';",
     theme: 'liquidations',
@@ -152,11 +152,11 @@ export const TRADING_MUTANTS: Mutant[] = [
     rule: 'liquidate',
     flaw: 'what is queued is not stopped',
     also: {
-      file: 'trading/flatten-targets.ts',
+      file: 'orders/accept/liquidate-targets.ts',
       from: '&& isLive(order));',
       to: '&& isLive(order) && isSettled(order));',
     },
-    file: 'routing/send.ts',
+    file: 'orders/send/send.ts',
     from: 'return stop ?? objection;',
     to: 'return objection;',
     theme: 'liquidations',
@@ -165,7 +165,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 'liquidate',
     flaw: 'what its frozen orders opened is not closed',
-    file: 'model/liquidation.ts',
+    file: 'domain/liquidation.ts',
     from: '!last?.covers?.includes(fill)',
     to: 'false',
     theme: 'liquidations',
@@ -174,7 +174,7 @@ export const TRADING_MUTANTS: Mutant[] = [
   {
     rule: 'liquidate',
     flaw: 'it says that nothing remains',
-    file: 'routing/liquidation/review.ts',
+    file: 'orders/send/liquidation/review.ts',
     from: 'const remaining = open\n',
     to: 'const remaining = open.slice(0, 0)\n',
     theme: 'liquidations',

@@ -1,0 +1,81 @@
+import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
+import { claimedCaller } from '../accounts/credentials/api-key.ts';
+import { allows, authenticate } from '../accounts/credentials/credential.ts';
+import type { Context, Log } from '../domain/context.ts';
+import { UncertainCommit } from '../idempotency/run-once.ts';
+import { Halted } from '../platform/aws/halt.ts';
+import { type Refusal, refuse, refuseField } from '../platform/refusal.ts';
+import { excerpt } from '../platform/text.ts';
+import { presentedKey } from './headers.ts';
+import { asMetaApiError, isMetaTraderPath } from './metatrader/dialect.ts';
+import { asRefusal } from './refused.ts';
+import { problem, type Reply, refusalReply, toGateway, withHeaders } from './reply.ts';
+import { ROUTES } from './routes/index.ts';
+
+const ROUTE_OF = new Map(ROUTES.map((route) => [route.key, route]));
+
+const UNAUTHORIZED = refuse(
+  'unauthorized',
+  'Send a valid API key as "Authorization: Bearer <key>" or "auth-token: <key>".',
+);
+
+function failure(error: unknown): Reply {
+  if (error instanceof Halted)
+    return withHeaders(problem(503, 'recovering', error.message, { outcome: 'unknown' }), { 'retry-after': '5' });
+  const facts = { outcome: 'unknown', created_id: error instanceof UncertainCommit ? error.createdId : undefined };
+  return problem(
+    500,
+    'internal_error',
+    'The request may or may not have taken effect. Retry it with the same key.',
+    facts,
+  );
+}
+
+/** Answers one request, and writes one line about it. */
+export async function handleRequest(
+  event: APIGatewayProxyEventV2,
+  log: Log,
+  loadContext: () => Promise<Context>,
+): Promise<APIGatewayProxyStructuredResultV2> {
+  const line: Record<string, unknown> = { requestId: event.requestContext.requestId, route: event.routeKey };
+  let reply: Reply;
+  try {
+    const answer = await answerRequest(event, await loadContext(), line);
+    reply = answer.kind === 'refused' ? refusalReply(answer) : answer;
+  } catch (error) {
+    line.error = error;
+    reply = failure(error);
+  }
+  const replayed = reply.headers?.['idempotent-replayed'] !== undefined;
+  log['error' in line ? 'error' : 'info']('request', { ...line, ...reply.logged, httpStatus: reply.status, replayed });
+  return toGateway(isMetaTraderPath(event.rawPath) ? asMetaApiError(reply) : reply);
+}
+
+async function answerRequest(
+  event: APIGatewayProxyEventV2,
+  context: Context,
+  line: Record<string, unknown>,
+): Promise<Reply | Refusal> {
+  const route = ROUTE_OF.get(event.routeKey);
+  if (!route)
+    return refuse('not_found', `There is no route ${event.requestContext.http.method} ${excerpt(event.rawPath, 200)}.`);
+
+  const apiKey = presentedKey(event.headers) ?? '';
+  const caller = claimedCaller(apiKey);
+  if (!caller) return UNAUTHORIZED;
+
+  const [credential, act] = await Promise.all([
+    authenticate(context, apiKey, caller),
+    route.prepare({ event, caller, context }).catch(asRefusal),
+  ]);
+  if (!credential) return UNAUTHORIZED;
+  line.keyId = credential.id;
+  line.idempotencyKey = event.headers['idempotency-key'];
+  const { access } = credential.grant;
+  if (!allows(access, route.needs))
+    return refuse('forbidden', `This route needs "${route.needs}" access, and this key has "${access}".`);
+  // Ignored, `?symbol=` would liquidate everything, and `?dryRun=true` would trade.
+  if (event.rawQueryString && !route.key.startsWith('GET'))
+    return refuseField('query', 'is not read by this route; send its fields in the JSON body');
+  return typeof act === 'function' ? act(credential).catch(asRefusal) : act;
+}

@@ -1,0 +1,104 @@
+import type { APIGatewayProxyEventV2 } from 'aws-lambda';
+import { unlessDeleted } from '../../accounts/account.ts';
+import { venueOf } from '../../accounts/connection.ts';
+import { readAccountFor } from '../../accounts/credentials/reach.ts';
+import { type Context, stopAtMs } from '../../domain/context.ts';
+import { idOfRef } from '../../domain/id.ts';
+import type { Operation } from '../../domain/operation.ts';
+import { readOperation } from '../../orders/store/operation-store.ts';
+import { isoTime } from '../../platform/clock.ts';
+import { notFound, refuse } from '../../platform/refusal.ts';
+import { isRow, type Row } from '../../venues/fields.ts';
+import { refIn } from '../../venues/metatrader/rows.ts';
+import { readQuery } from '../body.ts';
+import { json } from '../reply.ts';
+import { type Route, route } from '../route.ts';
+import { choice, instant, integer, mapped, object, optional, validate, venueId } from '../schema.ts';
+import { ACCOUNT_PATH, accountIdIn } from './dialect.ts';
+
+/** MetaApi's reads, under an account's address. */
+export const READ_PATHS = [
+  '/account-information',
+  '/positions',
+  '/positions/{positionId}',
+  '/orders',
+  '/orders/{ticket}',
+  '/history-orders/ticket/{ticket}',
+  '/history-orders/position/{positionId}',
+  '/history-orders/time/{startTime}/{endTime}',
+  '/history-deals/ticket/{ticket}',
+  '/history-deals/position/{positionId}',
+  '/history-deals/time/{startTime}/{endTime}',
+] as const;
+
+const time = optional(mapped(instant, isoTime));
+export const ReadPath = object({
+  positionId: optional(venueId),
+  ticket: optional(venueId),
+  startTime: time,
+  endTime: time,
+});
+export const ReadQuery = object({
+  offset: optional(integer(0, Number.MAX_SAFE_INTEGER)),
+  limit: optional(integer(1, 1_000)),
+  refreshTerminalState: optional(choice(['true', 'false'])),
+});
+
+/** Built only from what has been checked, so that a caller cannot steer the account's token to another path. */
+function venuePath(template: string, event: APIGatewayProxyEventV2): string {
+  const { id: _id, ...given } = event.pathParameters ?? {};
+  const parameters: Record<string, string | undefined> = validate(ReadPath, given);
+  const query = Object.entries(validate(ReadQuery, readQuery(event))).map(([name, value]) => `${name}=${value}`);
+  return (
+    template.replace(/\{(\w+)\}/g, (_, name) => parameters[name] ?? '') +
+    (query.length > 0 ? `?${query.join('&')}` : '')
+  );
+}
+
+const OUR_REF = /oo_[0-9a-z]{12}_/;
+
+/** Puts the caller's own `clientId` and `comment` where the venue shows our ref. */
+async function relabel(context: Context, accountId: string, rows: Row[]): Promise<Row[]> {
+  const operations = await Promise.all(
+    rows.map((row) => {
+      const id = idOfRef(accountId, refIn(row));
+      return id === undefined ? undefined : readOperation(context, id);
+    }),
+  );
+  // A stop-out has the end of the ref overwritten, so it goes by its position's opening row.
+  const byPosition = new Map<unknown, Operation>();
+  for (const [index, operation] of operations.entries()) {
+    if (operation?.instruction.kind === 'place') byPosition.set(rows[index]?.positionId, operation);
+  }
+  return rows.map((row, index) => {
+    if (!OUR_REF.test(refIn(row) ?? '')) return row;
+    const operation = operations[index] ?? (row.positionId === undefined ? undefined : byPosition.get(row.positionId));
+    const clean = Object.entries(row).filter(([, value]) => typeof value !== 'string' || !OUR_REF.test(value));
+    return { ...Object.fromEntries(clean), clientId: operation?.clientOrderId, comment: operation?.comment };
+  });
+}
+
+const readRoute = (template: string): Route =>
+  route(`GET ${ACCOUNT_PATH}${template}`, {
+    read: async (request) => ({
+      path: venuePath(template, request.event),
+      account: unlessDeleted(await readAccountFor(request.context, request.caller, await accountIdIn(request))),
+    }),
+
+    async act({ path, account }, { context }) {
+      if (!account) return notFound('account');
+      const reading = await venueOf(context, account).readMetaTrader?.(path, stopAtMs(context));
+      if (!reading)
+        return refuse(
+          'not_found',
+          `This account is at ${account.venue.type}; read it under /v1/accounts/${account.id}.`,
+        );
+      if (reading.kind === 'failed') return refuse('venue_unreachable', reading.message);
+      const { value } = reading;
+      if (Array.isArray(value)) return json(200, await relabel(context, account.id, value.filter(isRow)));
+      const [row] = isRow(value) ? await relabel(context, account.id, [value]) : [];
+      return row ? json(200, row) : notFound('item at the venue');
+    },
+  });
+
+export const METATRADER_READS = READ_PATHS.map(readRoute);

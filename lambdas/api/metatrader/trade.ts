@@ -1,0 +1,100 @@
+import { type BatchState, isBatch, outcomeOfSubmission, pointerTo, type Submission } from '../../domain/batch.ts';
+import { isSettled, type Operation, type Outcome, outcomeOf } from '../../domain/operation.ts';
+import { IS_EFFECTIVE, loggedOf } from '../../orders/views/submission.ts';
+import { type CodeClass, classOf, POSITION_CLOSED } from '../../venues/metatrader/return-codes.ts';
+import { readBody } from '../body.ts';
+import type { TradeResultView } from '../openapi/schemas/metatrader.ts';
+import { json } from '../reply.ts';
+import type { Request, Route } from '../route.ts';
+import { submitting } from '../routes/orders.ts';
+import { flattening } from '../routes/positions.ts';
+import { type ParsedRequest, tradingRoute } from '../trading.ts';
+import { ACCOUNT_PATH, accountIdIn } from './dialect.ts';
+import { readTradeBody } from './trade-body.ts';
+import { translate } from './translate.ts';
+
+async function parse(request: Request): Promise<ParsedRequest> {
+  const trade = readTradeBody(readBody(request.event));
+  const { actionType, clientId: clientOrderId, comment } = trade;
+  const translation = translate(trade);
+  const common = { accountId: await accountIdIn(request), clientOrderId, comment };
+  if (translation.kind === 'close_symbol')
+    return flattening(request, { ...translation, ...common }, trade.allowDuplicate ?? false, actionType);
+  const target = translation.kind === 'place' ? undefined : (trade.positionId ?? trade.orderId);
+  return submitting(
+    request,
+    { ...common, instruction: translation, allowDuplicate: trade.allowDuplicate ?? false },
+    target,
+    actionType,
+  );
+}
+
+/** The code that stands for each outcome, where the venue gave none that does. */
+const CODES: Record<Exclude<Outcome, 'pending'>, { numericCode: number; stringCode: string; classes: CodeClass[] }> = {
+  applied: { numericCode: 10009, stringCode: 'TRADE_RETCODE_DONE', classes: ['applied', 'provisional'] },
+  partial: { numericCode: 10010, stringCode: 'TRADE_RETCODE_DONE_PARTIAL', classes: ['partial'] },
+  no_change: { numericCode: 10025, stringCode: 'TRADE_RETCODE_NO_CHANGES', classes: ['no_change'] },
+  rejected: { numericCode: 10006, stringCode: 'TRADE_RETCODE_REJECT', classes: ['rejected', 'never_sent'] },
+  unknown: { numericCode: 10012, stringCode: 'TRADE_RETCODE_TIMEOUT', classes: ['unknown'] },
+};
+
+/** A MetaApi client reads only the code, so the code must never say other than the outcome does. */
+function codeFor(
+  outcome: keyof typeof CODES,
+  operation: Operation | undefined,
+): { numericCode: number; stringCode: string } {
+  const { classes, ...standard } = CODES[outcome];
+  const { numericCode, stringCode } = operation?.verdict ?? {};
+  const kind = operation?.instruction.kind ?? 'close';
+  if (numericCode !== undefined && classes.includes(classOf(numericCode, kind)))
+    return { numericCode, stringCode: stringCode ?? standard.stringCode };
+  return outcome === 'no_change' && kind === 'close'
+    ? { numericCode: POSITION_CLOSED, stringCode: 'TRADE_RETCODE_POSITION_CLOSED' }
+    : standard;
+}
+
+/** One leg's "Request completed" must not speak for positions that are still open. */
+function summaryOf({ batch, legs }: BatchState, message: string): string {
+  const left = legs.filter((leg) => outcomeOf(leg) !== 'applied' && outcomeOf(leg) !== 'no_change');
+  if (left.length === 0) return batch.shortfall ?? message;
+  const state = left.every(isSettled) ? 'remain open' : 'may remain open';
+  return [`${left.length} of ${legs.length} positions ${state}.`, left[0]?.verdict?.message, batch.shortfall]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function answer(trade: Submission, withEffect: boolean): TradeResultView {
+  const settled = outcomeOfSubmission(trade);
+  // What is still queued is a cancel, or was put back in the instant since. Either may yet be sent.
+  const outcome = settled === 'pending' ? 'unknown' : settled;
+  const operation = isBatch(trade) ? (trade.legs.find((leg) => outcomeOf(leg) === outcome) ?? trade.legs[0]) : trade;
+  const instruction = operation?.instruction;
+  const subject = instruction && 'target' in instruction ? instruction.target : instruction;
+  const message = operation
+    ? (operation.verdict?.message ?? 'Being sent.')
+    : 'There is no open position in this symbol.';
+  return {
+    ...codeFor(outcome, operation),
+    message: isBatch(trade) ? summaryOf(trade, message) : message,
+    orderId:
+      operation?.report?.venueOrderId ?? (subject && 'venueOrderId' in subject ? subject.venueOrderId : undefined),
+    positionId: subject && 'positionId' in subject ? subject.positionId : operation?.report?.positionId,
+    outcome,
+    is_effective: withEffect ? IS_EFFECTIVE[outcome] : undefined,
+    operationId: pointerTo(trade),
+  };
+}
+
+const tradeRoute = (path: string, withEffect: boolean): Route =>
+  tradingRoute(`POST ${path}/trade`, parse, {
+    name: 'metatrader',
+    keyIsOptional: true,
+    sendsNowOrNever: true,
+    reply: async (_context, trade) => ({ ...json(200, answer(trade, withEffect)), logged: loggedOf(trade) }),
+  });
+
+export const METATRADER_TRADES = [
+  tradeRoute(ACCOUNT_PATH, false),
+  tradeRoute('/mt4/{id}', true),
+  tradeRoute('/mt5/{id}', true),
+];

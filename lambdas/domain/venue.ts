@@ -1,0 +1,204 @@
+import type { Clock } from '../platform/clock.ts';
+import type { Decimal } from '../platform/decimal.ts';
+import type { Transport } from '../platform/http-exchange.ts';
+import type { FieldError } from '../platform/refusal.ts';
+import type { Close, Instruction, Native, Place } from './instruction.ts';
+import type { Execution, Report } from './report.ts';
+import type { Levels, Side, Terms } from './terms.ts';
+
+/** A kind of venue, which accounts name by `venue.type`. */
+export interface VenueAdapter {
+  /** The fields of `venue` that are secret. They are sealed, and never shown again. */
+  secrets: readonly string[];
+  /** Whether `venue.accountId` must be given. If not, `checkLogin` says which account the secrets open. */
+  needsAccountId: boolean;
+  /** What batches are paced to, unless the account says otherwise. */
+  requestsPerMinute: number;
+  connect(connection: VenueConnection, tools: { transport: Transport; clock: Clock }): Venue;
+}
+
+export interface VenueConnection {
+  baseUrl: string;
+  accountId: string;
+  secrets: Record<string, string>;
+  /** For each request. */
+  timeoutMs: number;
+}
+
+/**
+ * One account at a broker. No method throws for a fault of the venue or the network, none retries, and each has ended
+ * by `untilMs`.
+ */
+export interface Venue {
+  /** An amendment gives the order a new id there, so the id is read again before a cancel. */
+  renumbersOrders?: boolean;
+  /** No open order keeps a position from being closed. Otherwise a liquidation first cancels those that might. */
+  closesWithOpenOrders?: boolean;
+  /** A stop-loss is an order of its own, which reserves its part of the position, so that no number of them can reverse it. */
+  stopLossIsOrder?: boolean;
+  /** The symbol of the position that an order for `symbol` builds, where the two can differ. */
+  positionSymbol?(symbol: string): string;
+  /** What in this instruction the venue cannot honour exactly. */
+  unsupported(instruction: Instruction): FieldError[];
+  checkLogin(untilMs: number): Promise<Login>;
+  /** Makes at most one request that can change anything. */
+  send(ref: string, command: Command, untilMs: number): Promise<SendResult>;
+  /** One pass over the account. Answers in the order asked. */
+  lookUp(wanted: OrderQuery[], untilMs: number): Promise<LookupResult[]>;
+  openOrders(untilMs: number): Promise<Reading<OpenOrder[]>>;
+  /** `fresh` is for a caller that acts on the list. A venue that answers from a cache should then go past it. */
+  positions(untilMs: number, fresh?: boolean): Promise<Reading<Position[]>>;
+  /**
+   * The open position that `id` now stands for, read past any cache; undefined if there is none. Its own id may differ,
+   * as when MT4 gives the rest of a partly closed position a new ticket. Without this, `positions` is searched.
+   */
+  position?(id: string, untilMs: number): Promise<Reading<Position | undefined>>;
+  /** What became of the amendment that was sent with this ref, at a venue that keeps a ref on amendments. */
+  amendment?(ref: string, untilMs: number): Promise<Reading<AmendmentState>>;
+  balance(untilMs: number): Promise<Reading<Balance>>;
+  /** Oldest first. `next` is the `after` of the following page. */
+  executions(page: ExecutionPage, untilMs: number): Promise<Reading<{ items: AccountExecution[]; next?: string }>>;
+  /** Every order with a ref that is open, or was at any time from `fromMs` on. A recovery needs it. */
+  pastOrders?(fromMs: number, untilMs: number): Promise<Reading<PastOrder[]>>;
+  /** The refs on whatever the venue knows by this id, as an order, an execution or a position. For a trace. */
+  refsOf?(id: string, untilMs: number): Promise<Reading<string[]>>;
+  /** The fills from `fromMs` on with which the venue closed positions by itself. For webhooks. */
+  forcedCloses?(fromMs: number, untilMs: number): Promise<Reading<ForcedClose[]>>;
+  /** A GET under the account's MetaTrader address, for a venue that has one. */
+  readMetaTrader?(path: string, untilMs: number): Promise<Reading<unknown>>;
+}
+
+export type Reading<T> = { kind: 'read'; value: T } | { kind: 'failed'; message: string };
+
+export type AmendmentState = { state: 'applied' | 'pending' | 'absent' } | { state: 'rejected'; message: string };
+
+export type Login = { kind: 'ok'; accountId: string } | { kind: 'refused' | 'unreachable'; message: string };
+
+/** An instruction with everything in it that the venue needs. */
+export type Command = { native?: Native } & (
+  | { kind: 'place'; terms: Terms }
+  | { kind: 'cancel'; venueOrderId: string }
+  /** `current` has just been read from the venue. With `firstOfTwo`, success is `part_done`. */
+  | { kind: 'amend'; current: Report; changes: Levels; firstOfTwo?: boolean }
+  /** `position` has just been read from the venue, if it could be. */
+  | (Pick<Close, 'kind' | 'positionId' | 'quantity' | 'byPositionId'> & { position?: Position })
+);
+
+/** The venue's words, or ours where it gave none. */
+export interface Verdict {
+  numericCode?: number;
+  stringCode?: string;
+  message: string;
+}
+
+export type SendResult = { verdict: Verdict } /** It took effect. A place or a close comes with a report. */ & (
+  | { kind: 'accepted'; report?: Report }
+  /** The amendment takes two requests at this venue, and the first has taken effect. The rest is prepared afresh. */
+  | { kind: 'part_done' }
+  | { kind: 'no_change' }
+  /**
+   * The venue itself said no. `missing` says that it may be for want of the position. `temporary` says that the cause
+   * will pass, as with a closed market or an order in mid-change, so that a cancel is worth repeating.
+   */
+  | { kind: 'refused'; missing?: boolean; temporary?: boolean }
+  /** Proof that the request never arrived, so that it may be sent again. */
+  | { kind: 'not_sent'; retryAfterMs?: number }
+  /**
+   * Anything else: it may have taken effect. `provisional` says that the venue has it, and will soon show.
+   * `venueOrderId` is the id that the venue promised for a place or a close, by which it is then looked for too.
+   */
+  | { kind: 'unclear'; provisional?: boolean; venueOrderId?: string }
+);
+
+/** An order to look for, by our ref, the venue's id, or both. */
+export interface OrderQuery {
+  ref?: string;
+  venueOrderId?: string;
+  /** It cannot have changed at the venue before this. */
+  sinceMs: number;
+  terms?: Partial<Terms>;
+  /** The last report, so that what has not changed need not be read again. */
+  known?: Report;
+  /** The position that it closes. Only a deal that carries the ref shows that it did. */
+  closes?: string;
+  /** Report its stop-loss and take-profit, even if it was placed with none. */
+  withLegs?: boolean;
+  /** For a caller that acts on the answer: read it past any cache. `withLegs` implies this. */
+  fresh?: boolean;
+  /** It has been given up as not there, and is looked for only in passing. */
+  watched?: boolean;
+  /** It was sent more than once with this ref, so every order that carries the ref is wanted. See `Report.duplicates`. */
+  resent?: boolean;
+}
+
+export type LookupResult =
+  | { kind: 'found'; report: Report }
+  /** The search was complete, and the order is not there. */
+  | { kind: 'absent' }
+  /** There is a trace of it, but none that says whether it took effect. */
+  | { kind: 'undecided' }
+  | { kind: 'failed'; message: string };
+
+export interface OpenOrder {
+  venueOrderId: string;
+  ref?: string;
+  symbol: string;
+  side?: Side;
+}
+
+/** Far more than a broker takes in the hours that a recovery looks back over. */
+export const MAX_PAST_PAGES = 10_000;
+
+export interface PastOrder {
+  ref: string;
+  terms: Partial<Terms>;
+  /** The position that it opened, added to or closed. */
+  positionId?: string;
+}
+
+export interface Position {
+  id: string;
+  symbol: string;
+  side: Side;
+  quantity: Decimal;
+  averagePrice?: Decimal;
+  stopLoss?: Decimal;
+  takeProfit?: Decimal;
+  unrealizedProfit?: Decimal;
+}
+
+export interface Balance {
+  currency?: string;
+  balance?: Decimal;
+  equity?: Decimal;
+  /** Free margin, or buying power. */
+  available?: Decimal;
+}
+
+export interface ExecutionPage {
+  fromMs: number;
+  toMs: number;
+  limit: number;
+  after?: string;
+}
+
+export interface AccountExecution extends Execution {
+  symbol?: string;
+  side?: Side;
+  ref?: string;
+  venueOrderId?: string;
+  positionId?: string;
+}
+
+export interface ForcedClose extends AccountExecution {
+  cause: 'stop_loss' | 'take_profit' | 'stop_out';
+}
+
+export const mapReading = <T, U>(reading: Reading<T>, map: (value: T) => U): Reading<U> =>
+  reading.kind === 'read' ? { kind: 'read', value: map(reading.value) } : reading;
+
+export const placeCommand = ({ terms, venueSymbol = terms.symbol, native }: Instruction & Place): Command => ({
+  kind: 'place',
+  terms: { ...terms, symbol: venueSymbol },
+  native,
+});

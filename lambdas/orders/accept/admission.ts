@@ -1,0 +1,122 @@
+import { type Account, unlessDeleted } from '../../accounts/account.ts';
+import { venueOf } from '../../accounts/connection.ts';
+import { type Access, readCredential } from '../../accounts/credentials/credential.ts';
+import { readAccountFor } from '../../accounts/credentials/reach.ts';
+import { hooksFor } from '../../accounts/hooks/hook.ts';
+import type { Limits } from '../../accounts/limits.ts';
+import { type Organisation, readOrganisation } from '../../accounts/organisation.ts';
+import type { Caller } from '../../domain/attribution.ts';
+import type { Context } from '../../domain/context.ts';
+import type { Id } from '../../domain/id.ts';
+import type { Instruction } from '../../domain/instruction.ts';
+import { type IfLost, isSettled } from '../../domain/operation.ts';
+import type { Call } from '../../idempotency/mutation.ts';
+import { isoTime } from '../../platform/clock.ts';
+import { notFound, type Refusal, refuse, refuseField, refuseFields } from '../../platform/refusal.ts';
+import { MAX_SEND_WITHIN_MS } from '../../platform/timing.ts';
+import { type Checked, checkRisk } from '../risk/check.ts';
+import { readClientOrderId, VOIDED } from '../store/client-order-id.ts';
+import { readOperation } from '../store/operation-store.ts';
+import { readUnresolved } from '../store/unresolved.ts';
+import { namingOrder, namingSubmission, OVERRIDE } from './trading-request.ts';
+
+/** An instruction as a caller gives it. Alone or as a leg, by whichever route, each passes the checks in this file. */
+export interface Intent {
+  accountId: string;
+  instruction: Instruction;
+  clientOrderId?: string;
+  comment?: string;
+  sendByMs?: number;
+  ifLost?: IfLost;
+  allowDuplicate: boolean;
+}
+
+/** What an intent is judged against. */
+export interface AdmissionState {
+  account: Account | undefined;
+  organisation: Organisation;
+  keyLimits: Limits | undefined;
+  keyAccess: Access | undefined;
+  /** The order that already has its `clientOrderId`. */
+  existingOrderId: Id | undefined;
+  unresolved: Id[];
+}
+
+export async function loadAdmissionState(
+  context: Context,
+  caller: Caller,
+  intent: Omit<Intent, 'instruction'> & Partial<Intent>,
+): Promise<AdmissionState> {
+  const { accountId, instruction, clientOrderId } = intent;
+  const named = (instruction?.kind ?? 'place') === 'place' && clientOrderId !== undefined;
+  const [account, organisation, credential, existingOrderId, unresolved] = await Promise.all([
+    readAccountFor(context, caller, accountId),
+    readOrganisation(context, caller.orgId),
+    readCredential(context, caller.orgId, caller.credentialId),
+    named ? readClientOrderId(context, accountId, clientOrderId, caller.orgId) : undefined,
+    intent.allowDuplicate || !instruction ? [] : readUnresolved(context, accountId, instruction),
+  ]);
+  const { limits: keyLimits, access: keyAccess } = credential?.grant ?? {};
+  return { account, organisation, keyLimits, keyAccess, existingOrderId, unresolved };
+}
+
+/** A hook is slow, so the key is claimed first: a twin that arrives meanwhile does not call it too. */
+export const hasHooks = ({ account, organisation }: AdmissionState): boolean =>
+  account !== undefined && hooksFor(organisation.hooks, account.id).length > 0;
+
+export interface Admitted extends Checked {
+  account: Account;
+  /** With what the guards have added to it. */
+  intent: Intent;
+}
+
+/** Every check but the hooks, which the caller asks last. */
+export async function checkIntent(
+  context: Context,
+  call: Call,
+  intent: Intent,
+  state: AdmissionState,
+): Promise<Admitted | Refusal> {
+  const { instruction } = intent;
+  // An order that was committed in the instant of its account's deletion can still be canceled.
+  const rescues = instruction.kind === 'cancel' && 'orderId' in instruction.target && state.account?.sealedSecrets;
+  const account = rescues ? state.account : unlessDeleted(state.account);
+  if (!account) return notFound('account');
+  const errors = venueOf(context, account).unsupported(instruction);
+  const objection =
+    (await duplicate(context, state)) ??
+    (errors.length > 0 ? refuseFields(errors) : deadlineObjection(context, intent.sendByMs));
+  const checked = objection ?? (await checkRisk(context, call, intent, { ...state, account }));
+  if (checked.kind === 'refused') return checked;
+  return { ...checked, account, intent: { ...intent, instruction: checked.instruction } };
+}
+
+async function duplicate(
+  context: Context,
+  { existingOrderId, unresolved }: AdmissionState,
+): Promise<Refusal | undefined> {
+  if (existingOrderId === VOIDED) return refuse('idempotency_key_voided', 'This clientOrderId was voided.');
+  if (existingOrderId)
+    return refuse(
+      'duplicate_client_order_id',
+      'This account has an order with this clientOrderId.',
+      namingOrder(existingOrderId),
+    );
+  const candidates = await Promise.all(unresolved.map((id) => readOperation(context, id)));
+  const twin = candidates.find((operation) => operation && !isSettled(operation));
+  return (
+    twin &&
+    refuse(
+      'unresolved_duplicate',
+      `The same trade may already be at the venue; wait for its outcome. ${OVERRIDE}`,
+      namingSubmission(twin),
+    )
+  );
+}
+
+export function deadlineObjection({ clock }: Context, sendByMs: number | undefined): Refusal | undefined {
+  if (sendByMs === undefined) return undefined;
+  const nowMs = clock.nowMs();
+  if (sendByMs <= nowMs) return refuse('request_expired', `sendBy has passed; the time is ${isoTime(nowMs)}.`);
+  return sendByMs <= nowMs + MAX_SEND_WITHIN_MS ? undefined : refuseField('sendBy', 'must be at most a day ahead');
+}

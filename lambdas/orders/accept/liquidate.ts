@@ -1,0 +1,148 @@
+import { unlessDeleted } from '../../accounts/account.ts';
+import { venueOf } from '../../accounts/connection.ts';
+import { allows, readCredential } from '../../accounts/credentials/credential.ts';
+import { readAccountFor } from '../../accounts/credentials/reach.ts';
+import { isStopped } from '../../accounts/kill-switch.ts';
+import type { Limits } from '../../accounts/limits.ts';
+import { readOrganisation } from '../../accounts/organisation.ts';
+import { namesOf, readSymbolRule } from '../../accounts/symbol-rules.ts';
+import type { Context } from '../../domain/context.ts';
+import type { Native } from '../../domain/instruction.ts';
+import { isSameSymbol } from '../../domain/terms.ts';
+import { auditWrites } from '../../idempotency/audit-event.ts';
+import { notFound, type Refusal, refuseField, refuseFields } from '../../platform/refusal.ts';
+import { DEFAULT_SEND_WITHIN_MS, RESEND_WITHIN_MS } from '../../platform/timing.ts';
+import { refuseOtherSymbols } from '../risk/check.ts';
+import type { Job } from '../send/job.ts';
+import { queueStopWrites, scopeKey } from '../send/queue-stop.ts';
+import { deadlineObjection } from './admission.ts';
+import { type FlattenKind, type FlattenLegs, type FlattenOptions, flattenLegs } from './liquidate-legs.ts';
+import { acceptBatch, type NewLeg } from './new-batch.ts';
+import { type TradingCall, type TradingRequest, tradingRequest } from './trading-request.ts';
+
+/** Keeps the plan in one item, and the answer far below Lambda's 6 MB. */
+const MAX_LEGS = 2_000;
+
+export interface Flatten {
+  kind: FlattenKind;
+  accountId: string;
+  symbol?: string;
+  sendByMs?: number;
+  clientOrderId?: string;
+  comment?: string;
+  native?: Native;
+}
+
+/** Cancels orders, closes positions, or both. Its scope is fixed at acceptance, so a retry never touches a later order. */
+export function flatten(context: Context, call: TradingCall, input: Flatten): TradingRequest {
+  const { kind, accountId, symbol, sendByMs, clientOrderId, comment, native } = input;
+
+  return tradingRequest({
+    fields: { route: kind, accountId, symbol, clientOrderId, comment, native: native && JSON.stringify(native) },
+    isSlow: () => true,
+    async load() {
+      const { caller } = call;
+      const [account, organisation, credential] = await Promise.all([
+        readAccountFor(context, caller, accountId),
+        readOrganisation(context, caller.orgId),
+        readCredential(context, caller.orgId, caller.credentialId),
+      ]);
+      return { account, organisation, grant: credential?.grant };
+    },
+
+    async admit({ account, organisation, grant }, acceptance) {
+      if (!account || !unlessDeleted(account)) return notFound('account');
+      const unsupported = venueOf(context, account).unsupported({ kind: 'close', positionId: '', native });
+      const objection = unsupported.length > 0 ? refuseFields(unsupported) : deadlineObjection(context, sendByMs);
+      if (objection) return objection;
+
+      const closeByMs =
+        sendByMs ?? context.clock.nowMs() + (kind === 'liquidate' ? RESEND_WITHIN_MS : DEFAULT_SEND_WITHIN_MS);
+      const isHalted = isStopped(account) || isStopped(organisation);
+      const sparesStops = kind === 'cancel_all' && isHalted && !allows(grant?.access ?? 'trade', 'manage');
+      const job = { context, account, hurried: true };
+      const found = await legsInScope(job, symbol, grant?.limits, { kind, closeByMs, sparesStops });
+      if (found.kind === 'refused') return found;
+      const { symbols } = found;
+
+      // A MetaTrader-style call has no word for a close that is sent again later.
+      const asAsked = kind === 'close_symbol' ? { resends: undefined } : {};
+      const legs: NewLeg[] = [
+        ...found.cancels.map((leg) => ({ ...leg, sendByMs })),
+        ...found.closes.map((leg) => ({
+          ...leg,
+          ...asAsked,
+          instruction: { ...leg.instruction, native },
+          clientOrderId,
+          comment,
+        })),
+      ];
+      if (legs.length > MAX_LEGS)
+        return refuseField('symbol', `must narrow ${legs.length} orders and positions down to ${MAX_LEGS}`);
+      const meant =
+        legs.length === 0 &&
+        symbol &&
+        found.held.find((name) => !isSameSymbol(name, symbol) && isMistakenFor(symbol, name));
+      if (meant) return refuseField('symbol', `matches nothing on this account, which has ${meant}; use that name`);
+
+      const liquidation = {
+        symbols,
+        closeByMs,
+        cancelByMs: sendByMs,
+        unread: found.unread,
+        clientOrderId,
+        announces: acceptance.announces(accountId),
+      };
+      const about = { kind, accountIds: [accountId], shortfall: found.shortfall };
+      const plan = acceptBatch(
+        context,
+        acceptance,
+        kind === 'liquidate' ? { ...about, liquidation, version: 0 } : about,
+        legs,
+      );
+      if (kind !== 'close_symbol') plan.writes.push(...queueStopWrites(accountId, plan.value.batch, symbols));
+      // With no leg to carry its attribution, the call needs an event to be in the account's log.
+      const nothing = {
+        type: `trade.${kind}`,
+        details: { accountId, operationId: plan.pointer },
+        outcome: 'no_change',
+      } as const;
+      if (legs.length === 0) plan.writes.push(...auditWrites(context, call.caller.orgId, call.attribution, nothing));
+      return plan;
+    },
+  });
+}
+
+/** `symbols` is the scope: absent for the whole account. A key that is kept to some symbols never has that scope. */
+async function legsInScope(
+  job: Job,
+  symbol: string | undefined,
+  keyLimits: Limits | undefined,
+  options: FlattenOptions,
+): Promise<(FlattenLegs & { symbols?: string[] }) | Refusal> {
+  const { context, account } = job;
+  const keysOf = (names: string[]): string[] => [
+    ...new Set(names.map((name) => scopeKey(venueOf(context, account), options.kind, name))),
+  ];
+  if (symbol !== undefined) {
+    const symbols = keysOf(namesOf(symbol, await readSymbolRule(context, account, symbol)));
+    const barred = await refuseOtherSymbols(context, keyLimits, account, [symbol]);
+    const found = barred ?? (await flattenLegs(job, symbols, options));
+    return found.kind === 'refused' ? found : { ...found, symbols };
+  }
+
+  const found = await flattenLegs(job, undefined, options);
+  if (found.kind === 'refused' || !keyLimits?.symbols) return found;
+  const barred = await refuseOtherSymbols(context, keyLimits, account, found.actsOn);
+  return barred ?? { ...found, symbols: keysOf([...found.actsOn, ...keyLimits.symbols]) };
+}
+
+/** As in `EURUSD.r`, `m.EURUSD` and `EUR_USD`. Where one was asked for and another is held, "nothing to close" would mislead. */
+function isMistakenFor(asked: string, held: string): boolean {
+  const hasSuffix = isSameSymbol(held.slice(0, asked.length), asked) && /^[^A-Z0-9/]/.test(held.slice(asked.length));
+  const [short = '', long = ''] = [asked, held]
+    .map((name) => name.toUpperCase().replace(/[^A-Z0-9]/g, ''))
+    .sort((left, right) => left.length - right.length);
+  // A shorter name inside another, as GOOG is in GOOGL, is a symbol of its own. `*` has no letters at all.
+  return hasSuffix || short === long || short === '' || (short.length >= 6 && long.includes(short));
+}

@@ -1,0 +1,187 @@
+import { type Account, requireAccount } from '../../accounts/account.ts';
+import { otherSymbolFault } from '../../accounts/allowed-symbols.ts';
+import { allows, type Grant, isRevoked, readCredential } from '../../accounts/credentials/credential.ts';
+import { isStopped } from '../../accounts/kill-switch.ts';
+import { limitFault } from '../../accounts/limits.ts';
+import { readOrganisation } from '../../accounts/organisation.ts';
+import { readSymbolRule, type SymbolRule, sizeFault } from '../../accounts/symbol-rules.ts';
+import { type Amendment, isProtective } from '../../domain/amendment-effect.ts';
+import { type Conclusion, noChange, rejected } from '../../domain/conclusion.ts';
+import type { Id } from '../../domain/id.ts';
+import { type Cancel, type Close, type Instruction, targetOrderId } from '../../domain/instruction.ts';
+import { currentTerms, isOrder, type Operation, type Order } from '../../domain/operation.ts';
+import { namedLevels, type Terms, withChanges } from '../../domain/terms.ts';
+import type { Command } from '../../domain/venue.ts';
+import type { Decimal } from '../../platform/decimal.ts';
+import { unapproved } from '../send/instructions/handler.ts';
+import type { Job } from '../send/job.ts';
+import { readLastChange } from '../store/last-change.ts';
+import { readOperation } from '../store/operation-store.ts';
+import { exitSymbols } from './exit-symbols.ts';
+import { addsStopLoss, effectAtVenue, removesStopLoss } from './stop-orders.ts';
+
+const WAITING = { kind: 'waiting' } as const;
+
+/** It waits if it cannot be judged until the venue answers. */
+type Objection = Conclusion | typeof WAITING | undefined;
+
+const SWITCHED_OFF = rejected(
+  'account_undeployed',
+  'The account or its organisation was undeployed before this was sent.',
+);
+const NEEDS_MANAGE = rejected(
+  'account_undeployed',
+  'The account or its organisation was undeployed, so widening or removing a stop-loss needs "manage" access.',
+);
+const REVOKED = rejected('key_revoked', 'The API key that asked for this was revoked before it was sent.');
+const NOT_PROTECTIVE = rejected(
+  'changed_since_approval',
+  'This does more than add or tighten a stop-loss, so a pre-trade hook must allow it first. Ask again.',
+);
+
+const LAPSED = rejected(
+  'send_by_passed',
+  'Not sent in time. Only a stop-loss that is added or tightened waits longer.',
+);
+
+const beyond = (fault: string | undefined): Objection =>
+  fault === undefined ? undefined : rejected('limit_exceeded', `It was not sent: ${fault}.`);
+
+function misfit(rule: SymbolRule | undefined, quantity: Decimal | undefined): Objection {
+  const fault = sizeFault(rule, quantity);
+  return beyond(fault && `the quantity ${fault}`);
+}
+
+/**
+ * Why a queued operation may no longer go, if it may not. It is read afresh for each attempt, as a batch may be many
+ * seconds into its legs when a switch is thrown, a key revoked or a limit lowered. An amendment is judged only with its
+ * prepared `command`, as what it does shows only beside the venue's own levels.
+ */
+export async function recheck(job: Job, operation: Operation, command?: Command): Promise<Objection> {
+  const { instruction, progress, batchId } = operation;
+  if (isOrder(operation)) return recheckOrder(job, operation);
+  if (instruction.kind === 'amend')
+    return command?.kind === 'amend' ? recheckAmendment(job, operation, instruction, command.current.terms) : undefined;
+  if (instruction.kind === 'cancel' && instruction.forReplacement) return recheckReplacement(job, operation);
+  // A cancel that may have arrived is carried through, as nothing else would end it.
+  if (progress.state !== 'queued') return undefined;
+  // Cancel-all and liquidate were judged as a whole when they were accepted.
+  return instruction.kind === 'place' || batchId ? undefined : recheckExit(job, operation, instruction);
+}
+
+/** The rules that an operation comes under, as they stand. */
+interface Rules {
+  account: Account;
+  /** Absent where IAM, not an API key, authorised the call. */
+  grant?: Grant;
+  stopped: boolean;
+  revoked: boolean;
+}
+
+/** One DynamoDB call, and a second for the ancestors of a narrowed token. */
+async function readRules({ context, account: { id: accountId } }: Job, operation: Operation): Promise<Rules> {
+  const { orgId, by } = operation;
+  const [account, organisation, credential] = await Promise.all([
+    requireAccount(context, orgId, accountId),
+    readOrganisation(context, orgId),
+    by.credentialId === undefined ? undefined : readCredential(context, orgId, by.credentialId),
+  ]);
+  return {
+    account,
+    grant: credential?.grant,
+    stopped: [account, organisation].some((one) => isStopped(one, operation)),
+    revoked: by.credentialId !== undefined && (await isRevoked(context, orgId, credential)),
+  };
+}
+
+const mayLoosen = ({ stopped, grant }: Rules): boolean => !stopped || allows(grant?.access ?? 'own', 'manage');
+
+async function recheckOrder(job: Job, order: Order): Promise<Objection> {
+  const objection =
+    (await orderObjection(job, order)) ?? (order.instruction.onlyIfProtective ? NOT_PROTECTIVE : undefined);
+  if (!objection) return undefined;
+  const protective = await addsStopLoss(job, order.instruction);
+  if (protective.kind === 'failed') return WAITING;
+  return protective.value ? undefined : objection;
+}
+
+async function orderObjection(job: Job, order: Order): Promise<Objection> {
+  const { context } = job;
+  const { replaces, terms: stated, venueSymbol } = order.instruction;
+  const [rules, rule, old] = await Promise.all([
+    readRules(job, order),
+    readSymbolRule(context, job.account, stated.symbol),
+    replaces && readOperation(context, replaces.orderId),
+  ]);
+  if (rules.stopped) return SWITCHED_OFF;
+  if (rules.revoked) return REVOKED;
+  // The old order may have been amended since, and its replacement takes that over.
+  const terms = replaces && isOrder(old) ? withChanges(currentTerms(old), replaces.changes) : stated;
+  return (
+    misfit(rule, terms.quantity) ??
+    beyond(await limitFault(context, rules.account, rules.grant?.limits, terms, venueSymbol)) ??
+    (replaces && unapproved(order.instruction, terms))
+  );
+}
+
+/** Alone, the cancel of a replace would take away an order that was meant to stay. So it is judged as its new order. */
+async function recheckReplacement(job: Job, { id, instruction }: Operation): Promise<Objection> {
+  const { context, account } = job;
+  const last = await readLastChange(context, account.id, 'replace', { orderId: targetOrderId(instruction) as Id });
+  const order = last.id === undefined ? undefined : await readOperation(context, last.id);
+  if (!isOrder(order) || order.instruction.replaces?.cancelId !== id)
+    return rejected('cancel_failed', 'The new order was rejected, so the old one was left as it is.');
+  const { progress, verdict } = order;
+  // Whoever cancels the new order wants neither.
+  return progress.state === 'rejected' && progress.reason !== 'canceled_before_send'
+    ? rejected(progress.reason, verdict?.message ?? 'The new order was rejected.')
+    : recheckOrder(job, order);
+}
+
+async function recheckAmendment(
+  job: Job,
+  operation: Operation,
+  amendment: Amendment,
+  current: Partial<Terms> = {},
+): Promise<Objection> {
+  const { context } = job;
+  const { quantity } = amendment.changes;
+  const [rules, rule] = await Promise.all([
+    readRules(job, operation),
+    quantity ? readSymbolRule(context, job.account, current.symbol) : undefined,
+  ]);
+  const { account, grant, stopped, revoked } = rules;
+  const hasLapsed = context.clock.nowMs() >= (operation.lapsesAtMs ?? Infinity);
+  if (!stopped && !revoked && !account.limits && !grant?.limits && !rule && !amendment.onlyIfProtective && !hasLapsed)
+    return undefined;
+
+  const foreign = await otherSymbolFault(context, account, grant?.limits, [current.symbol]);
+  if (foreign) return beyond(foreign);
+  const effect = await effectAtVenue(job, amendment, current);
+  if (isProtective(effect)) return undefined;
+  if (effect.inDoubt) return WAITING;
+  if (hasLapsed) return LAPSED;
+  if (stopped && effect.changesEntry) return SWITCHED_OFF;
+  if (effect.stopLoss === 'loosened' && !mayLoosen(rules)) return NEEDS_MANAGE;
+  if (revoked) return REVOKED;
+  if (amendment.onlyIfProtective) return NOT_PROTECTIVE;
+  if (!effect.changesEntry) return undefined;
+  const terms = { ...current, ...namedLevels(amendment.changes, current) };
+  return misfit(rule, quantity) ?? beyond(await limitFault(context, account, grant?.limits, terms));
+}
+
+/** Neither a revocation nor an account's limits stop an exit. */
+async function recheckExit(job: Job, operation: Operation, exit: Instruction & (Cancel | Close)): Promise<Objection> {
+  if (exit.kind === 'close' && !exit.symbolUnchecked) return undefined;
+  const rules = await readRules(job, operation);
+  if (exit.symbolUnchecked) {
+    const symbols = await exitSymbols(job, exit);
+    if (symbols.kind === 'failed') return WAITING;
+    if (exit.kind === 'close' && symbols.value[0] === undefined) return noChange('The position is not open.');
+    if (symbols.value.includes(undefined)) return rejected('target_gone', 'The venue shows no such order or position.');
+    const foreign = await otherSymbolFault(job.context, rules.account, rules.grant?.limits, symbols.value);
+    if (foreign) return beyond(foreign);
+  }
+  const barred = exit.kind === 'cancel' && !mayLoosen(rules) && (await removesStopLoss(job, exit.target));
+  return barred ? NEEDS_MANAGE : undefined;
+}

@@ -1,0 +1,94 @@
+import { venueOf } from '../../../accounts/connection.ts';
+import { applied, rejected } from '../../../domain/conclusion.ts';
+import { refOf } from '../../../domain/id.ts';
+import type { Amend, Instruction } from '../../../domain/instruction.ts';
+import type { Operation } from '../../../domain/operation.ts';
+import { isResting, type Report } from '../../../domain/report.ts';
+import { LEVELS, type Levels, levelsOf } from '../../../domain/terms.ts';
+import type { Finding } from '../../../domain/transition.ts';
+import type { AccountExecution, AmendmentState, LookupResult, Reading } from '../../../domain/venue.ts';
+import { CLOCK_SKEW_MS } from '../../../platform/timing.ts';
+import { type Job, lookUntilMs } from '../job.ts';
+import { readFills } from '../lookup.ts';
+import { lookUpTarget } from './target.ts';
+
+export type Sent = NonNullable<Amend['sent']>;
+
+/** After a send whose answer was unclear: has the amendment taken effect? */
+export async function observeAmendment(job: Job, operation: Operation<Instruction & Amend>): Promise<Finding> {
+  const { instruction, id } = operation;
+  // The target is read second, so that an amendment which is found applied is stored beside its new levels.
+  const byRef = await venueOf(job.context, job.account).amendment?.(refOf(id), lookUntilMs(job));
+  const sighting = await lookUpTarget(job, operation);
+  const byLevels = findingIn(sighting, instruction);
+  if (!byRef) return byLevels.kind === 'absent' ? unlessReset(job, operation, sighting) : byLevels;
+  const finding = findingOf(byRef);
+  // A venue can carry out an amendment without keeping its ref.
+  return finding.kind === 'absent' && ['concluded', 'failed'].includes(byLevels.kind) ? byLevels : finding;
+}
+
+/** Whether the target shows the levels from before this request, or those that it asked for. */
+export function shownOf({ before, changes, part }: Sent, report: Report): 'before' | 'after' | undefined {
+  const unseen = part && isResting(report) && !report.positionOpen;
+  const now = unseen ? {} : levelsOf({ ...report.terms, ...(part && report.positionLevels) });
+  const changed = LEVELS.filter((name) => changes[name] !== undefined && changes[name] !== (before[name] ?? '0'));
+  const shown = changed.filter((name) => now[name] !== undefined);
+  const shows = (levels: Levels): boolean =>
+    shown.length > 0 && shown.every((name) => now[name] === (levels[name] ?? '0'));
+  return shows(changes) ? 'after' : shows(before) ? 'before' : undefined;
+}
+
+/** A level relative to the market, or a trailing stop, does not come back as it was sent. */
+export const isCheckable = ({ native = {} }: Instruction): boolean =>
+  !Object.keys(native).some((name) => /Units$|^trailing/.test(name));
+
+/** Where the venue keeps the ref on an amendment, its own record says what became of it. */
+function findingOf(reading: Reading<AmendmentState>): Finding {
+  if (reading.kind === 'failed') return reading;
+  switch (reading.value.state) {
+    case 'applied':
+      return applied('The venue shows the amendment as carried out.');
+    case 'rejected':
+      return rejected('venue_refused', reading.value.message);
+    case 'pending':
+      return { kind: 'undecided' };
+    case 'absent':
+      return { kind: 'absent' };
+  }
+}
+
+function findingIn(sighting: LookupResult, instruction: Instruction & Amend): Finding {
+  const { sent = { before: {}, changes: {} } } = instruction;
+  if (sighting.kind === 'failed') return sighting;
+  if (sighting.kind !== 'found' || sighting.report.changing || !isCheckable(instruction)) return { kind: 'undecided' };
+  const shown = shownOf(sent, sighting.report);
+  if (shown === 'after')
+    return sent.part === 'first' ? { kind: 'part_done' } : applied('The venue shows the new levels.');
+  // A level that the venue no longer shows, or that someone else has moved, says nothing of ours.
+  return { kind: shown === 'before' ? 'absent' : 'undecided' };
+}
+
+/**
+ * A later fill can bring the old levels back: one that adds to a netted position sets its levels, and the rest of an order
+ * whose position has been closed opens another.
+ */
+async function unlessReset(
+  job: Job,
+  { instruction, progress, attemptedAtMs = 0 }: Operation<Instruction & Amend>,
+  sighting: LookupResult,
+): Promise<Finding> {
+  const report = sighting.kind === 'found' ? sighting.report : undefined;
+  const counts = progress.state === 'unknown' && job.context.clock.nowMs() >= progress.attempt.quietUntilMs;
+  if (!counts || !report?.positionOpen) return { kind: 'absent' };
+  const fills = await readFills(job, attemptedAtMs - CLOCK_SKEW_MS);
+  if (fills.kind === 'failed') return fills;
+  // A position has the ticket of the order that opened it.
+  const own = [report.venueOrderId, report.positionId];
+  // If part of that order still rested, only its first fill is sure to have come before the amendment.
+  const isOpening = ({ id, venueOrderId }: AccountExecution): boolean =>
+    own.includes(venueOrderId) && (!instruction.sent?.part || id === report.executions?.[0]?.id);
+  const wasAddedTo = fills.value.some(
+    (fill) => fill.positionId === report.positionId && fill.side === report.terms?.side && !isOpening(fill),
+  );
+  return { kind: wasAddedTo ? 'undecided' : 'absent' };
+}

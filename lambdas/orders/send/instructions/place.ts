@@ -1,0 +1,85 @@
+import { noChange, rejected } from '../../../domain/conclusion.ts';
+import type { Context } from '../../../domain/context.ts';
+import type { Instruction, Native, Place } from '../../../domain/instruction.ts';
+import { currentTerms, isOrder, isSettled, type Operation } from '../../../domain/operation.ts';
+import { isResting } from '../../../domain/report.ts';
+import { type StatedTerms, type Terms, withChanges } from '../../../domain/terms.ts';
+import { placeCommand } from '../../../domain/venue.ts';
+import { compare, subtract } from '../../../platform/decimal.ts';
+import { actingOn } from '../../store/links.ts';
+import { applyEvents, readOperation, requireOperation } from '../../store/operation-store.ts';
+import { lookUpOne, queryFor, refreshOne } from '../lookup.ts';
+import { type InstructionHandler, unapproved, WAITING } from './handler.ts';
+
+/** Either it was never sent, or the venue's own record shows that it has ended. */
+const isFinal = ({ progress, report }: Operation): boolean =>
+  progress.state === 'rejected' || (report?.venueStatus !== undefined && !isResting(report));
+
+/** The old order's options, but for those that would override a level or a lifetime which the terms now state. */
+function inherited(native: Native | undefined, terms: Terms, changes: Partial<StatedTerms>): Native | undefined {
+  const overridden = [
+    'openPrice',
+    'stopLimitPrice',
+    ...(['stopLoss', 'takeProfit'] as const).filter((leg) => terms[leg] ?? changes[leg]),
+  ];
+  if (changes.timeInForce || changes.type) overridden.push('expiration', 'fillingModes');
+  return (
+    native &&
+    Object.fromEntries(Object.entries(native).filter(([name]) => !overridden.some((start) => name.startsWith(start))))
+  );
+}
+
+/** Whoever cancels an order while its replacement is still waiting wants neither. */
+async function isAlsoCanceled(context: Context, { id, report }: Operation): Promise<boolean> {
+  const names = report?.venueOrderId === undefined ? [id] : [id, report.venueOrderId];
+  const ids = await Promise.all(names.map((name) => actingOn(context, id, name)));
+  const calls = await Promise.all(ids.flat().map((one) => readOperation(context, one)));
+  return calls.some(
+    (call) =>
+      call?.instruction.kind === 'cancel' && !call.instruction.forReplacement && call.progress.state !== 'rejected',
+  );
+}
+
+export const place: InstructionHandler<Instruction & Place> = {
+  async prepare(job, { id, instruction }) {
+    const { terms, native, replaces, venueSymbol: symbol = terms.symbol } = instruction;
+    if (!replaces) return { kind: 'ready', command: placeCommand(instruction) };
+
+    const { context } = job;
+    const [cancel, known] = await Promise.all([
+      requireOperation(context, replaces.cancelId),
+      requireOperation(context, replaces.orderId),
+    ]);
+    if (!isSettled(cancel)) return WAITING;
+    if (cancel.progress.state !== 'applied') {
+      const filled = cancel.progress.state === 'rejected' && cancel.progress.reason === 'order_filled';
+      return rejected(
+        filled ? 'order_filled' : 'cancel_failed',
+        `The old order was not canceled. ${cancel.verdict?.message}`,
+      );
+    }
+    if (await isAlsoCanceled(context, known))
+      return rejected('cancel_failed', 'Another request canceled the old order, so nothing was placed in its stead.');
+    // A fill can land between any lookup and the cancel, so only the final record says what is left.
+    const old = isFinal(known) ? known : (await refreshOne(job, known)).order;
+    if (!isFinal(old)) return WAITING;
+    // Taken now, not at acceptance, so that an amendment made meanwhile is not undone.
+    const whole = withChanges(isOrder(old) ? currentTerms(old) : terms, replaces.changes);
+    const quantity = subtract(whole.quantity ?? '0', old.report?.filledQuantity ?? '0');
+    if (compare(quantity, '0') <= 0)
+      return noChange('The old order had filled the whole quantity, so nothing more was placed.');
+
+    const objection = unapproved(instruction, whole);
+    if (objection) return objection;
+
+    await applyEvents(context, old, { type: 'replaced', by: id });
+    const command = {
+      kind: 'place',
+      terms: { ...whole, quantity, symbol },
+      native: inherited(native, whole, replaces.changes),
+    } as const;
+    return { kind: 'ready', command, instruction: { ...instruction, terms: { ...whole, quantity } } };
+  },
+
+  observe: (job, operation) => lookUpOne(job, queryFor(operation)),
+};

@@ -1,0 +1,70 @@
+import { venueOf } from '../../accounts/connection.ts';
+import { acceptedAtMs, refOf } from '../../domain/id.ts';
+import { isOrder, type Operation, venueSymbolOf } from '../../domain/operation.ts';
+import type { AccountExecution, LookupResult, OrderQuery, Reading } from '../../domain/venue.ts';
+import { DAY_MS } from '../../platform/timing.ts';
+import { applyEvents } from '../store/operation-store.ts';
+import { beginLookup, type Job, lookUntilMs } from './job.ts';
+
+const UNANSWERED: LookupResult = { kind: 'failed', message: 'The adapter gave no answer for this order.' };
+
+export function queryFor(operation: Operation): OrderQuery {
+  const { id, instruction, report, progress, promisedOrderId, lost } = operation;
+  const close = instruction.kind === 'close' ? (operation.sentClose ?? instruction) : undefined;
+  return {
+    ref: refOf(id),
+    venueOrderId: report?.venueOrderId ?? promisedOrderId,
+    sinceMs: acceptedAtMs(id),
+    known: report,
+    watched: progress.state === 'rejected',
+    resent: lost !== undefined,
+    ...(isOrder(operation) && { terms: { ...operation.instruction.terms, symbol: venueSymbolOf(operation) } }),
+    ...(close && { closes: close.positionId, terms: { quantity: close.quantity } }),
+  };
+}
+
+export async function lookUpOne(job: Job, wanted: OrderQuery): Promise<LookupResult> {
+  const [sighting = UNANSWERED] = await venueOf(job.context, job.account).lookUp([wanted], lookUntilMs(job));
+  return sighting;
+}
+
+/** Asks about one order, and stores what is learnt. */
+export async function refreshOne(
+  job: Job,
+  order: Operation,
+  extra?: Partial<OrderQuery>,
+): Promise<{ order: Operation; sighting: LookupResult }> {
+  const eventFor = beginLookup(job);
+  const sighting = await lookUpOne(job, { ...queryFor(order), ...extra });
+  return { order: await applyEvents(job.context, order, { type: 'tick' }, eventFor(order, sighting)), sighting };
+}
+
+/** Asks about any number of one account's orders in one pass, and stores what is learnt. */
+export async function refreshAll(job: Job, orders: Operation[]): Promise<Operation[]> {
+  if (orders.length === 0) return [];
+  const eventFor = beginLookup(job);
+  const sightings = await venueOf(job.context, job.account).lookUp(orders.map(queryFor), lookUntilMs(job));
+  return Promise.all(
+    orders.map((order, index) => applyEvents(job.context, order, eventFor(order, sightings[index] ?? UNANSWERED))),
+  );
+}
+
+const PAGE_SIZE = 1_000;
+const MAX_PAGES = 50;
+
+/** Every fill on the account from `fromMs` on, oldest first. */
+export async function readFills(job: Job, fromMs: number): Promise<Reading<AccountExecution[]>> {
+  const venue = venueOf(job.context, job.account);
+  // A broker's clock may be ahead of ours.
+  const range = { fromMs, toMs: job.context.clock.nowMs() + DAY_MS, limit: PAGE_SIZE };
+  const untilMs = lookUntilMs(job);
+  const fills: AccountExecution[] = [];
+  for (let page = 0, after: string | undefined; page < MAX_PAGES; page++) {
+    const reading = await venue.executions({ ...range, after }, untilMs);
+    if (reading.kind === 'failed') return reading;
+    fills.push(...reading.value.items);
+    after = reading.value.next;
+    if (after === undefined) return { kind: 'read', value: fills };
+  }
+  return { kind: 'failed', message: `There are more than ${MAX_PAGES} pages of fills.` };
+}

@@ -1,0 +1,91 @@
+import type { Account } from '../../accounts/account.ts';
+import type { BatchState } from '../../domain/batch.ts';
+import type { Id } from '../../domain/id.ts';
+import { attemptsOf, carriesRef, isOrder, isSettled, type Operation } from '../../domain/operation.ts';
+import { isResting } from '../../domain/report.ts';
+import { DEFAULT_SEND_WITHIN_MS, MINUTE_MS } from '../../platform/timing.ts';
+
+/** The rest is left for lookups, and for orders outside the batch. */
+const SHARE_OF_LIMIT = 0.85;
+/** A venue may be slower than its account says. Deadlines assume that it is no faster than Alpaca. */
+const CAUTIOUS_REQUESTS_PER_MINUTE = 200;
+
+/** An order or a close is one request. A cancel's order is also looked at, before or after. */
+const requestsFor = (leg: Operation): number => (carriesRef(leg) ? 1 : 3);
+
+/** Twice what the legs need at the rate limit, a minute for a limit that is already spent, and the usual per stage. */
+export function sendWithinMs(account: Account, legCount: number, stageCount: number): number {
+  const perMinute = Math.min(account.venue.requestsPerMinute, CAUTIOUS_REQUESTS_PER_MINUTE);
+  return Math.ceil((1 + (2 * legCount) / perMinute) * MINUTE_MS) + stageCount * DEFAULT_SEND_WITHIN_MS;
+}
+
+/** A market order must have filled, too: a sell goes first so that its proceeds can pay for a buy. */
+function holdsUpLaterStages(leg: Operation): boolean {
+  const atMarket = isOrder(leg) ? leg.instruction.terms.type === 'market' : carriesRef(leg);
+  return !isSettled(leg) || (atMarket && isResting(leg.report));
+}
+
+export interface Turn {
+  /** Queued legs outside the stages: cancels of orders that had not settled. */
+  unstaged: Operation[];
+  /** Queued legs whose turn has come: closes, then the cancels that a close waits for, then the rest. */
+  due: Operation[];
+  /** The legs that keep a later stage waiting. */
+  blocking: Operation[];
+}
+
+export function turnOf(state: BatchState, nowMs: number): Turn {
+  const { batch, legs } = state;
+  const stages = new Map(batch.plan.map(({ id, stage }) => [id, stage]));
+  const stageOf = ({ id }: Operation): number => stages.get(id) ?? Infinity;
+  const holding = legs.filter(holdsUpLaterStages);
+  const current = Math.min(...holding.map(stageOf));
+  const queued = legs.filter(({ progress }) => progress.state === 'queued' && (progress.retryAtMs ?? 0) <= nowMs);
+  const staged = queued.filter((leg) => stageOf(leg) < Infinity);
+  const inStage = staged.filter((leg) => stageOf(leg) === current);
+  const waits = waitsOf(state);
+  const awaited = new Set([...waits.values()].flat());
+  const rankOf = (leg: Operation): number => (leg.instruction.kind === 'close' ? 0 : awaited.has(leg.id) ? 1 : 2);
+  return {
+    unstaged: queued.filter((leg) => stageOf(leg) === Infinity),
+    due: inStage.filter(({ id }) => !waits.has(id)).sort((left, right) => rankOf(left) - rankOf(right)),
+    blocking: inStage.length < staged.length ? holding.filter((leg) => stageOf(leg) === current) : [],
+  };
+}
+
+/** The closes that are still waiting for cancels, each with those cancels. */
+export function waitsOf({ batch, legs }: BatchState): Map<Id, Id[]> {
+  const waits = batch.plan.map(({ id, after = [] }) => {
+    const unsettled = after.flatMap((index) => legs[index] ?? []).filter((cancel) => !isSettled(cancel));
+    return [id, unsettled.map((cancel) => cancel.id)] as const;
+  });
+  return new Map(waits.filter(([, cancels]) => cancels.length > 0));
+}
+
+/**
+ * Which of one account's due legs may go now, and when more may. It counts the last minute's attempts from the legs
+ * themselves, so it keeps no state, and holds across crashes and between two senders.
+ */
+export function allowance(
+  account: Account,
+  legs: Operation[],
+  due: Operation[],
+  nowMs: number,
+): { now: Operation[]; moreAtMs: number } {
+  const notBeforeMs = Math.max(
+    ...legs.map(({ progress }) => (progress.state === 'queued' && progress.notBeforeMs) || 0),
+  );
+  if (notBeforeMs > nowMs) return { now: [], moreAtMs: notBeforeMs };
+
+  const recent = legs.filter((leg) => attemptsOf(leg) > 0 && (leg.attemptedAtMs ?? 0) > nowMs - MINUTE_MS);
+  let spent = recent.reduce((total, leg) => total + requestsFor(leg), 0);
+  const now: Operation[] = [];
+  for (const leg of due) {
+    // The share that is kept back is there for exits, among other things.
+    if (spent >= account.venue.requestsPerMinute * (leg.instruction.kind === 'close' ? 1 : SHARE_OF_LIMIT)) break;
+    spent += requestsFor(leg);
+    now.push(leg);
+  }
+  const oldestMs = Math.min(...recent.map(({ attemptedAtMs = 0 }) => attemptedAtMs));
+  return { now, moreAtMs: now.length > 0 || recent.length === 0 ? nowMs : oldestMs + MINUTE_MS };
+}

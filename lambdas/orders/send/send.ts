@@ -1,0 +1,159 @@
+import type { Account } from '../../accounts/account.ts';
+import { endpointsOf } from '../../accounts/connection.ts';
+import { type Context, stopAtMs } from '../../domain/context.ts';
+import { refOf } from '../../domain/id.ts';
+import { type Attempt, attemptsOf, awaitsSend, isOrder, type Operation } from '../../domain/operation.ts';
+import type { Report } from '../../domain/report.ts';
+import type { OperationEvent } from '../../domain/transition.ts';
+import type { Command, SendResult } from '../../domain/venue.ts';
+import { newToken } from '../../platform/ids.ts';
+import { CLOCK_SKEW_MS, CONFIRM_PAUSES_MS, MIN_SEND_WINDOW_MS } from '../../platform/timing.ts';
+import { recheck } from '../risk/recheck.ts';
+import { applyEvents, requireOperation } from '../store/operation-store.ts';
+import type { Readiness } from './instructions/handler.ts';
+import { handlerOf } from './instructions/index.ts';
+import { beginLookup, exitTimeoutMs, type Job } from './job.ts';
+import { stoppedByExit } from './queue-stop.ts';
+
+const TICK: OperationEvent = { type: 'tick' };
+const RELEASE: OperationEvent = { type: 'release' };
+const DEFERRED: OperationEvent = { type: 'deferred' };
+
+/** How many of a cancel's attempts have the short timeout. After those, the venue may simply be slow. */
+const QUICK_CANCEL_ATTEMPTS = 3;
+
+export function newAttempt({ random, deadlineMs }: Context, account: Account): Attempt {
+  const quietUntilMs = deadlineMs + account.venue.settleAfterMs + CLOCK_SKEW_MS;
+  return { token: newToken(random), deadlineMs, quietUntilMs };
+}
+
+/** Sends an operation if it is ready and this invocation wins the right to. Returns it as it then is. */
+export async function sendWhenReady(job: Job, known: Operation): Promise<Operation> {
+  // A replacement takes its cancel along, rather than wait for that one's own workflow.
+  const cancelId = isOrder(known) ? known.instruction.replaces?.cancelId : undefined;
+  if (cancelId && known.progress.state === 'queued')
+    await sendWhenReady(job, await requireOperation(job.context, cancelId));
+
+  const routed = await attemptOnce(job, known);
+  return attemptsOf(routed) > attemptsOf(known) && goesAgainAtOnce(routed) ? attemptOnce(job, routed) : routed;
+}
+
+/** A cancel that was lost once, a close whose position has a new ticket, or an amendment's second half. */
+function goesAgainAtOnce(operation: Operation): boolean {
+  const { progress } = operation;
+  if (progress.state !== 'queued' && !(progress.state === 'unknown' && attemptsOf(operation) === 1)) return false;
+  const isPaused = (progress.notBeforeMs ?? progress.retryAtMs) !== undefined;
+  return !isPaused && (progress.state === 'queued' || operation.instruction.kind === 'cancel');
+}
+
+async function attemptOnce(job: Job, known: Operation): Promise<Operation> {
+  const { context, account } = job;
+  const due = await applyEvents(context, known, TICK);
+  if (!awaitsSend(due, context.clock.nowMs())) return due;
+
+  const eventFor = beginLookup(job);
+  const objection = await objectionTo(job, due);
+  const readiness = objection ?? (await prepare({ ...job, hurried: true }, due));
+  if (readiness.kind === 'waiting')
+    return applyEvents(context, due, TICK, RELEASE, ...(readiness.onTarget ? [DEFERRED] : []));
+  if (readiness.kind === 'concluded') {
+    if (due.progress.state === 'queued') return applyEvents(context, due, { type: 'withdraw', conclusion: readiness });
+    // A cancel in doubt cannot be withdrawn. Only what the venue shows of its order ends it.
+    return objection ? due : applyEvents(context, due, eventFor(due, readiness));
+  }
+
+  const attempt = newAttempt(context, account);
+  const { command, instruction = due.instruction } = readiness;
+  const operation = await applyEvents(
+    context,
+    due,
+    { type: 'attempt', attempt, instruction, command, basis: due },
+    TICK,
+  );
+  const won = operation.progress.state === 'sending' && operation.progress.attempt.token === attempt.token;
+  if (!won && operation.attemptedAtMs !== due.attemptedAtMs) context.measure('DuplicateSendsStopped');
+  if (!won) return operation;
+  return record(job, operation, { command, token: attempt.token, result: await send(job, operation, command) });
+}
+
+async function objectionTo(job: Job, operation: Operation): Promise<Exclude<Readiness, { kind: 'ready' }> | undefined> {
+  const [objection, stop] = await Promise.all([recheck(job, operation), stoppedByExit(job, operation)]);
+  return stop ?? objection;
+}
+
+async function prepare(job: Job, operation: Operation): Promise<Readiness> {
+  const readiness = await handlerOf(operation).prepare(job, operation);
+  if (readiness.kind !== 'ready' || readiness.command.kind !== 'amend') return readiness;
+  // Whether an amendment tightens a stop-loss or loosens it shows only beside the levels that have just been read.
+  return (await recheck(job, operation, readiness.command)) ?? readiness;
+}
+
+/** The one place from which anything leaves. Only the invocation that stored the attempt may call it, and only once. */
+export async function send({ context, account }: Job, operation: Operation, command: Command): Promise<SendResult> {
+  const { id, sendByMs = Infinity } = operation;
+  const isQuick = command.kind === 'cancel' && attemptsOf(operation) <= QUICK_CANCEL_ATTEMPTS;
+  const limitMs = isQuick ? exitTimeoutMs(account) : undefined;
+  let result: SendResult = { kind: 'not_sent', verdict: { message: 'The attempt ran out of time before sending.' } };
+  // A second address is tried only with proof that the request never reached the first.
+  for (const venue of endpointsOf(context, account)) {
+    // Checked here, after the write of `sending`, because that write may have taken any time at all.
+    const [nowMs, untilMs] = [context.clock.nowMs(), stopAtMs(context, limitMs)];
+    if (result.kind !== 'not_sent' || nowMs >= sendByMs || untilMs - nowMs < MIN_SEND_WINDOW_MS) break;
+    result = await venue.send(refOf(id), command, untilMs);
+  }
+  return result;
+}
+
+/** Stores how a send went. If the answer was unclear, it looks the operation up, once. */
+export async function record(
+  patient: Job,
+  operation: Operation,
+  { command, token, result }: { command: Command; token: string; result: SendResult },
+): Promise<Operation> {
+  const job = { ...patient, hurried: true };
+  const { context } = job;
+  const { review } = handlerOf(operation);
+  const sent = { type: 'sent', token, result } as const;
+
+  // Whatever the venue has clearly said is stored before any further call, which may be the one that never returns.
+  switch (result.kind) {
+    case 'accepted': {
+      const stored = await applyEvents(context, operation, sent);
+      if (lacksFills(result.report)) return applyEvents(context, stored, await confirm(job, stored, result));
+      const conclusion = await review?.(job, operation, result, command);
+      return conclusion?.kind === 'concluded'
+        ? applyEvents(context, stored, { type: 'overruled', conclusion })
+        : stored;
+    }
+    case 'refused':
+    case 'no_change': {
+      if (!review) return applyEvents(context, operation, sent);
+      const stored = await applyEvents(context, operation, { type: 'answered', token, result });
+      return applyEvents(context, stored, { ...sent, review: await review(job, operation, result, command) }, TICK);
+    }
+    case 'unclear': {
+      const told = { ...operation, promisedOrderId: result.venueOrderId };
+      return applyEvents(context, operation, sent, await confirm(job, told, result), TICK);
+    }
+    case 'not_sent':
+    case 'part_done':
+      return applyEvents(context, operation, sent, TICK);
+  }
+}
+
+/** The venue took the order, but did not say how much of it has filled. Its sender looks that up at once. */
+export const lacksFills = (report: Report | undefined): boolean =>
+  report !== undefined && report.status !== 'filled' && report.filledQuantity === undefined;
+
+/** One lookup, or a few in quick succession where the venue has said that the effect is on its way. */
+async function confirm(job: Job, operation: Operation, result: SendResult): Promise<OperationEvent> {
+  const eventFor = beginLookup(job);
+  const { observe } = handlerOf(operation);
+  let finding = await observe(job, operation);
+  for (const pauseMs of result.kind === 'unclear' && result.provisional ? CONFIRM_PAUSES_MS : []) {
+    if (finding.kind !== 'undecided' && finding.kind !== 'absent') break;
+    await job.context.clock.sleep(pauseMs);
+    finding = await observe(job, operation);
+  }
+  return eventFor(operation, finding);
+}

@@ -1,0 +1,117 @@
+import { type Batch, type BatchState, batchExpiresAtMs, type LegEntry } from '../../domain/batch.ts';
+import { rejected } from '../../domain/conclusion.ts';
+import type { Context } from '../../domain/context.ts';
+import { type Id, publicId, spreadOf } from '../../domain/id.ts';
+import type { Operation } from '../../domain/operation.ts';
+import { transition } from '../../domain/transition.ts';
+import { concurrently } from '../../platform/concurrently.ts';
+import { DISPATCH, layout, OPEN_INDEX, openShard } from '../../platform/layout.ts';
+import type { Write } from '../../platform/table.ts';
+import { writeLeg } from './client-order-id.ts';
+import { keyTtlWrite, tradingKeyTtl } from './key-lifetime.ts';
+import { linkWrites } from './links.ts';
+import { operationWrite, readOperation, requireItem } from './operation-store.ts';
+
+/** The largest leg is under 3 KB, so an item of these stays below 400 KB and a full batch below a transaction's 4 MB. */
+const LEGS_PER_ITEM = 100;
+const CREATIONS_AT_ONCE = 16;
+
+export const legOf = ({ id: batchId, orgId, retentionMs, by }: Batch, entry: LegEntry): Operation => ({
+  ...entry,
+  orgId,
+  version: 1,
+  retentionMs,
+  by,
+  batchId,
+  progress: { state: 'queued' },
+});
+
+const dispatchMark = ({ id }: Batch): Record<string, string> => ({ [DISPATCH.attribute]: publicId('bat', id) });
+
+/** For a batch whose own request could not finish it. */
+export async function leaveToWorkflow({ table }: Context, batch: Batch): Promise<void> {
+  if (!(DISPATCH.attribute in batch))
+    await table.write({ action: 'update', key: layout.batch(batch.id), set: dispatchMark(batch) });
+}
+
+/** A transaction cannot hold every leg, so it holds a manifest, from which anyone can create them. */
+export function batchWrites(batch: Batch, entries: LegEntry[], inline: boolean): Write[] {
+  const marks = {
+    [OPEN_INDEX.attribute]: openShard(spreadOf(batch.id)),
+    ...(!inline && dispatchMark(batch)),
+  };
+  const writes: Write[] = [{ action: 'put', key: layout.batch(batch.id), item: { ...batch, ...marks }, if: 'absent' }];
+  for (let page = 0; page * LEGS_PER_ITEM < entries.length; page++) {
+    const item = { entries: entries.slice(page * LEGS_PER_ITEM, (page + 1) * LEGS_PER_ITEM) };
+    writes.push({ action: 'put', key: layout.manifest(batch.id, page), item });
+  }
+  return writes;
+}
+
+export const readBatch = ({ table }: Context, id: Id): Promise<Batch | undefined> => table.get(layout.batch(id));
+
+export const requireBatch = (context: Context, id: Id): Promise<Batch> => requireItem(context, layout.batch(id));
+
+const manifestLength = ({ plan, liquidation }: Batch): number => plan.length - (liquidation?.added?.length ?? 0);
+
+/** Stores what a review of a liquidation has found. Returns the batch as stored, which may be another review's. */
+export async function storeReview(context: Context, before: Batch, after: Batch): Promise<Batch> {
+  const { plan, shortfall, liquidation } = after;
+  const result = await context.table.write<Batch>({
+    action: 'update',
+    key: layout.batch(before.id),
+    set: { plan, liquidation, version: (before.version ?? 0) + 1, ...(shortfall && { shortfall }) },
+    if: { version: before.version ?? 0 },
+  });
+  return result.written ? { ...after, version: (before.version ?? 0) + 1 } : (result.current ?? before);
+}
+
+/** A restore can hold part of a transaction. */
+export async function hasManifest({ table }: Context, batch: Batch): Promise<boolean> {
+  const length = Math.ceil(manifestLength(batch) / LEGS_PER_ITEM);
+  const pages = Array.from({ length }, (_, page) => layout.manifest(batch.id, page));
+  return (await Promise.all(pages.map((page) => table.get(page)))).every(Boolean);
+}
+
+/** Only reads. A leg that has not been created yet is shown as its manifest has it, and is among the `missing`. */
+export async function readLegs(context: Context, batch: Batch): Promise<Required<BatchState>> {
+  const stored = await Promise.all(batch.plan.map(({ id }) => readOperation(context, id)));
+  const legs = await Promise.all(
+    stored.map(async (leg, index) => {
+      if (leg) return leg;
+      const added = batch.liquidation?.added?.[index - manifestLength(batch)];
+      if (added) return legOf(batch, added);
+      const page = layout.manifest(batch.id, Math.floor(index / LEGS_PER_ITEM));
+      const { entries } = await requireItem<{ entries: LegEntry[] }>(context, page);
+      return legOf(batch, entries[index % LEGS_PER_ITEM] as LegEntry);
+    }),
+  );
+  return { batch, legs, missing: legs.filter((_, index) => !stored[index]) };
+}
+
+/** Safe to repeat and to race: each leg has a fixed id, and is written only where it is absent. */
+export async function ensureLegs(context: Context, batch: Batch): Promise<BatchState> {
+  const { legs, missing } = await readLegs(context, batch);
+  const created = await concurrently(missing, CREATIONS_AT_ONCE, (leg) => create(context, leg));
+  const byId = new Map(created.map((leg) => [leg.id, leg]));
+  return { batch, legs: legs.map((leg) => byId.get(leg.id) ?? leg) };
+}
+
+async function create(context: Context, leg: Operation): Promise<Operation> {
+  const result = await writeLeg(context, leg, operationWrite(context, leg), ...linkWrites(leg));
+  if (result.written) return leg;
+  if (result.index === 0) return result.current ?? leg;
+
+  const conclusion = rejected('duplicate_client_order_id', 'This clientOrderId was taken or voided first.');
+  return create(context, transition(leg, { type: 'withdraw', conclusion }, context.clock.nowMs()));
+}
+
+/** Once every leg has closed, gives the key its TTL and takes the batch out of the index. */
+export async function retire(context: Context, state: BatchState): Promise<void> {
+  const { id, keyHash, retired } = state.batch;
+  const ttl = tradingKeyTtl(context, batchExpiresAtMs(state));
+  if (retired || ttl === undefined) return;
+  await context.table.write(keyTtlWrite(keyHash, publicId('bat', id), ttl));
+  const remove = [OPEN_INDEX.attribute, DISPATCH.attribute];
+  await context.table.write({ action: 'update', key: layout.batch(id), set: { retired: true }, remove });
+}

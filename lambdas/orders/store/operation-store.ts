@@ -1,0 +1,117 @@
+import type { Context } from '../../domain/context.ts';
+import { eventsOf, hasGoneUnknown } from '../../domain/events.ts';
+import { stepBetween, stepsAfter } from '../../domain/history.ts';
+import { accountIdOf, type Id, publicId, serialOf, spreadOf } from '../../domain/id.ts';
+import {
+  isOpen,
+  isSettled,
+  isWatched,
+  needsWorkflow,
+  type Operation,
+  reasonOf,
+  statusOf,
+} from '../../domain/operation.ts';
+import { type OperationEvent, transition } from '../../domain/transition.ts';
+import { ANNOUNCE, DISPATCH, layout, OPEN_INDEX, openShard } from '../../platform/layout.ts';
+import type { Key, Write } from '../../platform/table.ts';
+import { keyTtlWrites } from './key-lifetime.ts';
+import { logFields } from './log-fields.ts';
+import { noteUnresolved } from './unresolved.ts';
+
+/** Each lost race is another writer's success, and an operation has few writers. */
+const MAX_RACES = 16;
+/** Longer than a transaction takes to finish showing. */
+const TORN_READ_PAUSE_MS = 50;
+
+const keyOf = (id: Id): Key => layout.operation(accountIdOf(id), serialOf(id));
+
+export const readOperation = ({ table }: Context, id: Id): Promise<Operation | undefined> => table.get(keyOf(id));
+
+/** For an item that another refers to. A read can catch half a transaction, so it looks twice before giving up. */
+export async function requireItem<T>({ table, clock }: Context, key: Key): Promise<T> {
+  const item = (await table.get<T>(key)) ?? (await clock.sleep(TORN_READ_PAUSE_MS).then(() => table.get<T>(key)));
+  if (!item) throw new Error(`${key.pk} ${key.sk} is referred to, but not stored`);
+  return item;
+}
+
+export const requireOperation = (context: Context, id: Id): Promise<Operation> => requireItem(context, keyOf(id));
+
+/** `before` is what it takes the place of. */
+export function operationWrite({ clock }: Context, operation: Operation, before?: Operation): Write {
+  const { id, version, announces } = operation;
+  const nowMs = clock.nowMs();
+  const news = (announces && eventsOf(before, operation).join(' ')) || undefined;
+  const item = {
+    ...operation,
+    [OPEN_INDEX.attribute]: isOpen(operation) || isWatched(operation, nowMs) ? openShard(spreadOf(id)) : undefined,
+    [DISPATCH.attribute]: needsWorkflow(operation) ? publicId('op', id) : undefined,
+    [ANNOUNCE.attribute]: news,
+    [ANNOUNCE.time]: news && nowMs,
+  };
+  return { action: 'put', key: keyOf(id), item, if: version === 1 ? 'absent' : { version: version - 1 } };
+}
+
+/** The next version, or the very same object if the events change nothing. */
+export function advanced(operation: Operation, events: OperationEvent[], nowMs: number): Operation {
+  const changed = events.reduce((state, event) => transition(state, event, nowMs), operation);
+  if (changed === operation) return operation;
+  return { ...changed, version: operation.version + 1, steps: stepsAfter(operation, changed, nowMs) };
+}
+
+/** Takes an operation whose watch is over out of the index. If it has changed meanwhile, that write has seen to it. */
+export async function unindex(context: Context, operation: Operation): Promise<void> {
+  await context.table.write(operationWrite(context, { ...operation, version: operation.version + 1 }, operation));
+}
+
+/**
+ * Applies the events and stores the result in one conditional write. After a lost race, or a lost reply, it applies
+ * them to what is there instead. Returns the operation as stored; nothing is written if nothing changes.
+ */
+export async function applyEvents(context: Context, known: Operation, ...events: OperationEvent[]): Promise<Operation> {
+  let operation = known;
+  for (let races = 0; races < MAX_RACES; races++) {
+    const next = advanced(operation, events, context.clock.nowMs());
+    if (next === operation) return operation;
+
+    const ttlWrites = keyTtlWrites(context, operation, next);
+    // Before the write, so that no crash can leave an open operation whose key TTL would delete.
+    if (isOpen(next)) for (const write of ttlWrites) await context.table.write(write);
+    const [result] = await Promise.all([
+      context.table.write<Operation>(operationWrite(context, next, operation)),
+      noteUnresolved(context, operation, next),
+    ]);
+    if (result.written) {
+      report(context, operation, next);
+      if (!isOpen(next)) for (const write of ttlWrites) await context.table.write(write);
+      return next;
+    }
+    if (!result.current) throw new Error(`Operation ${operation.id} has gone from the table`);
+    operation = result.current;
+  }
+  throw new Error(`Operation ${operation.id} kept changing`);
+}
+
+/** Its caller was told that it was on its way, and may not be listening. A liquidation makes up for its own closes. */
+function isAbandonedExit(operation: Operation): boolean {
+  const { instruction, batchId, resends } = operation;
+  const isPromised =
+    instruction.kind === 'cancel' ? !instruction.forReplacement : instruction.kind === 'close' && resends && !batchId;
+  return Boolean(isPromised) && ['send_by_passed', 'not_found_at_venue'].includes(reasonOf(operation) ?? '');
+}
+
+/** The ordinary course of an operation is told by its request's own log line. */
+function report({ log, measure }: Context, before: Operation, after: Operation): void {
+  const step = stepBetween(before, after);
+  if (!isSettled(before) && isAbandonedExit(after)) {
+    log.error('exit given up', { ...logFields(after), cause: after.verdict?.message });
+    measure('ExitsFailed');
+  }
+  if (step === 'corrected') {
+    log.error('reconciliation break', { ...logFields(after), was: statusOf(before) });
+    measure('ReconciliationBreaks');
+  } else if (step === 'missing') log.error('order missing', logFields(after));
+  else if (hasGoneUnknown(before, after)) {
+    log.warn('outcome unknown', { ...logFields(after), cause: after.verdict?.message });
+    measure('UnknownOutcomes');
+  } else if (step === 'reconciled') log.info('reconciled', logFields(after));
+}

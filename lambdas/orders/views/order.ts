@@ -1,0 +1,57 @@
+import { acceptedAtMs, accountIdOf, publicId, refOf } from '../../domain/id.ts';
+import { currentTerms, isSettled, type Operation, type Order, statusOf } from '../../domain/operation.ts';
+import { isMissing } from '../../domain/resolution.ts';
+import { LEVELS, type Terms } from '../../domain/terms.ts';
+import { isoTime } from '../../platform/clock.ts';
+import type { FillsView, OrderView } from './schemas/order.ts';
+
+/** Null is what the venue has not said. */
+export function fillsView(operation: Operation): FillsView {
+  const { id, progress, report } = operation;
+  const provablyUnfilled = progress.state === 'queued' || (isSettled(operation) && progress.state !== 'applied');
+  return {
+    filledQuantity: report?.filledQuantity ?? (provablyUnfilled ? '0' : null),
+    averagePrice: report?.averagePrice ?? null,
+    ref: refOf(id),
+    venueOrderId: report?.venueOrderId ?? null,
+    venueStatus: report?.venueStatus ?? null,
+    executions: report?.executions ?? [],
+    duplicates: report?.duplicates,
+    missingSince: operation.missing && isMissing(operation) ? isoTime(operation.missing.sinceMs) : undefined,
+    breaks: operation.breaks?.map(({ atMs, was, became }) => ({ time: isoTime(atMs), was, became })),
+  };
+}
+
+const TERM_NAMES = [
+  'symbol',
+  'side',
+  'type',
+  'notional',
+  ...LEVELS,
+  'timeInForce',
+  'expiresAt',
+  'extendedHours',
+] as const;
+
+/** DynamoDB keeps no order of members, and a replay should read just as the first answer did. */
+const inOrder = (terms: Terms): Terms => Object.fromEntries(TERM_NAMES.map((name) => [name, terms[name]])) as Terms;
+
+export function orderView(order: Order): OrderView {
+  const { id, instruction, report, replacedBy } = order;
+  return {
+    id: publicId('ord', id),
+    accountId: accountIdOf(id),
+    operationId: publicId('op', id),
+    version: order.version,
+    status: statusOf(order),
+    ...inOrder(currentTerms(order)),
+    clientOrderId: order.clientOrderId,
+    comment: order.comment,
+    ...fillsView(order),
+    positionId: report?.positionId ?? null,
+    legs: report?.legs ?? [],
+    replaces: instruction.replaces && publicId('ord', instruction.replaces.orderId),
+    replacedBy: replacedBy && publicId('ord', replacedBy),
+    createdAt: isoTime(acceptedAtMs(id)),
+  };
+}

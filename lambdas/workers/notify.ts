@@ -1,0 +1,15 @@
+import type { DynamoDBBatchResponse, DynamoDBStreamEvent } from 'aws-lambda';
+import type { Context } from '../domain/context.ts';
+import type { EventType } from '../domain/events.ts';
+import type { Operation } from '../domain/operation.ts';
+import { ANNOUNCE } from '../platform/layout.ts';
+import { eachItem } from './stream.ts';
+import { announce } from './webhooks/announce.ts';
+
+type Marked = Operation & { [ANNOUNCE.attribute]?: string; [ANNOUNCE.time]: number };
+
+export const notify = (context: Context, event: DynamoDBStreamEvent): Promise<DynamoDBBatchResponse> =>
+  eachItem<Marked>(context.log, event, async (item) => {
+    const news = item[ANNOUNCE.attribute]?.split(' ') as EventType[] | undefined;
+    if (news) await announce(context, item, news, item[ANNOUNCE.time]);
+  });

@@ -1,2 +1,0 @@
-/** A failure that the user can mend. Its message is one line that says how, and is shown without a stack trace. */
-export class Remedy extends Error {}
