@@ -1,4 +1,4 @@
-import type { Arrival, LedgerOrder, LevelChange } from '../brokers/simulated-broker.ts';
+import type { Arrival, LedgerFill, LedgerOrder, LevelChange } from '../brokers/simulated-broker.ts';
 import { CHANGEABLE, type Changes } from './evidence.ts';
 import { opens } from './history.ts';
 import type { OperationOf, Records } from './records.ts';
@@ -30,8 +30,18 @@ function fits(records: Records, amendment: Amendment, arrival: Arrival): boolean
   if (intent.askedAtMs > arrival.atMs || !named.some((name) => instruction.changes[name])) return false;
   if (!named.every((name) => instruction.changes[name] === (arrival[name] ?? 0))) return false;
   return arrival.positionId
-    ? positionsOf(records, amendment).includes(arrival.positionId)
+    ? positionsOf(records, amendment).includes(arrival.positionId) || seemedItsOwn(records, amendment, arrival)
     : !instruction.positionId && records.history.order(instruction.target)?.id === arrival.orderId;
+}
+
+/** The order only reduced a netted position, which then turned to its side. The broker had yet to show the order's deal. */
+function seemedItsOwn({ history, evidence }: Records, { instruction }: Amendment, arrival: Arrival): boolean {
+  const { positionId = '', atMs } = arrival;
+  const fromMs = atMs - evidence.flightMs;
+  return history
+    .fills(history.order(instruction.target), atMs)
+    .filter((fill) => fill.positionId === positionId && (fill.hiddenUntilMs ?? fill.atMs) >= fromMs)
+    .some(({ side }) => history.sizes(positionId, fromMs, atMs).some((size) => (side === 'buy' ? size : -size) > 0));
 }
 
 /**
@@ -79,9 +89,8 @@ function metAFill(records: Records, amendment: Amendment, { atMs, arrival }: Lev
   const { platform, flightMs, ledger } = records.evidence;
   const { positionId } = ledger.arrivals[arrival] ?? {};
   const fromMs = Math.max(amendment.acceptedFromMs, atMs - flightMs);
-  return (
-    platform === 'netting' && positionId !== undefined && records.history.sizes(positionId, fromMs, atMs).length > 1
-  );
+  const wasUnseen = (fill: LedgerFill): boolean => fill.atMs <= atMs && (fill.hiddenUntilMs ?? fill.atMs) >= fromMs;
+  return platform === 'netting' && records.history.positionFills(positionId ?? '').some(wasUnseen);
 }
 
 /** A stop-limit order that has triggered has no stop price left to move. */

@@ -17,10 +17,10 @@ export const closeByMsOf = ({ intent, acceptedFromMs }: Subject): number =>
 
 /** The broker was told to refuse one of its requests for good. Its other refusals of a cancel pass with time. */
 export function wasRefusedForGood({ evidence }: Records, { arrivals }: Operation): boolean {
-  const refusals = evidence.refusalsAtMs.map((fromMs) =>
-    evidence.ledger.arrivals.find(({ atMs, refused }) => refused && atMs >= fromMs),
+  const refusedAtMs = evidence.refusalsAtMs.map(
+    (fromMs) => evidence.ledger.arrivals.find(({ atMs, refused }) => refused && atMs >= fromMs)?.atMs,
   );
-  return arrivals.some((arrival) => refusals.includes(arrival));
+  return arrivals.some(({ atMs, refused }) => refused && refusedAtMs.includes(atMs));
 }
 
 /** The broker refused it for want of the order, so there was nothing left to cancel. */

@@ -41,13 +41,17 @@ function leftNoTrace(records: Records, amendment: Amendment): boolean {
   const positionMoved = positions.some(
     (id) => history.sizes(id, acceptedFromMs - SAME_MOMENT_MS, evidence.nowMs).length > 1,
   );
+  // The ledger has no time for a request that was lost.
+  const wentLater = (other: Operation): boolean =>
+    Math.max(other.acceptedByMs, ...other.arrivals.map(({ atMs }) => atMs)) >=
+    ((other.view.attempts ?? 0) > other.arrivals.length ? acceptedFromMs : (arrivals[0]?.atMs ?? acceptedFromMs));
   const overtaken = records.operations.some(
     (other) =>
       other !== amendment &&
       isKind(other, 'amend') &&
       (other.instruction.target === instruction.target ||
         positionsOf(records, other).some((id) => positions.includes(id))) &&
-      Math.max(other.acceptedByMs, ...other.arrivals.map(({ atMs }) => atMs)) >= (arrivals[0]?.atMs ?? acceptedFromMs),
+      wentLater(other),
   );
   return orderEnded || positionMoved || overtaken;
 }

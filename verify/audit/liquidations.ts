@@ -140,7 +140,7 @@ function isLeftOver(scope: Scope, positionId: string, isComplete: boolean): bool
   if (!owed) return false;
   const since = fills.slice(last);
   const least = Math.min(...since.map(({ positionAfter }) => positionAfter * Math.sign(owed.positionAfter)));
-  return least > sumOf(since.slice(1).filter(opens));
+  return least > sumOf(fills.filter((fill) => opens(fill) && !isOwed(fill)));
 }
 
 function* remainingViolations(scope: Scope, isComplete: boolean): Violations {

@@ -41,10 +41,11 @@ export function* repeatViolations(records: Records, operation: Operation): Viola
   const { arrivals } = operation;
   if (isKind(operation, 'cancel')) return;
   if (isKind(operation, 'amend')) {
-    // An order whose first position has been closed fills into another.
+    // The second request of a part-filled order goes to a position too, if the rest has filled by then.
+    const { endedAtMs = Infinity } = records.history.order(operation.instruction.target) ?? {};
     const parts = arrivals
       .filter((arrival) => !bounced(records, operation).includes(arrival))
-      .map(({ positionId }) => positionId);
+      .map(({ positionId, atMs }) => positionId && `${positionId} ${atMs >= endedAtMs}`);
     if (new Set(parts).size < parts.length) yield violation('duplicate', 'an amendment arrived twice', arrivals);
     return;
   }

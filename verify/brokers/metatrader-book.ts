@@ -152,7 +152,8 @@ export class Book {
 
     const positionAfter = position.side === 'buy' ? position.quantity : 0 - position.quantity;
     const fill = { ...what, atMs: this.nowMs, positionId: position.id, symbol, price, positionAfter };
-    this.record.fills.push(fill);
+    const { shownAtMs } = this.terminal.stamp;
+    this.record.fills.push(shownAtMs > fill.atMs ? { ...fill, hiddenUntilMs: shownAtMs } : fill);
 
     const mt4 = this.platform === 'mt4';
     const orderId = mt4 ? ticket : (what.orderId ?? this.newTicket());

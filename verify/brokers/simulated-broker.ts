@@ -87,7 +87,7 @@ export interface LedgerFill {
   price: number;
   /** The position once this fill was in it: above 0 if long, below 0 if short. */
   positionAfter: number;
-  /** Until then the broker left this fill out of the position, while it showed later ones. */
+  /** The broker did not show it until then, though it may have shown later ones. */
   hiddenUntilMs?: number;
 }
 

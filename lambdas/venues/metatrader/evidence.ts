@@ -3,7 +3,7 @@ import { unlessZero } from '../../domain/terms.ts';
 import type { LookupResult, OrderQuery } from '../../domain/venue.ts';
 import { averagePrice, compare, type Decimal, subtract, sum } from '../../platform/decimal.ts';
 import { amount, type Row, text, ticket } from '../fields.ts';
-import { withLegs } from './legs.ts';
+import { isNewlyCanceled, withLegs } from './legs.ts';
 import type { Positions } from './positions.ts';
 import { executionsIn, exitsIn, isBusted, isLaterTicket, isMt4, sideIn, termsIn } from './rows.ts';
 
@@ -92,16 +92,17 @@ function reportFrom(wanted: OrderQuery, evidence: Evidence, complete: boolean): 
     stateWithoutRecord(wanted, volumes.dealt, position, isAllClosed(wanted, deals));
   if (!state || (closes && !known && hasFills(state) && executions.length === 0)) return undefined;
 
+  // Once it has filled, the levels that count are its position's.
+  const hasOwnLevels = !finished || !hasFills(state) || isNewlyCanceled(wanted, state);
   const report: Report = {
     ...state,
     venueOrderId: ticket(record?.id ?? deals[0]?.orderId),
     // On MT4 the position may have been followed to a later ticket than the one on the order.
     positionId:
       (isMt4(record ?? deals[0] ?? {}) && known?.positionId) ||
-      ticket(record?.positionId ?? deals[0]?.positionId ?? position?.id),
+      ticket(record?.positionId ?? deals.at(-1)?.positionId ?? position?.id),
     restingPrice: record && !finished ? unlessZero(amount(record.openPrice)) : undefined,
-    // Once it has filled, the levels that count are its position's.
-    terms: record && { ...termsIn(record), ...((!finished || !hasFills(state)) && exitsIn(record)) },
+    terms: record && { ...termsIn(record), ...(hasOwnLevels && exitsIn(record)) },
   };
   if (isResting(report) && executions.length === 0 && report.filledQuantity === known?.filledQuantity) {
     return { ...report, executions: known?.executions, averagePrice: known?.averagePrice };

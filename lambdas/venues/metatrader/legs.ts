@@ -28,6 +28,12 @@ type Holding = { kind: 'open'; position: Row } | { kind: 'ended'; closings: Row[
 export const positionIdOf = ({ known }: OrderQuery, report: Report): string =>
   report.positionId ?? known?.positionId ?? report.venueOrderId ?? '';
 
+/** A replacement takes over the levels that the canceled rest had last, which an earlier lookup may not have shown. */
+export const isNewlyCanceled = ({ known }: OrderQuery, { status }: Report): boolean =>
+  status === 'canceled' && isResting(known);
+
+const NO_LEVELS = { stopLoss: undefined, takeProfit: undefined };
+
 /** `complete` says that every list has been read to its end. */
 export function withLegs(wanted: OrderQuery, report: Report, positions: Positions, complete: boolean): Report {
   const { terms, known } = wanted;
@@ -64,7 +70,7 @@ export function withLegs(wanted: OrderQuery, report: Report, positions: Position
   const shown: Report = {
     ...report,
     positionOpen,
-    terms: report.terms && { ...report.terms, stopLoss: undefined, takeProfit: undefined },
+    terms: report.terms && { ...report.terms, ...(!isNewlyCanceled(wanted, report) && NO_LEVELS) },
     legs: legs ?? at(levels, 'working'),
   };
   return complete && positions.open && hasLiveLegs(shown) ? { ...shown, positionMissing: true } : shown;

@@ -86,7 +86,7 @@ function nextStep({ instruction, partDone }: Operation, current: Report, changes
 /** The venue has confirmed the previous amendment, but does not show it yet. To send its old levels back would undo it. */
 function isYetToShow({ instruction, progress, closedAtMs = 0 }: Operation, report: Report, nowMs: number): boolean {
   const sent = instruction.kind === 'amend' && progress.state === 'applied' ? instruction.sent : undefined;
-  return sent !== undefined && nowMs < closedAtMs + SHOWS_WITHIN_MS && shownOf(sent, report) === 'before';
+  return sent !== undefined && nowMs < closedAtMs + SHOWS_WITHIN_MS && (shownOf(sent, report) ?? 'after') !== 'after';
 }
 
 /** A venue that renumbers an order refuses a request for the old number, so there two amendments cannot overlap. */

@@ -4,7 +4,7 @@ import { refOf } from '../../../domain/id.ts';
 import type { Amend, Instruction } from '../../../domain/instruction.ts';
 import type { Operation } from '../../../domain/operation.ts';
 import { isResting, type Report } from '../../../domain/report.ts';
-import { LEVELS, type Levels, levelsOf } from '../../../domain/terms.ts';
+import { LEVELS, levelsOf } from '../../../domain/terms.ts';
 import type { Finding } from '../../../domain/transition.ts';
 import type { AccountExecution, AmendmentState, LookupResult, Reading } from '../../../domain/venue.ts';
 import { CLOCK_SKEW_MS } from '../../../platform/timing.ts';
@@ -27,15 +27,19 @@ export async function observeAmendment(job: Job, operation: Operation<Instructio
   return finding.kind === 'absent' && ['concluded', 'failed'].includes(byLevels.kind) ? byLevels : finding;
 }
 
-/** Whether the target shows the levels from before this request, or those that it asked for. */
-export function shownOf({ before, changes, part }: Sent, report: Report): 'before' | 'after' | undefined {
+/** Whether the target shows the levels that this request asked for, or all or some of those from before it. */
+export function shownOf(
+  { before, changes, part }: Sent,
+  report: Report,
+): 'after' | 'before' | 'partly before' | undefined {
   const unseen = part && isResting(report) && !report.positionOpen;
   const now = unseen ? {} : levelsOf({ ...report.terms, ...(part && report.positionLevels) });
   const changed = LEVELS.filter((name) => changes[name] !== undefined && changes[name] !== (before[name] ?? '0'));
   const shown = changed.filter((name) => now[name] !== undefined);
-  const shows = (levels: Levels): boolean =>
-    shown.length > 0 && shown.every((name) => now[name] === (levels[name] ?? '0'));
-  return shows(changes) ? 'after' : shows(before) ? 'before' : undefined;
+  if (shown.length > 0 && shown.every((name) => now[name] === changes[name])) return 'after';
+  const old = shown.filter((name) => now[name] === (before[name] ?? '0'));
+  if (old.length === 0) return undefined;
+  return old.length === shown.length ? 'before' : 'partly before';
 }
 
 /** A level relative to the market, or a trailing stop, does not come back as it was sent. */
