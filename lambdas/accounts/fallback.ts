@@ -25,6 +25,8 @@ export function withFallback(first: Venue, second: Venue, clock: Clock): Omit<Ve
     closesWithOpenOrders: first.closesWithOpenOrders,
     stopLossIsOrder: first.stopLossIsOrder,
     positionSymbol: first.positionSymbol?.bind(first),
+    orderFields: first.orderFields,
+    native: first.native,
     unsupported: (instruction) => first.unsupported(instruction),
     checkLogin: (untilMs) => first.checkLogin(untilMs),
     openOrders: (untilMs) => either(untilMs, (venue, byMs) => venue.openOrders(byMs)),
@@ -36,14 +38,14 @@ export function withFallback(first: Venue, second: Venue, clock: Clock): Omit<Ve
     pastOrders: optional((venue) => venue.pastOrders),
     refsOf: optional((venue) => venue.refsOf),
     forcedCloses: optional((venue) => venue.forcedCloses),
-    readMetaTrader: optional((venue) => venue.readMetaTrader),
+    readNative: optional((venue) => venue.readNative),
 
-    // Each sighting comes whole from one address: half a search at each would prove nothing.
-    async lookUp(wanted, untilMs) {
-      const sightings = await first.lookUp(wanted, halfway(untilMs));
-      const again = wanted.filter((_, index) => sightings[index]?.kind === 'failed');
+    // Each result comes whole from one address: half a search at each would prove nothing.
+    async lookUp(queries, untilMs) {
+      const lookups = await first.lookUp(queries, halfway(untilMs));
+      const again = queries.filter((_, index) => lookups[index]?.kind === 'failed');
       const retried = again.length > 0 ? await second.lookUp(again, untilMs) : [];
-      return sightings.map((sighting) => (sighting.kind === 'failed' && retried.shift()) || sighting);
+      return lookups.map((lookup) => (lookup.kind === 'failed' && retried.shift()) || lookup);
     },
   };
 }

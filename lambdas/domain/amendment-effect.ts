@@ -1,6 +1,7 @@
 import { compare, type Decimal } from '../platform/decimal.ts';
 import type { Amend, Instruction } from './instruction.ts';
 import { hasLevels, namedLevels, type Side, type Terms, unlessZero } from './terms.ts';
+import type { NativeEffect, Venue } from './venue.ts';
 
 /** What an amendment would do to the risk of an order or a position, which is what the guards go by. */
 
@@ -20,12 +21,15 @@ export interface Effect {
 export const isProtective = ({ changesEntry, stopLoss, changesTakeProfit }: Effect): boolean =>
   !changesEntry && (stopLoss === 'tightened' || (stopLoss === 'kept' && !changesTakeProfit));
 
-/** A stop-loss that trails, or is a distance from some price, has no level until the venue works it out. */
-const hasRelativeStop = ({ native }: Amendment): boolean =>
-  (native?.stopLoss ?? native?.trailingStopLoss) !== undefined;
+export const nativeEffectOf = (venue: Pick<Venue, 'native'>, { native }: Instruction): NativeEffect =>
+  (native && venue.native?.effectOf(native)) ?? {};
 
-export const setsStopLoss = (amendment: Amendment): boolean =>
-  unlessZero(amendment.changes.stopLoss) !== undefined || hasRelativeStop(amendment);
+/** A level that only the venue can work out does not come back as it was sent, so no lookup can check it. */
+export const isCheckable = ({ price, stopLoss, takeProfit }: NativeEffect): boolean =>
+  !(price || stopLoss || takeProfit);
+
+export const setsStopLoss = ({ changes }: Amend, native: NativeEffect): boolean =>
+  unlessZero(changes.stopLoss) !== undefined || native.stopLoss === true;
 
 /** `side` is that of the position which the stop protects. */
 export function stopMove(side: Side | undefined, from: Decimal | undefined, to: Decimal | undefined): StopMove {
@@ -36,15 +40,13 @@ export function stopMove(side: Side | undefined, from: Decimal | undefined, to: 
 }
 
 /** A level that is restated, as `ORDER_MODIFY` restates the price, is no change. What cannot be compared is one. */
-export function effectOf(amendment: Amendment, current: Partial<Terms>): Effect {
-  const { changes, native = {} } = amendment;
+export function effectOf({ changes }: Amend, native: NativeEffect, current: Partial<Terms>): Effect {
   const from = unlessZero(current.stopLoss);
   const { stopLoss = from, takeProfit, ...entry } = namedLevels(changes, current);
-  const ofOrder = native.openPrice ?? native.stopLimitPrice ?? (changes.price && native.expiration);
   const relative = from === undefined ? 'tightened' : 'loosened';
   return {
-    changesEntry: ofOrder !== undefined || !hasLevels(current, entry),
-    stopLoss: hasRelativeStop(amendment) ? relative : stopMove(current.side, from, unlessZero(stopLoss)),
-    changesTakeProfit: native.takeProfit !== undefined || !hasLevels(current, { takeProfit }),
+    changesEntry: Boolean(native.price || (changes.price && native.expiry)) || !hasLevels(current, entry),
+    stopLoss: native.stopLoss ? relative : stopMove(current.side, from, unlessZero(stopLoss)),
+    changesTakeProfit: native.takeProfit === true || !hasLevels(current, { takeProfit }),
   };
 }

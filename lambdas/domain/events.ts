@@ -24,7 +24,7 @@ export function eventsOf(before: Operation | undefined, after: Operation): Event
     'order.leg_filled': filledLegs(is) > filledLegs(was),
     'order.corrected': before !== undefined && after.breaks !== before.breaks,
   };
-  return EVENT_TYPES.filter((news) => happened[news]);
+  return EVENT_TYPES.filter((type) => happened[type]);
 }
 
 /** A cancel that is being repeated has been unknown since its first attempt. */

@@ -35,6 +35,8 @@ export interface Report {
    * that rests. Empty if that position could not be seen. Like the two fields above and the next, it speaks for one lookup and is not stored.
    */
   positionLevels?: Levels;
+  /** The stop-loss and take-profit of the canceled rest of a part-filled order, where `terms` has its position's. */
+  canceledLevels?: Levels;
   /** The price at which the venue holds an open order, which even the rest of a market order may have. */
   restingPrice?: Decimal;
   /** The venue's ids of further orders that carry the same ref: the intent has traded twice. */

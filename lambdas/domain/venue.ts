@@ -4,7 +4,7 @@ import type { Transport } from '../platform/http-exchange.ts';
 import type { FieldError } from '../platform/refusal.ts';
 import type { Close, Instruction, Native, Place } from './instruction.ts';
 import type { Execution, Report } from './report.ts';
-import type { Levels, Side, Terms } from './terms.ts';
+import type { Levels, Side, StatedTerms, Terms } from './terms.ts';
 
 /** A kind of venue, which accounts name by `venue.type`. */
 export interface VenueAdapter {
@@ -38,13 +38,17 @@ export interface Venue {
   stopLossIsOrder?: boolean;
   /** The symbol of the position that an order for `symbol` builds, where the two can differ. */
   positionSymbol?(symbol: string): string;
-  /** What in this instruction the venue cannot honour exactly. */
+  /** The order fields that it passes on. An order with any other is refused. Without this, they are `COMMON_FIELDS`. */
+  orderFields?: readonly (keyof Terms)[];
+  /** Without this, a request with options in the venue's own words is refused. */
+  native?: NativeSupport;
+  /** What in this instruction the venue cannot honour exactly, though it takes the field. */
   unsupported(instruction: Instruction): FieldError[];
   checkLogin(untilMs: number): Promise<Login>;
   /** Makes at most one request that can change anything. */
   send(ref: string, command: Command, untilMs: number): Promise<SendResult>;
   /** One pass over the account. Answers in the order asked. */
-  lookUp(wanted: OrderQuery[], untilMs: number): Promise<LookupResult[]>;
+  lookUp(queries: OrderQuery[], untilMs: number): Promise<LookupResult[]>;
   openOrders(untilMs: number): Promise<Reading<OpenOrder[]>>;
   /** `fresh` is for a caller that acts on the list. A venue that answers from a cache should then go past it. */
   positions(untilMs: number, fresh?: boolean): Promise<Reading<Position[]>>;
@@ -64,9 +68,35 @@ export interface Venue {
   refsOf?(id: string, untilMs: number): Promise<Reading<string[]>>;
   /** The fills from `fromMs` on with which the venue closed positions by itself. For webhooks. */
   forcedCloses?(fromMs: number, untilMs: number): Promise<Reading<ForcedClose[]>>;
-  /** A GET under the account's MetaTrader address, for a venue that has one. */
-  readMetaTrader?(path: string, untilMs: number): Promise<Reading<unknown>>;
+  /** A GET in the venue's own protocol, for the MetaTrader-style routes. A 404 reads as undefined. */
+  readNative?(path: string, untilMs: number): Promise<Reading<unknown>>;
 }
+
+/** Only the adapter knows what its venue's own options mean. */
+export interface NativeSupport {
+  effectOf(options: Native): NativeEffect;
+  /** The options that a replacement keeps, given its terms and what its caller changed. */
+  inherited(options: Native, terms: Terms, changes: Partial<StatedTerms>): Native;
+}
+
+/** What an amendment's options set. Such a level is a distance or a trailing stop, so only the venue knows its price. */
+export type NativeEffect = Partial<Record<'price' | 'stopLoss' | 'takeProfit' | 'expiry', boolean>>;
+
+/** The order fields that every adapter must pass on, or refuse in `unsupported`. No field is ever added to this list. */
+export const COMMON_FIELDS: readonly (keyof Terms)[] = [
+  'symbol',
+  'side',
+  'type',
+  'quantity',
+  'notional',
+  'limitPrice',
+  'stopPrice',
+  'timeInForce',
+  'expiresAt',
+  'extendedHours',
+  'stopLoss',
+  'takeProfit',
+];
 
 export type Reading<T> = { kind: 'read'; value: T } | { kind: 'failed'; message: string };
 
@@ -77,7 +107,8 @@ export type Login = { kind: 'ok'; accountId: string } | { kind: 'refused' | 'unr
 /** An instruction with everything in it that the venue needs. */
 export type Command = { native?: Native } & (
   | { kind: 'place'; terms: Terms }
-  | { kind: 'cancel'; venueOrderId: string }
+  /** The order's `symbol` and `side` are given if it is ours or has just been read, and its `orderRef` if it is ours. */
+  | { kind: 'cancel'; venueOrderId: string; orderRef?: string; symbol?: string; side?: Side }
   /** `current` has just been read from the venue. With `firstOfTwo`, success is `part_done`. */
   | { kind: 'amend'; current: Report; changes: Levels; firstOfTwo?: boolean }
   /** `position` has just been read from the venue, if it could be. */
@@ -197,7 +228,11 @@ export interface ForcedClose extends AccountExecution {
 export const mapReading = <T, U>(reading: Reading<T>, map: (value: T) => U): Reading<U> =>
   reading.kind === 'read' ? { kind: 'read', value: map(reading.value) } : reading;
 
-export const placeCommand = ({ terms, venueSymbol = terms.symbol, native }: Instruction & Place): Command => ({
+export const placeCommand = ({
+  terms,
+  venueSymbol = terms.symbol,
+  native,
+}: Instruction & Place): Command & { kind: 'place' } => ({
   kind: 'place',
   terms: { ...terms, symbol: venueSymbol },
   native,

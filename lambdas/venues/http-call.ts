@@ -10,6 +10,11 @@ export type HttpCall = (request: Omit<HttpRequest, 'timeoutMs'>, untilMs: number
 /** A shorter one would be found in innocent text. */
 const MIN_SECRET_LENGTH = 6;
 
+export const withoutSecrets = (text: string, secrets: VenueConnection['secrets']): string =>
+  Object.values(secrets)
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
+    .reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text);
+
 export function httpCaller(
   { timeoutMs: limitMs, secrets }: VenueConnection,
   transport: Transport,
@@ -21,10 +26,9 @@ export function httpCaller(
     const answer = await transport({ ...request, timeoutMs });
     if (answer.kind !== 'answered' || answer.status < 300) return answer;
     // An error's message is stored and shown, and a venue may quote the request in it.
-    const quotable = Object.values(secrets).filter((secret) => secret.length >= MIN_SECRET_LENGTH);
     return {
       ...answer,
-      body: quotable.reduce((body, secret) => body.replaceAll(secret, '[secret]'), answer.body),
+      body: withoutSecrets(answer.body, secrets),
       retryAfterMs: answer.retryAfterMs ?? (answer.status === 429 ? untilReset(answer, clock) : undefined),
     };
   };
@@ -41,10 +45,11 @@ export const unanswered = ({ kind, cause }: HttpResult & { kind: 'unsent' | 'los
     ? { kind: 'not_sent', verdict: { message: `The venue could not be reached (${cause}).` } }
     : { kind: 'unclear', verdict: { message: `The venue's answer was lost (${cause}).` } };
 
-export function describeFailure(what: string, answer: HttpResult): string {
+/** `cause` is why an answer could not be read, if that is known. */
+export function describeFailure(what: string, answer: HttpResult, cause?: string): string {
   if (answer.kind !== 'answered') return `Reading ${what} failed (${answer.cause}).`;
   return answer.status === 200
-    ? `Reading ${what} gave an unreadable answer.`
+    ? `Reading ${what} gave an unreadable answer${cause ? ` (${cause})` : ''}.`
     : `Reading ${what} answered HTTP ${answer.status}.`;
 }
 

@@ -10,6 +10,6 @@ type Marked = Operation & { [ANNOUNCE.attribute]?: string; [ANNOUNCE.time]: numb
 
 export const notify = (context: Context, event: DynamoDBStreamEvent): Promise<DynamoDBBatchResponse> =>
   eachItem<Marked>(context.log, event, async (item) => {
-    const news = item[ANNOUNCE.attribute]?.split(' ') as EventType[] | undefined;
-    if (news) await announce(context, item, news, item[ANNOUNCE.time]);
+    const events = item[ANNOUNCE.attribute]?.split(' ') as EventType[] | undefined;
+    if (events) await announce(context, item, events, item[ANNOUNCE.time]);
   });

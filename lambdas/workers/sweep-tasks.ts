@@ -9,15 +9,15 @@ export interface SweepTask {
 }
 
 /** Well under Step Functions' start rate, which the dispatcher shares. */
-const CHORES_AT_ONCE = 8;
+const TASKS_AT_ONCE = 8;
 /** One call's worth, as all of an account's orders share one partition's throughput. */
 const READS_AT_ONCE = 100;
 
-/** Counts the chores that did not finish. One broken account or order holds up no other. */
+/** Counts the tasks that did not finish. One broken account or order holds up no other. */
 export async function runAll(context: Context, byUrgency: SweepTask[][]): Promise<number> {
   const untilMs = stopAtMs(context);
-  const chores = byUrgency.flatMap((alike) => shuffled(context, alike));
-  const finished = await concurrently(chores, CHORES_AT_ONCE, async ({ about, run }) => {
+  const tasks = byUrgency.flatMap((alike) => shuffled(context, alike));
+  const finished = await concurrently(tasks, TASKS_AT_ONCE, async ({ about, run }) => {
     if (context.clock.nowMs() >= untilMs) return false;
     try {
       await run();

@@ -7,8 +7,8 @@ import type { Operation } from '../../lambdas/domain/operation.ts';
 import { type StatedTerms, withDefaults } from '../../lambdas/domain/terms.ts';
 import { transition } from '../../lambdas/domain/transition.ts';
 import type { PastOrder } from '../../lambdas/domain/venue.ts';
-import { beginLookup } from '../../lambdas/orders/send/job.ts';
 import { queryFor } from '../../lambdas/orders/send/lookup.ts';
+import { reportEvent } from '../../lambdas/orders/send/reports.ts';
 import { operationsOf } from '../../lambdas/orders/store/list-operations.ts';
 import { readOperation } from '../../lambdas/orders/store/operation-store.ts';
 import { concurrently } from '../../lambdas/platform/concurrently.ts';
@@ -47,7 +47,7 @@ export async function recentOperations(context: Context, account: Account, since
     .map(({ id, order }) => ({ operation: rebuilt(context, account, id, order), positionId: order.positionId }));
 
   // One that this pass cannot read stays unknown, for the workflow.
-  const eventFor = beginLookup({ context, account });
+  const askedAtMs = context.clock.nowMs();
   const sightings = await venue.lookUp(
     lost.map(({ operation }) => queryFor(operation)),
     stopAtMs(context),
@@ -56,7 +56,10 @@ export async function recentOperations(context: Context, account: Account, since
   return [
     ...kept.map((operation) => ({ account, operation, lost: false, positionId: operation.report?.positionId })),
     ...lost.map(({ operation, positionId }, index) => {
-      const event = eventFor(operation, sightings[index] ?? { kind: 'undecided' });
+      const event = reportEvent({ context, account }, operation, {
+        finding: sightings[index] ?? { kind: 'undecided' },
+        askedAtMs,
+      });
       return { account, operation: transition(operation, event, context.clock.nowMs()), lost: true, positionId };
     }),
   ];

@@ -121,3 +121,22 @@ test("a liquidation's key is retained from when it ends, however long after its 
   const { keyExpiresAt } = await settled(await desk.liquidate());
   expect(Date.parse(keyExpiresAt)).toBeGreaterThanOrEqual(overMs + stack.context.settings.keyRetentionMs);
 });
+
+test('a stop-loss is added though the list of positions does not yet show that its order turned one', async () => {
+  const { desk, broker, placed, settled } = await trader('netting');
+  await placed({ ...BUY, side: 'sell', quantity: '4' });
+  broker.showLate(3 * SECOND);
+  const { order } = (await desk.place(BUY)).body;
+  expect((await settled(await desk.amend(order, { stopLoss: '1' }))).outcome).toBe('applied');
+  expect(broker.ledger().positions).toMatchObject([{ side: 'buy', stopLoss: 1 }]);
+});
+
+test("the replacement of a part-filled order takes that order's levels, and not those of a shared position", async () => {
+  const { desk, broker, placed } = await trader('netting');
+  broker.fillPart('4');
+  const order = await placed({ ...BUY, type: 'limit', limitPrice: '1.09', stopLoss: '1' });
+  await placed({ ...BUY, stopLoss: '0.9', takeProfit: '1.3' });
+  await desk.replace(order, { limitPrice: '1.05' });
+  const { quantity, stopLoss, takeProfit } = broker.ledger().orders.at(-1);
+  expect([quantity, stopLoss, takeProfit]).toEqual([6, 1, undefined]);
+});

@@ -17,30 +17,10 @@ export function termsOf(records: Records, operation: Operation | undefined): Ter
   return old && { ...old, ...changes, quantity: (changes.quantity ?? old.quantity) - (atBroker?.filled ?? 0) };
 }
 
-/** A part-filled order shows the legs of its position. So its replacement may take a leg that a bot has set there. */
-function isOfFilledPart(
-  { history, evidence }: Records,
-  { instruction }: Operation,
-  name: string,
-  sent: Arrival,
-): boolean {
-  if (instruction.kind !== 'replace' || (name !== 'stopLoss' && name !== 'takeProfit')) return false;
-  const positions = history.fills(history.order(instruction.target)).map(({ positionId }) => positionId);
-  const { levelChanges, arrivals } = evidence.ledger;
-  return levelChanges.some(
-    ({ arrival, before, after }) =>
-      positions.includes(arrivals[arrival]?.positionId ?? '') &&
-      before[name] !== after[name] &&
-      after[name] === sent[name],
-  );
-}
-
 export function* orderViolations(records: Records, operation: Operation): Violations {
   const terms = termsOf(records, operation);
   for (const arrival of operation.arrivals) {
-    const wrong = TERMS.find(
-      (name) => arrival[name] !== (terms?.[name] || undefined) && !isOfFilledPart(records, operation, name, arrival),
-    );
+    const wrong = TERMS.find((name) => arrival[name] !== (terms?.[name] || undefined));
     if (wrong || arrival.kind !== 'place')
       yield violation('wrong trade', `an order was sent with another ${wrong ?? 'action'}`, { arrival, terms });
     const old = isKind(operation, 'replace') ? records.history.order(operation.instruction.target) : undefined;

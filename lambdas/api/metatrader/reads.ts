@@ -87,7 +87,7 @@ const readRoute = (template: string): Route =>
 
     async act({ path, account }, { context }) {
       if (!account) return notFound('account');
-      const reading = await venueOf(context, account).readMetaTrader?.(path, stopAtMs(context));
+      const reading = await venueOf(context, account).readNative?.(path, stopAtMs(context));
       if (!reading)
         return refuse(
           'not_found',

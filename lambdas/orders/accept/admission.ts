@@ -5,6 +5,7 @@ import { readAccountFor } from '../../accounts/credentials/reach.ts';
 import { hooksFor } from '../../accounts/hooks/hook.ts';
 import type { Limits } from '../../accounts/limits.ts';
 import { type Organisation, readOrganisation } from '../../accounts/organisation.ts';
+import { nativeEffectOf, setsStopLoss } from '../../domain/amendment-effect.ts';
 import type { Caller } from '../../domain/attribution.ts';
 import type { Context } from '../../domain/context.ts';
 import type { Id } from '../../domain/id.ts';
@@ -19,6 +20,7 @@ import { readClientOrderId, VOIDED } from '../store/client-order-id.ts';
 import { readOperation } from '../store/operation-store.ts';
 import { readUnresolved } from '../store/unresolved.ts';
 import { namingOrder, namingSubmission, OVERRIDE } from './trading-request.ts';
+import { unsupportedAt } from './venue-support.ts';
 
 /** An instruction as a caller gives it. Alone or as a leg, by whichever route, each passes the checks in this file. */
 export interface Intent {
@@ -29,6 +31,8 @@ export interface Intent {
   sendByMs?: number;
   ifLost?: IfLost;
   allowDuplicate: boolean;
+  /** Known once it is admitted: it is an amendment that sets a stop-loss. */
+  setsStop?: boolean;
 }
 
 /** What an intent is judged against. */
@@ -82,13 +86,15 @@ export async function checkIntent(
   const rescues = instruction.kind === 'cancel' && 'orderId' in instruction.target && state.account?.sealedSecrets;
   const account = rescues ? state.account : unlessDeleted(state.account);
   if (!account) return notFound('account');
-  const errors = venueOf(context, account).unsupported(instruction);
+  const venue = venueOf(context, account);
+  const errors = unsupportedAt(venue, instruction);
   const objection =
     (await duplicate(context, state)) ??
     (errors.length > 0 ? refuseFields(errors) : deadlineObjection(context, intent.sendByMs));
   const checked = objection ?? (await checkRisk(context, call, intent, { ...state, account }));
   if (checked.kind === 'refused') return checked;
-  return { ...checked, account, intent: { ...intent, instruction: checked.instruction } };
+  const setsStop = instruction.kind === 'amend' && setsStopLoss(instruction, nativeEffectOf(venue, instruction));
+  return { ...checked, account, intent: { ...intent, instruction: checked.instruction, setsStop } };
 }
 
 async function duplicate(

@@ -19,6 +19,7 @@ import { deadlineObjection } from './admission.ts';
 import { type FlattenKind, type FlattenLegs, type FlattenOptions, flattenLegs } from './liquidate-legs.ts';
 import { acceptBatch, type NewLeg } from './new-batch.ts';
 import { type TradingCall, type TradingRequest, tradingRequest } from './trading-request.ts';
+import { unsupportedAt } from './venue-support.ts';
 
 /** Keeps the plan in one item, and the answer far below Lambda's 6 MB. */
 const MAX_LEGS = 2_000;
@@ -52,7 +53,7 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
 
     async admit({ account, organisation, grant }, acceptance) {
       if (!account || !unlessDeleted(account)) return notFound('account');
-      const unsupported = venueOf(context, account).unsupported({ kind: 'close', positionId: '', native });
+      const unsupported = unsupportedAt(venueOf(context, account), { kind: 'close', positionId: '', native });
       const objection = unsupported.length > 0 ? refuseFields(unsupported) : deadlineObjection(context, sendByMs);
       if (objection) return objection;
 

@@ -41,14 +41,14 @@ export async function readTradingKey(context: Context, caller: Caller, name: Key
   // A header key may be given just as it was sent.
   const store = new KeyStore(context, { scope, key: accountId === undefined ? unquoted(key) : key, fields: {} });
   const record = completedIn((await store.read()).record);
-  const standing = await keyStatusOf(context, record, async ({ pointer }) =>
+  const status = await keyStatusOf(context, record, async ({ pointer }) =>
     replayOf(context, await readSubmission(context, pointer)),
   );
   const earlier = (record?.earlier ?? [])
     .filter((use) => isGuarded(context, use.expiredAtMs))
     .map((use) => use.pointer);
-  if (standing.kind === 'bound') return { store, trade: standing.value, live: true, earlier };
-  return { store, trade: standing.kind === 'free' ? standing.expired?.value : undefined, live: false, earlier };
+  if (status.kind === 'bound') return { store, trade: status.value, live: true, earlier };
+  return { store, trade: status.kind === 'free' ? status.expired?.value : undefined, live: false, earlier };
 }
 
 /** The key's latest trade on any of these accounts. */

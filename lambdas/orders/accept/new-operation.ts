@@ -1,4 +1,3 @@
-import { setsStopLoss } from '../../domain/amendment-effect.ts';
 import type { Submission } from '../../domain/batch.ts';
 import type { Context } from '../../domain/context.ts';
 import { newId, publicId } from '../../domain/id.ts';
@@ -30,7 +29,7 @@ export function newOperation(
     comment,
     // A cancel is wanted however late it comes.
     sendByMs: intent.sendByMs ?? (instruction.kind === 'cancel' ? undefined : nowMs + sendWithinMs(intent)),
-    lapsesAtMs: intent.sendByMs === undefined && namesStopLoss(intent) ? nowMs + DEFAULT_SEND_WITHIN_MS : undefined,
+    lapsesAtMs: intent.sendByMs === undefined && intent.setsStop ? nowMs + DEFAULT_SEND_WITHIN_MS : undefined,
     resends: intent.ifLost === 'resend' || undefined,
     keyHash: ordinal === 0 ? keyHash : undefined,
     retentionMs: context.settings.keyRetentionMs,
@@ -40,12 +39,10 @@ export function newOperation(
   };
 }
 
-const namesStopLoss = ({ instruction }: Intent): boolean => instruction.kind === 'amend' && setsStopLoss(instruction);
-
 /** A `/v1` close and a stop-loss must outwait a short outage, and the proof that an earlier request was lost. */
 function sendWithinMs(intent: Intent): number {
   const { instruction, ifLost } = intent;
-  const isPatient = ifLost === 'resend' || (instruction.kind === 'close' && ifLost) || namesStopLoss(intent);
+  const isPatient = ifLost === 'resend' || (instruction.kind === 'close' && ifLost) || intent.setsStop;
   return isPatient ? RESEND_WITHIN_MS : DEFAULT_SEND_WITHIN_MS;
 }
 

@@ -30,8 +30,8 @@ export async function otherOwnerOf(job: Job, operation: Operation, ticket: strin
   const owners = refs?.kind === 'read' ? refs.value.flatMap((ref) => idOfRef(account.id, ref) ?? []) : [];
   if (owners[0] && !owners.includes(id)) return `it belongs to ${publicId('op', owners[0])}`;
 
-  const sighting = await lookUpOne(job, { venueOrderId: ticket, sinceMs: acceptedAtMs(id) });
-  return sighting.kind === 'found' ? ticketMismatch(operation, sighting.report) : undefined;
+  const lookup = await lookUpOne(job, { venueOrderId: ticket, sinceMs: acceptedAtMs(id) });
+  return lookup.kind === 'found' ? ticketMismatch(operation, lookup.report) : undefined;
 }
 
 function ticketsOf({ instruction, report, sentClose }: Operation): (string | undefined)[] {

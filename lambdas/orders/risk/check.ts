@@ -1,5 +1,6 @@
 import type { Account } from '../../accounts/account.ts';
 import { otherSymbolFault } from '../../accounts/allowed-symbols.ts';
+import { venueOf } from '../../accounts/connection.ts';
 import { type Access, allows } from '../../accounts/credentials/credential.ts';
 import { hooksFor } from '../../accounts/hooks/hook.ts';
 import { isStopped } from '../../accounts/kill-switch.ts';
@@ -7,7 +8,7 @@ import type { Limits } from '../../accounts/limits.ts';
 import { limitFault } from '../../accounts/limits.ts';
 import type { Organisation } from '../../accounts/organisation.ts';
 import { readSymbolRule, type SymbolRule, sizeFault, venueSymbolOf } from '../../accounts/symbol-rules.ts';
-import { type Amendment, effectOf, isProtective, setsStopLoss } from '../../domain/amendment-effect.ts';
+import { type Amendment, effectOf, isProtective, nativeEffectOf, setsStopLoss } from '../../domain/amendment-effect.ts';
 import type { Context } from '../../domain/context.ts';
 import type { Cancel, Close, Instruction, Place } from '../../domain/instruction.ts';
 import { type Levels, levelsOf, namedLevels, type Terms } from '../../domain/terms.ts';
@@ -93,15 +94,16 @@ async function checkOrder(check: RiskCheck, stated: Instruction & Place): Promis
 async function checkAmendment(check: RiskCheck, amendment: Amendment): Promise<Checked | Refusal> {
   const { job, account, keyLimits, stopped, hooked } = check;
   const { quantity, stopLoss } = amendment.changes;
-  const limited = (keyLimits ?? account.limits) && effectOf(amendment, {}).changesEntry;
+  const native = nativeEffectOf(venueOf(job.context, account), amendment);
+  const limited = (keyLimits ?? account.limits) && effectOf(amendment, native, {}).changesEntry;
   if (!stopped && !hooked && !limited && !keyLimits?.symbols && !(quantity && account.profileId))
     return checked(amendment);
 
-  const movesStop = stopLoss !== undefined || setsStopLoss(amendment);
+  const movesStop = stopLoss !== undefined || setsStopLoss(amendment, native);
   const current = await termsBefore(job, amendment, movesStop && (hooked || stopped !== undefined));
   // No hook is asked about this, so routing sends it only if the venue's levels show it to be protective.
   const unasked = { ...amendment, onlyIfProtective: hooked || undefined };
-  if ('code' in current) return setsStopLoss(amendment) || !hooked ? checked(unasked) : current;
+  if ('code' in current) return setsStopLoss(amendment, native) || !hooked ? checked(unasked) : current;
 
   const foreign = await refuseOtherSymbols(job.context, keyLimits, account, [current.symbol]);
   if (foreign) return foreign;

@@ -1,5 +1,5 @@
 import { venueOf } from '../../accounts/connection.ts';
-import { type Amendment, type Effect, effectOf, stopMove } from '../../domain/amendment-effect.ts';
+import { type Amendment, type Effect, effectOf, nativeEffectOf, stopMove } from '../../domain/amendment-effect.ts';
 import type { OrderTarget, Place } from '../../domain/instruction.ts';
 import { currentTerms, isOrder } from '../../domain/operation.ts';
 import { isResting } from '../../domain/report.ts';
@@ -46,9 +46,10 @@ export async function effectAtVenue(
   amendment: Amendment,
   current: Partial<Terms>,
 ): Promise<Effect & { inDoubt?: boolean }> {
-  const effect = effectOf(amendment, current);
+  const native = nativeEffectOf(venueOf(job.context, job.account), amendment);
+  const effect = effectOf(amendment, native, current);
   const { stopPrice = current.stopPrice, ...others } = namedLevels(amendment.changes, current);
-  const rest = effectOf({ ...amendment, changes: others }, current);
+  const rest = effectOf({ ...amendment, changes: others }, native, current);
   if (stopPrice === current.stopPrice || rest.changesEntry || rest.stopLoss !== 'kept') return effect;
   const reading = await protects(job, current);
   if (!isShown(reading)) return { ...effect, inDoubt: reading.kind === 'failed' };

@@ -2,9 +2,7 @@ import type { Account } from '../../accounts/account.ts';
 import { type Context, stopAtMs } from '../../domain/context.ts';
 import { accountIdOf } from '../../domain/id.ts';
 import type { Operation } from '../../domain/operation.ts';
-import type { Finding, OperationEvent } from '../../domain/transition.ts';
 import { DEFAULT_VENUE_TIMEOUT_MS, EXIT_TIMEOUT_MS } from '../../platform/timing.ts';
-import { logFields } from '../store/log-fields.ts';
 
 /** Routing at work on one account. */
 export interface Job {
@@ -22,15 +20,6 @@ export const exitTimeoutMs = ({ venue }: Account): number =>
 
 export const lookUntilMs = ({ context, account, hurried, optional }: Job): number =>
   stopAtMs(context, optional ? exitTimeoutMs(account) : hurried ? account.venue.timeoutMs : undefined);
-
-/** Call it before looking. It gives the function that turns what was found into an event. */
-export function beginLookup({ context, account }: Job): (basis: Operation, finding: Finding) => OperationEvent {
-  const startedAtMs = context.clock.nowMs();
-  return (basis, finding) => {
-    if (finding.kind === 'failed') context.log.warn('lookup failed', { ...logFields(basis), cause: finding.message });
-    return { type: 'looked_up', finding, basis, startedAtMs, settleAfterMs: account.venue.settleAfterMs };
-  };
-}
 
 export function byAccount(operations: Operation[]): Map<string, Operation[]> {
   const groups = new Map<string, Operation[]>();

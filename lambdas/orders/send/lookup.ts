@@ -3,8 +3,8 @@ import { acceptedAtMs, refOf } from '../../domain/id.ts';
 import { isOrder, type Operation, venueSymbolOf } from '../../domain/operation.ts';
 import type { AccountExecution, LookupResult, OrderQuery, Reading } from '../../domain/venue.ts';
 import { DAY_MS } from '../../platform/timing.ts';
-import { applyEvents } from '../store/operation-store.ts';
-import { beginLookup, type Job, lookUntilMs } from './job.ts';
+import { type Job, lookUntilMs } from './job.ts';
+import { applyReport } from './reports.ts';
 
 const UNANSWERED: LookupResult = { kind: 'failed', message: 'The adapter gave no answer for this order.' };
 
@@ -23,9 +23,9 @@ export function queryFor(operation: Operation): OrderQuery {
   };
 }
 
-export async function lookUpOne(job: Job, wanted: OrderQuery): Promise<LookupResult> {
-  const [sighting = UNANSWERED] = await venueOf(job.context, job.account).lookUp([wanted], lookUntilMs(job));
-  return sighting;
+export async function lookUpOne(job: Job, query: OrderQuery): Promise<LookupResult> {
+  const [lookup = UNANSWERED] = await venueOf(job.context, job.account).lookUp([query], lookUntilMs(job));
+  return lookup;
 }
 
 /** Asks about one order, and stores what is learnt. */
@@ -33,19 +33,19 @@ export async function refreshOne(
   job: Job,
   order: Operation,
   extra?: Partial<OrderQuery>,
-): Promise<{ order: Operation; sighting: LookupResult }> {
-  const eventFor = beginLookup(job);
-  const sighting = await lookUpOne(job, { ...queryFor(order), ...extra });
-  return { order: await applyEvents(job.context, order, { type: 'tick' }, eventFor(order, sighting)), sighting };
+): Promise<{ order: Operation; lookup: LookupResult }> {
+  const askedAtMs = job.context.clock.nowMs();
+  const lookup = await lookUpOne(job, { ...queryFor(order), ...extra });
+  return { order: await applyReport(job, order, { finding: lookup, askedAtMs }), lookup };
 }
 
 /** Asks about any number of one account's orders in one pass, and stores what is learnt. */
 export async function refreshAll(job: Job, orders: Operation[]): Promise<Operation[]> {
   if (orders.length === 0) return [];
-  const eventFor = beginLookup(job);
-  const sightings = await venueOf(job.context, job.account).lookUp(orders.map(queryFor), lookUntilMs(job));
+  const askedAtMs = job.context.clock.nowMs();
+  const lookups = await venueOf(job.context, job.account).lookUp(orders.map(queryFor), lookUntilMs(job));
   return Promise.all(
-    orders.map((order, index) => applyEvents(job.context, order, eventFor(order, sightings[index] ?? UNANSWERED))),
+    orders.map((order, index) => applyReport(job, order, { finding: lookups[index] ?? UNANSWERED, askedAtMs })),
   );
 }
 

@@ -12,8 +12,9 @@ import { recheck } from '../risk/recheck.ts';
 import { applyEvents, requireOperation } from '../store/operation-store.ts';
 import type { Readiness } from './instructions/handler.ts';
 import { handlerOf } from './instructions/index.ts';
-import { beginLookup, exitTimeoutMs, type Job } from './job.ts';
+import { exitTimeoutMs, type Job } from './job.ts';
 import { stoppedByExit } from './queue-stop.ts';
+import { applyReport, reportEvent } from './reports.ts';
 
 const TICK: OperationEvent = { type: 'tick' };
 const RELEASE: OperationEvent = { type: 'release' };
@@ -51,7 +52,7 @@ async function attemptOnce(job: Job, known: Operation): Promise<Operation> {
   const due = await applyEvents(context, known, TICK);
   if (!awaitsSend(due, context.clock.nowMs())) return due;
 
-  const eventFor = beginLookup(job);
+  const askedAtMs = job.context.clock.nowMs();
   const objection = await objectionTo(job, due);
   const readiness = objection ?? (await prepare({ ...job, hurried: true }, due));
   if (readiness.kind === 'waiting')
@@ -59,7 +60,7 @@ async function attemptOnce(job: Job, known: Operation): Promise<Operation> {
   if (readiness.kind === 'concluded') {
     if (due.progress.state === 'queued') return applyEvents(context, due, { type: 'withdraw', conclusion: readiness });
     // A cancel in doubt cannot be withdrawn. Only what the venue shows of its order ends it.
-    return objection ? due : applyEvents(context, due, eventFor(due, readiness));
+    return objection ? due : applyReport(job, due, { finding: readiness, askedAtMs });
   }
 
   const attempt = newAttempt(context, account);
@@ -106,12 +107,11 @@ export async function send({ context, account }: Job, operation: Operation, comm
 
 /** Stores how a send went. If the answer was unclear, it looks the operation up, once. */
 export async function record(
-  patient: Job,
+  { context, account }: Job,
   operation: Operation,
   { command, token, result }: { command: Command; token: string; result: SendResult },
 ): Promise<Operation> {
-  const job = { ...patient, hurried: true };
-  const { context } = job;
+  const job = { context, account, hurried: true };
   const { review } = handlerOf(operation);
   const sent = { type: 'sent', token, result } as const;
 
@@ -147,7 +147,7 @@ export const lacksFills = (report: Report | undefined): boolean =>
 
 /** One lookup, or a few in quick succession where the venue has said that the effect is on its way. */
 async function confirm(job: Job, operation: Operation, result: SendResult): Promise<OperationEvent> {
-  const eventFor = beginLookup(job);
+  const askedAtMs = job.context.clock.nowMs();
   const { observe } = handlerOf(operation);
   let finding = await observe(job, operation);
   for (const pauseMs of result.kind === 'unclear' && result.provisional ? CONFIRM_PAUSES_MS : []) {
@@ -155,5 +155,5 @@ async function confirm(job: Job, operation: Operation, result: SendResult): Prom
     await job.context.clock.sleep(pauseMs);
     finding = await observe(job, operation);
   }
-  return eventFor(operation, finding);
+  return reportEvent(job, operation, { finding, askedAtMs });
 }

@@ -20,16 +20,17 @@ import { noteUnresolved } from './unresolved.ts';
 
 /** Each lost race is another writer's success, and an operation has few writers. */
 const MAX_RACES = 16;
-/** Longer than a transaction takes to finish showing. */
-const TORN_READ_PAUSE_MS = 50;
+/** Together, far longer than a transaction takes to finish showing. */
+const TORN_READ_PAUSES_MS = [50, 500];
 
 const keyOf = (id: Id): Key => layout.operation(accountIdOf(id), serialOf(id));
 
 export const readOperation = ({ table }: Context, id: Id): Promise<Operation | undefined> => table.get(keyOf(id));
 
-/** For an item that another refers to. A read can catch half a transaction, so it looks twice before giving up. */
+/** For an item that another refers to. A read can catch half a transaction, so it looks again before giving up. */
 export async function requireItem<T>({ table, clock }: Context, key: Key): Promise<T> {
-  const item = (await table.get<T>(key)) ?? (await clock.sleep(TORN_READ_PAUSE_MS).then(() => table.get<T>(key)));
+  let item = await table.get<T>(key);
+  for (const pauseMs of TORN_READ_PAUSES_MS) item ??= await clock.sleep(pauseMs).then(() => table.get<T>(key));
   if (!item) throw new Error(`${key.pk} ${key.sk} is referred to, but not stored`);
   return item;
 }
@@ -40,13 +41,13 @@ export const requireOperation = (context: Context, id: Id): Promise<Operation> =
 export function operationWrite({ clock }: Context, operation: Operation, before?: Operation): Write {
   const { id, version, announces } = operation;
   const nowMs = clock.nowMs();
-  const news = (announces && eventsOf(before, operation).join(' ')) || undefined;
+  const events = (announces && eventsOf(before, operation).join(' ')) || undefined;
   const item = {
     ...operation,
     [OPEN_INDEX.attribute]: isOpen(operation) || isWatched(operation, nowMs) ? openShard(spreadOf(id)) : undefined,
     [DISPATCH.attribute]: needsWorkflow(operation) ? publicId('op', id) : undefined,
-    [ANNOUNCE.attribute]: news,
-    [ANNOUNCE.time]: news && nowMs,
+    [ANNOUNCE.attribute]: events,
+    [ANNOUNCE.time]: events && nowMs,
   };
   return { action: 'put', key: keyOf(id), item, if: version === 1 ? 'absent' : { version: version - 1 } };
 }

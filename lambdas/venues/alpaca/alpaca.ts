@@ -1,4 +1,4 @@
-import { MAX_PAST_PAGES, mapReading, type VenueAdapter } from '../../domain/venue.ts';
+import { COMMON_FIELDS, MAX_PAST_PAGES, mapReading, type VenueAdapter } from '../../domain/venue.ts';
 import { isoTime } from '../../platform/clock.ts';
 import { amount, signed, text } from '../fields.ts';
 import { failedLogin, httpCaller } from '../http-call.ts';
@@ -27,9 +27,10 @@ export const alpaca: VenueAdapter = {
       renumbersOrders: true,
       stopLossIsOrder: true,
       positionSymbol,
+      orderFields: COMMON_FIELDS.filter((field) => field !== 'expiresAt'),
       unsupported,
       send: (ref, command, untilMs) => send(until(untilMs), ref, command),
-      lookUp: (wanted, untilMs) => lookUp(until(untilMs), wanted),
+      lookUp: (queries, untilMs) => lookUp(until(untilMs), queries),
       amendment: (ref, untilMs) => amendmentOf(until(untilMs), ref),
       openOrders: (untilMs) => openOrders(until(untilMs)),
 

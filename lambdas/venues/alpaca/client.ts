@@ -1,13 +1,16 @@
 import type { Reading, VenueConnection, Verdict } from '../../domain/venue.ts';
 import type { HttpResult } from '../../platform/http-exchange.ts';
+import { excerpt } from '../../platform/text.ts';
 import { integer, isRow, readJson, text } from '../fields.ts';
-import { describeFailure, type HttpCall } from '../http-call.ts';
+import { describeFailure, type HttpCall, withoutSecrets } from '../http-call.ts';
 import type { Apis } from './sdk.ts';
 
 /** One SDK call: what it returned, if it did, and what happened on the wire. */
-export type Answer<T> = { exchange: HttpResult } & ({ ok: true; value: T } | { ok: false });
+export type Answer<T> = { exchange: HttpResult } & ({ ok: true; value: T } | { ok: false; cause?: string });
 
 export type Ask = <T>(request: (apis: Apis) => Promise<T>) => Promise<Answer<T>>;
+
+const MAX_CAUSE_CHARACTERS = 200;
 
 /** The form of Alpaca's ids for orders and assets. */
 export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
@@ -16,7 +19,7 @@ export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 export function asker({ baseUrl, secrets }: VenueConnection, call: HttpCall, untilMs: number): Ask {
   return async (request) => {
     const { apis } = await import('./sdk.ts');
-    let exchange: HttpResult = { kind: 'unsent', cause: 'the request could not be built' };
+    let exchange: HttpResult | undefined;
 
     const fetchApi: typeof fetch = async (url, { method = 'GET', headers, body } = {}) => {
       const sent = {
@@ -37,9 +40,15 @@ export function asker({ baseUrl, secrets }: VenueConnection, call: HttpCall, unt
       const value = await request(
         apis({ basePath: baseUrl.replace(/\/v2$/, ''), keyId: secrets.keyId, secret: secrets.secretKey, fetchApi }),
       );
+      if (!exchange) throw new Error('The SDK made no request');
       return { ok: true, value, exchange };
-    } catch {
-      return { ok: false, exchange };
+    } catch (error) {
+      const cause = excerpt(withoutSecrets(String(error), secrets), MAX_CAUSE_CHARACTERS);
+      return {
+        ok: false,
+        cause,
+        exchange: exchange ?? { kind: 'unsent', cause: `the request could not be built: ${cause}` },
+      };
     }
   };
 }
@@ -47,7 +56,7 @@ export function asker({ baseUrl, secrets }: VenueConnection, call: HttpCall, unt
 export const readingOf = <T>(what: string, answer: Answer<T>): Reading<T> =>
   answer.ok
     ? { kind: 'read', value: answer.value }
-    : { kind: 'failed', message: describeFailure(what, answer.exchange) };
+    : { kind: 'failed', message: describeFailure(what, answer.exchange, answer.cause) };
 
 /** `numericCode` is there only if the error is Alpaca's own, not a proxy's. */
 export function errorIn({ status, body }: HttpResult & { kind: 'answered' }): Verdict {

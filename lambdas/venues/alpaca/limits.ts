@@ -6,7 +6,6 @@ type Rule = [broken: unknown, field: string, message: string];
 
 export function unsupported(instruction: Instruction): FieldError[] {
   const rules: Rule[] = [
-    ...Object.keys(instruction.native ?? {}).map((field): Rule => [true, field, 'is a MetaTrader option']),
     ...(instruction.kind === 'place' ? orderRules(instruction.terms) : []),
     ...(instruction.kind === 'amend' ? amendRules(instruction) : []),
     [

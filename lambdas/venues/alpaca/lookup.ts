@@ -14,22 +14,22 @@ import { type AlpacaOrder, executionOf, legsOf, reportOf } from './reports.ts';
 const FEW = 2;
 
 /** Lists what many orders need, and asks by id for what the lists lack. Only Alpaca's own 404 for the ref proves absence. */
-export async function lookUp(ask: Ask, wanted: OrderQuery[]): Promise<LookupResult[]> {
+export async function lookUp(ask: Ask, queries: OrderQuery[]): Promise<LookupResult[]> {
   const reader = orderReader(ask);
-  const isBulk = wanted.length > FEW;
-  if (isBulk) await listFor(reader, wanted);
+  const isBulk = queries.length > FEW;
+  if (isBulk) await listFor(reader, queries);
 
-  const sightings: LookupResult[] = [];
-  for (const one of wanted) {
+  const lookups: LookupResult[] = [];
+  for (const one of queries) {
     const reading = await attempt(() => sight(ask, reader, one, isBulk));
-    sightings.push(reading.kind === 'read' ? reading.value : reading);
+    lookups.push(reading.kind === 'read' ? reading.value : reading);
   }
-  return sightings;
+  return lookups;
 }
 
-async function listFor(reader: OrderReader, wanted: OrderQuery[]): Promise<void> {
-  if (wanted.some(({ known }) => isWorking(known))) await reader.list({ status: 'open' });
-  const missing = wanted.filter(({ ref, venueOrderId }) => !reader.listed(venueOrderId ?? ref));
+async function listFor(reader: OrderReader, queries: OrderQuery[]): Promise<void> {
+  if (queries.some(({ known }) => isWorking(known))) await reader.list({ status: 'open' });
+  const missing = queries.filter(({ ref, venueOrderId }) => !reader.listed(venueOrderId ?? ref));
   // An old order would need all of history since, so it is asked for by its id instead.
   const newestMs = Math.max(...missing.map(({ sinceMs }) => sinceMs));
   const sinceMs = Math.min(

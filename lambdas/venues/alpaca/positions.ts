@@ -37,7 +37,7 @@ export async function readPosition(ask: Ask, id: string): Promise<PositionReadin
   if (answer.ok && signed(answer.value.qty))
     return { kind: 'read', value: { ...positionOf(answer.value), isCoin: answer.value.assetClass === 'crypto' } };
   const retryAfterMs = exchange.kind === 'answered' ? exchange.retryAfterMs : undefined;
-  return { ...readingOf<never>('the position', { ok: false, exchange }), retryAfterMs };
+  return { ...readingOf<never>('the position', { ...answer, ok: false }), retryAfterMs };
 }
 
 /** The position that came with the command, unless it is one that might be a coin and does not say. */

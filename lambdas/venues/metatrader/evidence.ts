@@ -3,7 +3,7 @@ import { unlessZero } from '../../domain/terms.ts';
 import type { LookupResult, OrderQuery } from '../../domain/venue.ts';
 import { averagePrice, compare, type Decimal, subtract, sum } from '../../platform/decimal.ts';
 import { amount, type Row, text, ticket } from '../fields.ts';
-import { isNewlyCanceled, withLegs } from './legs.ts';
+import { withLegs } from './legs.ts';
 import type { Positions } from './positions.ts';
 import { executionsIn, exitsIn, isBusted, isLaterTicket, isMt4, sideIn, termsIn } from './rows.ts';
 
@@ -15,26 +15,24 @@ const RESTING = /^ORDER_STATE_(PLACED|PARTIAL|REQUEST_MODIFY|REQUEST_CANCEL)$/;
 
 /** Undefined when nothing mentions the order. `complete` says that every list has been read to its end. */
 export function judge(
-  wanted: OrderQuery,
+  query: OrderQuery,
   evidence: Evidence,
   positions: Positions,
   complete: boolean,
 ): LookupResult | undefined {
-  const { known, closes } = wanted;
-  const { own, duplicates } = wanted.resent
-    ? splitAttempts(wanted, evidence)
-    : { own: evidence, duplicates: undefined };
+  const { known, closes } = query;
+  const { own, duplicates } = query.resent ? splitAttempts(query, evidence) : { own: evidence, duplicates: undefined };
   const finished = known && !isResting(known) ? known : undefined;
   // Its fills are all known, and only its position is still of interest.
-  const shown = finished?.executions && hasLiveLegs(known) ? finished : reportFrom(wanted, own, complete);
+  const shown = finished?.executions && hasLiveLegs(known) ? finished : reportFrom(query, own, complete);
   // The venue's reply said that it filled, and history has yet to catch up.
   const repliedOnly =
-    finished && !closes && (wanted.withLegs || hasLiveLegs(known)) && shown?.filledQuantity === undefined;
+    finished && !closes && (query.withLegs || hasLiveLegs(known)) && shown?.filledQuantity === undefined;
   const report = repliedOnly ? { ...finished, positionId: finished.positionId ?? shown?.positionId } : shown;
   if (!report) return Object.values(evidence).some((rows) => rows.length > 0) ? { kind: 'undecided' } : undefined;
   return {
     kind: 'found',
-    report: { ...(closes ? report : withLegs(wanted, report, positions, complete)), duplicates },
+    report: { ...(closes ? report : withLegs(query, report, positions, complete)), duplicates },
   };
 }
 
@@ -47,14 +45,14 @@ const isOnPosition = ({ closes }: OrderQuery, row: Row): boolean =>
   !closes || (ticket(row.positionId) ?? closes) === closes;
 
 /** Where two attempts have made an order each, the one that is known, or else the first, stands for the intent. */
-function splitAttempts(wanted: OrderQuery, evidence: Evidence): { own: Evidence; duplicates?: string[] } {
+function splitAttempts(query: OrderQuery, evidence: Evidence): { own: Evidence; duplicates?: string[] } {
   const ticketsIn = (rows: Row[], field: string): string[] =>
-    rows.flatMap((row) => (isOnSide(wanted, row) && isOnPosition(wanted, row) && ticket(row[field])) || []);
+    rows.flatMap((row) => (isOnSide(query, row) && isOnPosition(query, row) && ticket(row[field])) || []);
   const { orders, historyOrders, deals } = evidence;
   const tickets = [...new Set([...ticketsIn([...orders, ...historyOrders], 'id'), ...ticketsIn(deals, 'orderId')])];
   tickets.sort((left, right) => (isLaterTicket(left, right) ? 1 : -1));
   const first =
-    (!wanted.closes && wanted.known?.venueOrderId) || tickets.find((id) => id === wanted.venueOrderId) || tickets[0];
+    (!query.closes && query.known?.venueOrderId) || tickets.find((id) => id === query.venueOrderId) || tickets[0];
   const duplicates = tickets.filter((id) => id !== first);
   if (duplicates.length === 0) return { own: evidence };
   const without = (rows: Row[], field: string): Row[] =>
@@ -68,12 +66,12 @@ function splitAttempts(wanted: OrderQuery, evidence: Evidence): { own: Evidence;
   return { own, duplicates };
 }
 
-function reportFrom(wanted: OrderQuery, evidence: Evidence, complete: boolean): Report | undefined {
-  const { known, closes } = wanted;
-  const ours = (row: Row): boolean => isOnSide(wanted, row);
+function reportFrom(query: OrderQuery, evidence: Evidence, complete: boolean): Report | undefined {
+  const { known, closes } = query;
+  const ours = (row: Row): boolean => isOnSide(query, row);
   const finished = evidence.historyOrders.find(ours);
   const record = finished ?? evidence.orders.find(ours);
-  const deals = evidence.deals.filter((deal) => ours(deal) && isOnPosition(wanted, deal));
+  const deals = evidence.deals.filter((deal) => ours(deal) && isOnPosition(query, deal));
   const position = closes ? undefined : evidence.positions.find(ours);
 
   const executions = executionsIn(deals.filter((deal) => !isBusted(deal)));
@@ -88,12 +86,10 @@ function reportFrom(wanted: OrderQuery, evidence: Evidence, complete: boolean): 
     (deals.length === 0 && (position || hasFills(known)));
   const usable = !silent || (complete && !dealsLag) ? record : undefined;
   const state =
-    (usable && stateOf(wanted, usable, finished !== undefined, volumes)) ??
-    stateWithoutRecord(wanted, volumes.dealt, position, isAllClosed(wanted, deals));
+    (usable && stateOf(query, usable, finished !== undefined, volumes)) ??
+    stateWithoutRecord(query, volumes.dealt, position, isAllClosed(query, deals));
   if (!state || (closes && !known && hasFills(state) && executions.length === 0)) return undefined;
 
-  // Once it has filled, the levels that count are its position's.
-  const hasOwnLevels = !finished || !hasFills(state) || isNewlyCanceled(wanted, state);
   const report: Report = {
     ...state,
     venueOrderId: ticket(record?.id ?? deals[0]?.orderId),
@@ -102,7 +98,9 @@ function reportFrom(wanted: OrderQuery, evidence: Evidence, complete: boolean): 
       (isMt4(record ?? deals[0] ?? {}) && known?.positionId) ||
       ticket(record?.positionId ?? deals.at(-1)?.positionId ?? position?.id),
     restingPrice: record && !finished ? unlessZero(amount(record.openPrice)) : undefined,
-    terms: record && { ...termsIn(record), ...(hasOwnLevels && exitsIn(record)) },
+    // Once it has filled, the levels that count are its position's.
+    terms: record && { ...termsIn(record), ...((!finished || !hasFills(state)) && exitsIn(record)) },
+    canceledLevels: finished && state.status === 'canceled' && hasFills(state) ? exitsIn(finished) : undefined,
   };
   if (isResting(report) && executions.length === 0 && report.filledQuantity === known?.filledQuantity) {
     return { ...report, executions: known?.executions, averagePrice: known?.averagePrice };

@@ -28,22 +28,16 @@ type Holding = { kind: 'open'; position: Row } | { kind: 'ended'; closings: Row[
 export const positionIdOf = ({ known }: OrderQuery, report: Report): string =>
   report.positionId ?? known?.positionId ?? report.venueOrderId ?? '';
 
-/** A replacement takes over the levels that the canceled rest had last, which an earlier lookup may not have shown. */
-export const isNewlyCanceled = ({ known }: OrderQuery, { status }: Report): boolean =>
-  status === 'canceled' && isResting(known);
-
-const NO_LEVELS = { stopLoss: undefined, takeProfit: undefined };
-
 /** `complete` says that every list has been read to its end. */
-export function withLegs(wanted: OrderQuery, report: Report, positions: Positions, complete: boolean): Report {
-  const { terms, known } = wanted;
+export function withLegs(query: OrderQuery, report: Report, positions: Positions, complete: boolean): Report {
+  const { terms, known } = query;
   const levels = { ...levelsOf(terms), ...levelsOf(known?.terms), ...levelsOf(report.terms) };
   // An empty list says that the legs have been taken off, where no list would say nothing.
   const at = (current: Levels, status: Leg['status']): Leg[] | undefined =>
     legsAt(current, status) ?? (known?.legs && []);
   if (!hasFills(report)) return { ...report, legs: at(levels, isResting(report) ? 'waiting' : 'canceled') };
 
-  const holding = holdingOf(wanted, report, positions);
+  const holding = holdingOf(query, report, positions);
   if (holding.kind === 'open') {
     const current = exitsIn(holding.position);
     // The order's own record may not show yet, and a new stop-loss cannot be judged without the side.
@@ -70,18 +64,18 @@ export function withLegs(wanted: OrderQuery, report: Report, positions: Position
   const shown: Report = {
     ...report,
     positionOpen,
-    terms: report.terms && { ...report.terms, ...(!isNewlyCanceled(wanted, report) && NO_LEVELS) },
+    terms: report.terms && { ...report.terms, stopLoss: undefined, takeProfit: undefined },
     legs: legs ?? at(levels, 'working'),
   };
   return complete && positions.open && hasLiveLegs(shown) ? { ...shown, positionMissing: true } : shown;
 }
 
-function holdingOf(wanted: OrderQuery, report: Report, positions: Positions): Holding {
+function holdingOf(query: OrderQuery, report: Report, positions: Positions): Holding {
   if (!positions.open) return { kind: 'unseen' };
-  const id = positions.lastTicketOf(positionIdOf(wanted, report));
+  const id = positions.lastTicketOf(positionIdOf(query, report));
   const [position, exits] = [positions.open.get(id), positions.dealsOf(id).filter(isExit)];
-  const side = wanted.terms?.side ?? report.terms?.side;
-  const lastFill = (report.executions ?? wanted.known?.executions)?.at(-1);
+  const side = query.terms?.side ?? report.terms?.side;
+  const lastFill = (report.executions ?? query.known?.executions)?.at(-1);
   const closings = exits.filter((deal) => sideIn(deal) !== side);
 
   // On a netting account a position keeps its ticket when it changes side. Its levels are then another order's.

@@ -27,7 +27,7 @@ const RECENT_MS = 5 * MINUTE_MS;
 const MAX_SECOND_LOOKS = 10;
 
 interface Search {
-  wanted: OrderQuery;
+  query: OrderQuery;
   evidence: Evidence;
 }
 
@@ -35,12 +35,12 @@ interface Search {
  * Reads open orders, then positions, then history. An order only ever moves that way, so one that moves during the
  * pass is met in the next list. Each list is read only while something is still to be learnt from it.
  */
-export async function lookUp(reader: Reader, wanted: OrderQuery[], nowMs: number): Promise<LookupResult[]> {
-  const pass = new Pass(reader, wanted, nowMs);
+export async function lookUp(reader: Reader, queries: OrderQuery[], nowMs: number): Promise<LookupResult[]> {
+  const pass = new Pass(reader, queries, nowMs);
   await pass.readOrders();
   await pass.readPositions();
 
-  const left = pass.searches.filter((search) => pass.needsDeals(search)).map((search) => search.wanted);
+  const left = pass.searches.filter((search) => pass.needsDeals(search)).map((search) => search.query);
   const sinceMs = left.reduce((earliest, { sinceMs }) => Math.min(earliest, sinceMs), nowMs);
   const splitMs = left.some(({ known }) => isWorking(known)) ? nowMs - RECENT_MS : 0;
   const edges = [
@@ -56,7 +56,7 @@ export async function lookUp(reader: Reader, wanted: OrderQuery[], nowMs: number
   }
   await pass.readPositions();
   await pass.tracePositions();
-  return pass.sightings();
+  return pass.lookups();
 }
 
 const lacksRecord = ({ evidence }: Search): boolean => evidence.orders.length + evidence.historyOrders.length === 0;
@@ -77,18 +77,18 @@ class Pass {
   #positionsRead: 'cached' | 'fresh' | undefined;
   #failure: string | undefined;
 
-  constructor(reader: Reader, wanted: OrderQuery[], nowMs: number) {
+  constructor(reader: Reader, queries: OrderQuery[], nowMs: number) {
     this.#reader = reader;
     this.#seen = new SeenRows(nowMs);
-    this.searches = wanted.map((one) => ({
-      wanted: one,
+    this.searches = queries.map((query) => ({
+      query,
       evidence: { orders: [], positions: [], historyOrders: [], deals: [] },
     }));
-    this.#byRef = new Map(this.searches.map((search) => [search.wanted.ref ?? search, search]));
+    this.#byRef = new Map(this.searches.map((search) => [search.query.ref ?? search, search]));
     // On MT4, the ticket in the reply to a close is the opening order's.
     this.#byTicket = new Map(
       this.searches.map((search) => {
-        const { venueOrderId, closes, known } = search.wanted;
+        const { venueOrderId, closes, known } = search.query;
         return [(!(closes && [closes, known?.positionId].includes(venueOrderId)) && venueOrderId) || search, search];
       }),
     );
@@ -96,18 +96,18 @@ class Pass {
 
   /** MetaApi refreshes a single order on request, but not the list. */
   async readOrders(): Promise<void> {
-    const needsList = ({ wanted }: Search): boolean => !wantsFresh(wanted) || !wanted.venueOrderId;
+    const needsList = ({ query }: Search): boolean => !wantsFresh(query) || !query.venueOrderId;
     if (this.searches.some(needsList)) this.#take('orders', await this.#reader.list('/orders'));
 
     // Levels that differ from the known ones are either news or stale, and only a fresh read tells which.
-    const doubtful = this.searches.filter(({ wanted, evidence: { orders } }) => {
-      const { known } = wanted;
-      if (wantsFresh(wanted)) return !known?.venueStatus || isResting(known);
+    const doubtful = this.searches.filter(({ query, evidence: { orders } }) => {
+      const { known } = query;
+      if (wantsFresh(query)) return !known?.venueStatus || isResting(known);
       const shown = orders[0] && levelsOf({ ...termsIn(orders[0]), ...(!hasFills(known) && exitsIn(orders[0])) });
       return shown && known?.terms && !hasLevels({ ...shown, ...known.terms }, shown);
     });
-    for (const { wanted, evidence } of doubtful.slice(0, MAX_SECOND_LOOKS)) {
-      const id = wanted.venueOrderId ?? ticket(evidence.orders[0]?.id);
+    for (const { query, evidence } of doubtful.slice(0, MAX_SECOND_LOOKS)) {
+      const id = query.venueOrderId ?? ticket(evidence.orders[0]?.id);
       if (!id) continue;
       evidence.orders = evidence.orders.filter((row) => ticket(row.id) !== id);
       this.#take('orders', await this.#reader.openOrder(id));
@@ -117,18 +117,18 @@ class Pass {
   /** The list can be long, so it is read only as evidence of an order not yet seen, for an order's legs, or to see that all has been closed. */
   async readPositions(): Promise<void> {
     const isNeeded = (search: Search): boolean => {
-      const { ref, venueOrderId, closes, terms, known } = search.wanted;
+      const { ref, venueOrderId, closes, terms, known } = search.query;
       if (!lacksRecord(search)) return this.#heldBy(search) !== undefined;
       if (closes) return terms?.quantity === undefined && !known?.terms && known?.status !== 'filled';
-      return (ref !== undefined && !(venueOrderId && known)) || hasLegs(search.wanted);
+      return (ref !== undefined && !(venueOrderId && known)) || hasLegs(search.query);
     };
     if (!this.#positionsRead && this.searches.some(isNeeded))
-      await this.#scanPositions(this.searches.some(({ wanted }) => wanted.withLegs));
+      await this.#scanPositions(this.searches.some(({ query }) => query.withLegs));
 
     const isDoubtful = (search: Search): boolean => {
       const id = this.#heldBy(search);
       if (id === undefined) return false;
-      const [position, { known }] = [this.#positions.current(id), search.wanted];
+      const [position, { known }] = [this.#positions.current(id), search.query];
       const levels = Object.fromEntries(known?.legs?.map(({ role, price }) => [role, price]) ?? []);
       const knownLevels = { stopLoss: levels.stop_loss, takeProfit: levels.take_profit };
       return !position || (known?.legs !== undefined && !hasLevels(knownLevels, exitsIn(position)));
@@ -164,7 +164,7 @@ class Pass {
     };
     for (const search of this.searches) {
       if (looks >= MAX_SECOND_LOOKS) return;
-      const { closes, ref, withLegs } = search.wanted;
+      const { closes, ref, withLegs } = search.query;
       const id = this.#heldBy(search);
       const position = id === undefined ? undefined : positions.current(id);
       if (closes && positions.dealsOf(closes).some(isExit) && !this.#judge(search)) {
@@ -178,46 +178,46 @@ class Pass {
   }
 
   needsRecord(search: Search): boolean {
-    if (search.wanted.resent) return true;
+    if (search.query.resent) return true;
     const report = this.#report(search);
     return lacksRecord(search) && (!report || (report.venueStatus === undefined && this.needsDeals(search)));
   }
 
   needsDeals(search: Search): boolean {
     const report = this.#report(search);
-    if (!report || search.wanted.resent || (isResting(report) && report.venueStatus === undefined)) return true;
-    const caresForPosition = hasFills(report) && (hasLiveLegs(report) || search.wanted.withLegs);
+    if (!report || search.query.resent || (isResting(report) && report.venueStatus === undefined)) return true;
+    const caresForPosition = hasFills(report) && (hasLiveLegs(report) || search.query.withLegs);
     const positionLost = this.#positions.open && caresForPosition && report.positionOpen === undefined;
     return Boolean(positionLost) || (hasFills(report) && report.averagePrice === undefined);
   }
 
-  sightings(): LookupResult[] {
+  lookups(): LookupResult[] {
     const failure = this.#failure;
     return this.searches.map((search): LookupResult => {
-      const { wanted } = search;
-      const sighting = this.#judge(search, failure === undefined);
-      if (sighting) return sighting;
+      const { query } = search;
+      const lookup = this.#judge(search, failure === undefined);
+      if (lookup) return lookup;
       if (failure !== undefined) return { kind: 'failed', message: failure };
       // An order that has just left the book is not in MetaApi's history yet.
-      const inTransit = wantsFresh(wanted) && wanted.known !== undefined;
-      return { kind: inTransit || this.#seen.couldBe(wanted, this.#positions) ? 'undecided' : 'absent' };
+      const inTransit = wantsFresh(query) && query.known !== undefined;
+      return { kind: inTransit || this.#seen.couldBe(query, this.#positions) ? 'undecided' : 'absent' };
     });
   }
 
   /** The position that holds this order's fills, if its legs are of interest. */
   #heldBy(search: Search): string | undefined {
-    const { wanted } = search;
-    const report = !wanted.closes && hasLegs(wanted) ? this.#report(search) : undefined;
-    return report && hasFills(report) ? positionIdOf(wanted, report) : undefined;
+    const { query } = search;
+    const report = !query.closes && hasLegs(query) ? this.#report(search) : undefined;
+    return report && hasFills(report) ? positionIdOf(query, report) : undefined;
   }
 
   #report(search: Search): Report | undefined {
-    const sighting = this.#judge(search);
-    return sighting?.kind === 'found' ? sighting.report : undefined;
+    const lookup = this.#judge(search);
+    return lookup?.kind === 'found' ? lookup.report : undefined;
   }
 
-  #judge({ wanted, evidence }: Search, complete = false): LookupResult | undefined {
-    return judge(wanted, evidence, this.#positions, complete);
+  #judge({ query, evidence }: Search, complete = false): LookupResult | undefined {
+    return judge(query, evidence, this.#positions, complete);
   }
 
   #note(reading: Reading<unknown>): void {
@@ -231,7 +231,7 @@ class Pass {
     for (const row of rows) {
       const orderTicket = list === 'positions' ? undefined : ticket(list === 'deals' ? row.orderId : row.id);
       const byTicket = this.#byTicket.get(orderTicket);
-      const search = this.#byRef.get(refIn(row)) ?? (byTicket?.wanted.closes && isMt4(row) ? undefined : byTicket);
+      const search = this.#byRef.get(refIn(row)) ?? (byTicket?.query.closes && isMt4(row) ? undefined : byTicket);
       // The rest of a partly closed MT4 position is no new order, though it may keep the ref.
       if (search && (list === 'positions' || !linkIn(row, 'from'))) search.evidence[list].push(row);
       if (list === 'deals') this.#positions.addDeal(row);

@@ -38,16 +38,16 @@ export class SeenRows {
     if (list === 'deals' && signed && !isExit(row)) this.#opened.add(ticket(row.positionId));
   }
 
-  couldBe(wanted: OrderQuery, positions: Positions): boolean {
-    if (wanted.ref === undefined) return false;
-    return wanted.closes ? this.#couldBeClose(wanted, wanted.closes, positions) : this.#couldBeOrder(wanted);
+  couldBe(query: OrderQuery, positions: Positions): boolean {
+    if (query.ref === undefined) return false;
+    return query.closes ? this.#couldBeClose(query, query.closes, positions) : this.#couldBeOrder(query);
   }
 
-  #couldBeOrder(wanted: OrderQuery): boolean {
-    const { terms = {}, ref = '' } = wanted;
+  #couldBeOrder(query: OrderQuery): boolean {
+    const { terms = {}, ref = '' } = query;
     const { orders, historyOrders, deals, positions } = this.#unsigned;
     const fits = (row: Row): boolean =>
-      this.#isInTime(row, wanted) &&
+      this.#isInTime(row, query) &&
       !linkIn(row, 'from') &&
       (callIn(refIn(row)) ?? callIn(ref)) === callIn(ref) &&
       agree(sideIn(row), terms.side) &&
@@ -74,8 +74,8 @@ export class SeenRows {
     );
   }
 
-  #couldBeClose(wanted: OrderQuery, closes: string, positions: Positions): boolean {
-    const { terms = {} } = wanted;
+  #couldBeClose(query: OrderQuery, closes: string, positions: Positions): boolean {
+    const { terms = {} } = query;
     const deals = positions.ticketsOf(closes).flatMap((id) => positions.dealsOf(id));
     // A close can be shown with the ref of the order that opened the position. On MT4 it always is.
     const openings = deals.filter((deal) => !isExit(deal));
@@ -91,12 +91,12 @@ export class SeenRows {
       return (!wholeRefIn(deal) || openers.has(refIn(deal))) && isWithinSize(deal, terms);
     };
     return (
-      deals.some((deal) => isExit(deal) && !causeOf(deal) && this.#isInTime(deal, wanted) && couldBeIt(deal)) ||
+      deals.some((deal) => isExit(deal) && !causeOf(deal) && this.#isInTime(deal, query) && couldBeIt(deal)) ||
       this.#unsigned.orders.some(
         (row) =>
           ticket(row.positionId) === closes &&
           ticket(row.id) !== closes &&
-          this.#isInTime(row, wanted) &&
+          this.#isInTime(row, query) &&
           hasSize(row, terms),
       )
     );

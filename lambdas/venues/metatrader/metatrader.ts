@@ -1,10 +1,11 @@
-import { mapReading, type Reading, type VenueAdapter } from '../../domain/venue.ts';
+import { COMMON_FIELDS, mapReading, type Reading, type VenueAdapter } from '../../domain/venue.ts';
 import { isoTime } from '../../platform/clock.ts';
 import type { HttpResult } from '../../platform/http-exchange.ts';
 import { integer, isRow, type Row, readJson, signed, text, ticket } from '../fields.ts';
 import { describeFailure, failedLogin, httpCaller } from '../http-call.ts';
 import { forcedCloses, pastOrders, refsOf } from './history.ts';
 import { lookUp } from './lookup.ts';
+import { native } from './native.ts';
 import { FRESH, positionsPath, type ReadList, readPosition } from './positions.ts';
 import { accountExecutionsIn, positionIn, refIn, sideIn } from './rows.ts';
 import { readTradeReply, tradeRequest, unsupported } from './send.ts';
@@ -70,6 +71,8 @@ export const metatrader: VenueAdapter = {
 
     return {
       closesWithOpenOrders: true,
+      orderFields: COMMON_FIELDS.filter((field) => field !== 'notional' && field !== 'extendedHours'),
+      native,
       unsupported,
 
       async checkLogin(untilMs) {
@@ -82,8 +85,8 @@ export const metatrader: VenueAdapter = {
         return readTradeReply(await call({ method: 'POST', url: `${root}/trade`, headers, body }, untilMs), command);
       },
 
-      lookUp: (wanted, untilMs) =>
-        lookUp({ list: lists(untilMs), openOrder: (id) => openOrder(id, untilMs) }, wanted, clock.nowMs()),
+      lookUp: (queries, untilMs) =>
+        lookUp({ list: lists(untilMs), openOrder: (id) => openOrder(id, untilMs) }, queries, clock.nowMs()),
 
       pastOrders: (fromMs, untilMs) => pastOrders(lists(untilMs), fromMs, clock.nowMs()),
       forcedCloses: (fromMs, untilMs) => forcedCloses(lists(untilMs), fromMs, clock.nowMs()),
@@ -123,7 +126,7 @@ export const metatrader: VenueAdapter = {
         }));
       },
 
-      async readMetaTrader(path, untilMs) {
+      async readNative(path, untilMs) {
         const answer = await get(path, untilMs);
         if (answer.kind === 'answered' && answer.status === 404) return { kind: 'read', value: undefined };
         const value = payloadOf(answer);

@@ -11,18 +11,18 @@ import { attempt } from './deliver.ts';
 import { deliveryWrite, newDelivery } from './delivery.ts';
 
 /** Tells the webhooks what one write of an operation made known. What does not arrive at once is stored, to be retried. */
-export async function announce(context: Context, written: Operation, news: EventType[], atMs: number): Promise<void> {
+export async function announce(context: Context, written: Operation, events: EventType[], atMs: number): Promise<void> {
   const { id, orgId, version } = written;
   const hooks = hooksFor((await readOrganisation(context, orgId)).webhooks, accountIdOf(id));
   if (hooks.length === 0) return;
 
-  const operation = news.includes('order.filled') ? await withPrice(context, written) : written;
+  const operation = events.includes('order.filled') ? await withPrice(context, written) : written;
   const data = await submissionView(context, operation);
   const results = await Promise.allSettled(
     hooks.map(async (hook) => {
       // In turn, so that they usually arrive in order. After one failure, the rest do not wait to fail as well.
       let reachable = true;
-      for (const type of news) {
+      for (const type of events) {
         const delivery = newDelivery(context, orgId, hook, { subject: `${id} ${version}`, type, atMs, data });
         const left = reachable ? await attempt(context, hook, delivery) : delivery;
         if (!left) continue;

@@ -1,12 +1,14 @@
 import { venueOf } from '../../../accounts/connection.ts';
+import { isCheckable, nativeEffectOf } from '../../../domain/amendment-effect.ts';
 import { type Conclusion, noChange, rejected } from '../../../domain/conclusion.ts';
 import type { Amend, Instruction } from '../../../domain/instruction.ts';
 import { attemptsOf, isSettled, type Operation } from '../../../domain/operation.ts';
 import { hasFills, isResting, type Report } from '../../../domain/report.ts';
 import { hasLevels, type Levels, levelsOf, namedLevels, type Terms } from '../../../domain/terms.ts';
+import type { NativeEffect } from '../../../domain/venue.ts';
 import { SECOND_MS } from '../../../platform/timing.ts';
 import type { Job } from '../job.ts';
-import { isCheckable, observeAmendment, type Sent, shownOf } from './amendment-lookup.ts';
+import { observeAmendment, type Sent, shownOf } from './amendment-lookup.ts';
 import { readTurn } from './amendment-turn.ts';
 import { type InstructionHandler, type Readiness, unapproved, WAITING } from './handler.ts';
 import { currentOrder, justPlaced, lookUpTarget } from './target.ts';
@@ -64,11 +66,11 @@ interface Step {
  * Where the filled part of an order has levels of its own, it gets the new ones first, as it is what is at risk. Only
  * one request is ever the first, so a venue that rounds a level cannot keep an amendment going round.
  */
-function nextStep({ instruction, partDone }: Operation, current: Report, changes: Levels): Step {
+function nextStep({ partDone }: Operation, current: Report, changes: Levels, native: NativeEffect): Step {
   const { positionLevels, positionOpen, terms = {} } = current;
   const whole = { current, changes };
   if (!isResting(current) || !positionOpen) return whole;
-  const [exits, checkable] = [exitsOf(changes), isCheckable(instruction)];
+  const exits = exitsOf(changes);
   const toPosition = (part: Step['part']): Step => ({
     current: { ...current, status: 'filled', terms: { ...terms, ...positionLevels } },
     changes: exits,
@@ -77,9 +79,8 @@ function nextStep({ instruction, partDone }: Operation, current: Report, changes
   // The rest of a market order cannot be changed unless it has a price. It fills into the same position.
   if (!positionLevels) return terms.type === 'market' ? toPosition('position') : whole;
 
-  const relative = ['stopLoss', 'takeProfit', 'trailingStopLoss'].some((name) => instruction.native?.[name]);
-  if (hasLevels(positionLevels, exits) && !relative) return whole;
-  if (checkable && hasLevels(terms, changes)) return toPosition('position');
+  if (hasLevels(positionLevels, exits) && !native.stopLoss && !native.takeProfit) return whole;
+  if (isCheckable(native) && hasLevels(terms, changes)) return toPosition('position');
   return partDone ? whole : toPosition('first');
 }
 
@@ -107,11 +108,11 @@ async function prepareOn(
   if (turn.isBlocked) return WAITING;
 
   // The venue is sent every level, so those that stay must be the ones that it has now.
-  const sighting = await lookUpTarget(job, operation);
-  if (sighting.kind === 'absent' && !('orderId' in instruction.target))
+  const lookup = await lookUpTarget(job, operation);
+  if (lookup.kind === 'absent' && !('orderId' in instruction.target))
     return (await justPlaced(job, tickets)) ? WAITING : GONE;
-  if (sighting.kind !== 'found' || sighting.report.changing) return WAITING;
-  const { report } = sighting;
+  if (lookup.kind !== 'found' || lookup.report.changing) return WAITING;
+  const { report } = lookup;
   const unforeseen = ticketsIn(job, report).filter((ticket) => !tickets.includes(ticket));
   if (unforeseen.length > 0)
     return mayBeginAgain ? prepareOn(job, operation, [...tickets, ...unforeseen], false) : WAITING;
@@ -126,9 +127,10 @@ async function prepareOn(
   if (report.positionLevels && !report.positionOpen) return WAITING;
   if (turn.earlier.some((earlier) => isYetToShow(earlier, report, job.context.clock.nowMs()))) return WAITING;
 
-  const { current, changes, part } = nextStep(operation, report, named);
+  const native = nativeEffectOf(venueOf(job.context, job.account), instruction);
+  const { current, changes, part } = nextStep(operation, report, named, native);
   const before = levelsOf(current.terms);
-  if (isCheckable(instruction) && hasLevels(before, changes)) return noChange('It has these levels already.');
+  if (isCheckable(native) && hasLevels(before, changes)) return noChange('It has these levels already.');
   if (!(await turn.take())) return WAITING;
   return {
     kind: 'ready',
@@ -150,9 +152,9 @@ export const amend: InstructionHandler<Instruction & Amend> = {
 
   async review(job, operation, result, command) {
     // This also has the order show its new levels.
-    const sighting = await lookUpTarget(job, operation);
-    if (sighting.kind !== 'found' || command.kind !== 'amend') return undefined;
-    const [{ report }, { current, changes }] = [sighting, command];
+    const lookup = await lookUpTarget(job, operation);
+    if (lookup.kind !== 'found' || command.kind !== 'amend') return undefined;
+    const [{ report }, { current, changes }] = [lookup, command];
     if (result.kind === 'accepted')
       return tookStopForLimit({ ...current.terms, ...changes }, report) ? MISREAD : undefined;
     if (result.kind !== 'refused') return undefined;

@@ -1,4 +1,5 @@
 import { venueOf } from '../../../accounts/connection.ts';
+import { isCheckable, nativeEffectOf } from '../../../domain/amendment-effect.ts';
 import { applied, rejected } from '../../../domain/conclusion.ts';
 import { refOf } from '../../../domain/id.ts';
 import type { Amend, Instruction } from '../../../domain/instruction.ts';
@@ -6,7 +7,7 @@ import type { Operation } from '../../../domain/operation.ts';
 import { isResting, type Report } from '../../../domain/report.ts';
 import { LEVELS, levelsOf } from '../../../domain/terms.ts';
 import type { Finding } from '../../../domain/transition.ts';
-import type { AccountExecution, AmendmentState, LookupResult, Reading } from '../../../domain/venue.ts';
+import type { AccountExecution, AmendmentState, LookupResult, NativeEffect, Reading } from '../../../domain/venue.ts';
 import { CLOCK_SKEW_MS } from '../../../platform/timing.ts';
 import { type Job, lookUntilMs } from '../job.ts';
 import { readFills } from '../lookup.ts';
@@ -18,10 +19,11 @@ export type Sent = NonNullable<Amend['sent']>;
 export async function observeAmendment(job: Job, operation: Operation<Instruction & Amend>): Promise<Finding> {
   const { instruction, id } = operation;
   // The target is read second, so that an amendment which is found applied is stored beside its new levels.
-  const byRef = await venueOf(job.context, job.account).amendment?.(refOf(id), lookUntilMs(job));
-  const sighting = await lookUpTarget(job, operation);
-  const byLevels = findingIn(sighting, instruction);
-  if (!byRef) return byLevels.kind === 'absent' ? unlessReset(job, operation, sighting) : byLevels;
+  const venue = venueOf(job.context, job.account);
+  const byRef = await venue.amendment?.(refOf(id), lookUntilMs(job));
+  const lookup = await lookUpTarget(job, operation);
+  const byLevels = findingIn(lookup, instruction, nativeEffectOf(venue, instruction));
+  if (!byRef) return byLevels.kind === 'absent' ? unlessReset(job, operation, lookup) : byLevels;
   const finding = findingOf(byRef);
   // A venue can carry out an amendment without keeping its ref.
   return finding.kind === 'absent' && ['concluded', 'failed'].includes(byLevels.kind) ? byLevels : finding;
@@ -42,10 +44,6 @@ export function shownOf(
   return old.length === shown.length ? 'before' : 'partly before';
 }
 
-/** A level relative to the market, or a trailing stop, does not come back as it was sent. */
-export const isCheckable = ({ native = {} }: Instruction): boolean =>
-  !Object.keys(native).some((name) => /Units$|^trailing/.test(name));
-
 /** Where the venue keeps the ref on an amendment, its own record says what became of it. */
 function findingOf(reading: Reading<AmendmentState>): Finding {
   if (reading.kind === 'failed') return reading;
@@ -61,11 +59,11 @@ function findingOf(reading: Reading<AmendmentState>): Finding {
   }
 }
 
-function findingIn(sighting: LookupResult, instruction: Instruction & Amend): Finding {
+function findingIn(lookup: LookupResult, instruction: Amend, native: NativeEffect): Finding {
   const { sent = { before: {}, changes: {} } } = instruction;
-  if (sighting.kind === 'failed') return sighting;
-  if (sighting.kind !== 'found' || sighting.report.changing || !isCheckable(instruction)) return { kind: 'undecided' };
-  const shown = shownOf(sent, sighting.report);
+  if (lookup.kind === 'failed') return lookup;
+  if (lookup.kind !== 'found' || lookup.report.changing || !isCheckable(native)) return { kind: 'undecided' };
+  const shown = shownOf(sent, lookup.report);
   if (shown === 'after')
     return sent.part === 'first' ? { kind: 'part_done' } : applied('The venue shows the new levels.');
   // A level that the venue no longer shows, or that someone else has moved, says nothing of ours.
@@ -79,9 +77,9 @@ function findingIn(sighting: LookupResult, instruction: Instruction & Amend): Fi
 async function unlessReset(
   job: Job,
   { instruction, progress, attemptedAtMs = 0 }: Operation<Instruction & Amend>,
-  sighting: LookupResult,
+  lookup: LookupResult,
 ): Promise<Finding> {
-  const report = sighting.kind === 'found' ? sighting.report : undefined;
+  const report = lookup.kind === 'found' ? lookup.report : undefined;
   const counts = progress.state === 'unknown' && job.context.clock.nowMs() >= progress.attempt.quietUntilMs;
   if (!counts || !report?.positionOpen) return { kind: 'absent' };
   const fills = await readFills(job, attemptedAtMs - CLOCK_SKEW_MS);

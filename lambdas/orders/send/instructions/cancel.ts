@@ -2,10 +2,12 @@ import { venueOf } from '../../../accounts/connection.ts';
 import { hasUncheckedTicket } from '../../../domain/after-report.ts';
 import { applied, type Conclusion, canceledBeforeSend, noChange, rejected } from '../../../domain/conclusion.ts';
 import type { Id } from '../../../domain/id.ts';
+import { refOf } from '../../../domain/id.ts';
 import type { Cancel, Instruction } from '../../../domain/instruction.ts';
-import { isSettled, type Operation } from '../../../domain/operation.ts';
+import { isOrder, isSettled, type Operation } from '../../../domain/operation.ts';
 import { isResting, type Report } from '../../../domain/report.ts';
-import type { LookupResult } from '../../../domain/venue.ts';
+import type { Command, LookupResult } from '../../../domain/venue.ts';
+import { placeCommand } from '../../../domain/venue.ts';
 import { applyEvents } from '../../store/operation-store.ts';
 import type { Job } from '../job.ts';
 import { refreshOne } from '../lookup.ts';
@@ -20,28 +22,28 @@ export const cancel: InstructionHandler<Instruction & Cancel> = {
   async prepare(job, operation) {
     const { target } = operation.instruction;
     if ('orderId' in target) return prepareForOurs(job, operation, target.orderId);
-    return prepareByTicket(job, operation, target.venueOrderId);
+    return prepareByTicket(job, operation, target);
   },
 
   async observe(job, operation) {
-    const sighting = await lookUpTarget(job, operation);
+    const lookup = await lookUpTarget(job, operation);
     // A cancel that took effect would have put the ticket in history. Only an order that we saw there cannot be absent.
     const { target } = operation.instruction;
-    if (sighting.kind !== 'found' && 'orderId' in target) {
+    if (lookup.kind !== 'found' && 'orderId' in target) {
       const order = await currentOrder(job, target.orderId);
       if (isSettled(order) && !isResting(order.report)) return ended(operation, order.report);
-      return sighting.kind === 'failed' ? sighting : { kind: 'undecided' };
+      return lookup.kind === 'failed' ? lookup : { kind: 'undecided' };
     }
-    if (sighting.kind !== 'found') return sighting;
-    const { report } = sighting;
+    if (lookup.kind !== 'found') return lookup;
+    const { report } = lookup;
     if (isResting(report)) return { kind: report.changing || !report.venueStatus ? 'undecided' : 'absent' };
     return ended(operation, report);
   },
 
   async review(job, operation, result) {
-    const sighting = await lookUpTarget(job, operation);
-    if (sighting.kind !== 'found') return undefined;
-    const { report } = sighting;
+    const lookup = await lookUpTarget(job, operation);
+    if (lookup.kind !== 'found') return undefined;
+    const { report } = lookup;
     if (result.kind === 'accepted') return report.status === 'filled' ? tooLate(report) : undefined;
     if (!isResting(report)) return isRepeat(operation) ? ended(operation, report) : tooLate(report);
     return report.changing || result.kind === 'no_change' ? { kind: 'again' } : undefined;
@@ -54,10 +56,10 @@ async function prepareForOurs(job: Job, operation: CancelOperation, orderId: Id)
     applyEvents(job.context, order, { type: 'withdraw', conclusion: canceledBeforeSend(operation.id) }, UNWANTED);
 
   let order = await stop(await currentOrder(job, orderId));
-  let sighting: LookupResult | undefined;
+  let lookup: LookupResult | undefined;
   // The order's own workflow may have backed off to a lookup a minute, which is too slow for an exit.
   if (order.progress.state === 'unknown' || (isResting(order.report) && !ticketOf(order)))
-    ({ order, sighting } = await refreshOne(job, order));
+    ({ order, lookup } = await refreshOne(job, order));
 
   const { progress, report } = order;
   if (progress.state === 'rejected' && progress.by && [operation.id, operation.batchId].includes(progress.by))
@@ -65,8 +67,9 @@ async function prepareForOurs(job: Job, operation: CancelOperation, orderId: Id)
   if (isSettled(order) && !isResting(report)) return ended(operation, report);
   const ticket = ticketOf(order);
   // Until the order has settled, the venue's "no such order" would prove nothing.
-  if (!ticket) return { kind: 'waiting', onTarget: sighting !== undefined && sighting.kind !== 'failed' };
-  return prepareByTicket(job, operation, ticket, sighting);
+  if (!ticket) return { kind: 'waiting', onTarget: lookup !== undefined && lookup.kind !== 'failed' };
+  const { symbol, side } = isOrder(order) ? placeCommand(order.instruction).terms : (report?.terms ?? {});
+  return prepareByTicket(job, operation, { venueOrderId: ticket, orderRef: refOf(orderId), symbol, side }, lookup);
 }
 
 const UNWANTED = { type: 'unwanted' } as const;
@@ -78,16 +81,18 @@ const ticketOf = (order: Operation): string | undefined =>
 async function prepareByTicket(
   job: Job,
   operation: CancelOperation,
-  ticket: string,
+  order: Omit<Command & { kind: 'cancel' }, 'kind'>,
   seen?: LookupResult,
 ): Promise<Readiness> {
   const mayHaveChanged = operation.attemptedAtMs !== undefined || venueOf(job.context, job.account).renumbersOrders;
-  const sighting = seen ?? (mayHaveChanged ? await lookUpTarget({ ...job, optional: true }, operation) : undefined);
-  const report = sighting?.kind === 'found' ? sighting.report : undefined;
+  const lookup = seen ?? (mayHaveChanged ? await lookUpTarget({ ...job, optional: true }, operation) : undefined);
+  const report = lookup?.kind === 'found' ? lookup.report : undefined;
   if (report && !isResting(report)) return ended(operation, report);
   if (report?.changing) return { kind: 'waiting', onTarget: true };
   const { native } = operation.instruction;
-  return { kind: 'ready', command: { kind: 'cancel', venueOrderId: report?.venueOrderId ?? ticket, native } };
+  const { symbol, side } = report?.terms ?? {};
+  const venueOrderId = report?.venueOrderId ?? order.venueOrderId;
+  return { kind: 'ready', command: { kind: 'cancel', symbol, side, ...order, venueOrderId, native } };
 }
 
 const isRepeat = ({ progress }: Operation): boolean => 'attempt' in progress && progress.attempt.repeat === true;

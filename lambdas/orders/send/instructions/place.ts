@@ -1,9 +1,10 @@
+import { venueOf } from '../../../accounts/connection.ts';
 import { noChange, rejected } from '../../../domain/conclusion.ts';
 import type { Context } from '../../../domain/context.ts';
-import type { Instruction, Native, Place } from '../../../domain/instruction.ts';
+import type { Instruction, Place } from '../../../domain/instruction.ts';
 import { currentTerms, isOrder, isSettled, type Operation } from '../../../domain/operation.ts';
 import { isResting } from '../../../domain/report.ts';
-import { type StatedTerms, type Terms, withChanges } from '../../../domain/terms.ts';
+import { withChanges } from '../../../domain/terms.ts';
 import { placeCommand } from '../../../domain/venue.ts';
 import { compare, subtract } from '../../../platform/decimal.ts';
 import { actingOn } from '../../store/links.ts';
@@ -14,20 +15,6 @@ import { type InstructionHandler, unapproved, WAITING } from './handler.ts';
 /** Either it was never sent, or the venue's own record shows that it has ended. */
 const isFinal = ({ progress, report }: Operation): boolean =>
   progress.state === 'rejected' || (report?.venueStatus !== undefined && !isResting(report));
-
-/** The old order's options, but for those that would override a level or a lifetime which the terms now state. */
-function inherited(native: Native | undefined, terms: Terms, changes: Partial<StatedTerms>): Native | undefined {
-  const overridden = [
-    'openPrice',
-    'stopLimitPrice',
-    ...(['stopLoss', 'takeProfit'] as const).filter((leg) => terms[leg] ?? changes[leg]),
-  ];
-  if (changes.timeInForce || changes.type) overridden.push('expiration', 'fillingModes');
-  return (
-    native &&
-    Object.fromEntries(Object.entries(native).filter(([name]) => !overridden.some((start) => name.startsWith(start))))
-  );
-}
 
 /** Whoever cancels an order while its replacement is still waiting wants neither. */
 async function isAlsoCanceled(context: Context, { id, report }: Operation): Promise<boolean> {
@@ -64,7 +51,10 @@ export const place: InstructionHandler<Instruction & Place> = {
     const old = isFinal(known) ? known : (await refreshOne(job, known)).order;
     if (!isFinal(old)) return WAITING;
     // Taken now, not at acceptance, so that an amendment made meanwhile is not undone.
-    const whole = withChanges(isOrder(old) ? currentTerms(old) : terms, replaces.changes);
+    const whole = withChanges(
+      { ...(isOrder(old) ? currentTerms(old) : terms), ...old.report?.canceledLevels },
+      replaces.changes,
+    );
     const quantity = subtract(whole.quantity ?? '0', old.report?.filledQuantity ?? '0');
     if (compare(quantity, '0') <= 0)
       return noChange('The old order had filled the whole quantity, so nothing more was placed.');
@@ -76,7 +66,7 @@ export const place: InstructionHandler<Instruction & Place> = {
     const command = {
       kind: 'place',
       terms: { ...whole, quantity, symbol },
-      native: inherited(native, whole, replaces.changes),
+      native: native && venueOf(context, job.account).native?.inherited(native, whole, replaces.changes),
     } as const;
     return { kind: 'ready', command, instruction: { ...instruction, terms: { ...whole, quantity } } };
   },

@@ -22,7 +22,7 @@ export async function lookUpTarget(
   const withLegs = instruction.kind === 'amend';
   if ('orderId' in target) {
     return (await refreshOne(job, await requireOperation(job.context, target.orderId), { withLegs, fresh: true }))
-      .sighting;
+      .lookup;
   }
   return lookUpAtVenue(job, target, acceptedAtMs(id), withLegs);
 }

@@ -21,7 +21,7 @@ export interface Addition {
 export function addLegs(
   { context, account }: Job,
   batch: Batch,
-  { overlooked, strangers = [], tickets }: Survey,
+  { overlooked, external = [], tickets }: Survey,
   closes: NewClose[],
 ): Addition {
   const { closeByMs, cancelByMs, clientOrderId, announces, ...liquidation } = batch.liquidation as Liquidation;
@@ -38,7 +38,7 @@ export function addLegs(
   for (const { id: orderId } of overlooked)
     add({ instruction: { kind: 'cancel', target: { orderId } }, sendByMs: cancelByMs }, {});
   // Half of the room is kept for the closes.
-  for (const { venueOrderId, symbol } of strangers.slice(0, MAX_ADDED_LEGS / 2)) {
+  for (const { venueOrderId, symbol } of external.slice(0, MAX_ADDED_LEGS / 2)) {
     const place = { stage: 0, symbol: venue.closesWithOpenOrders ? undefined : scopeKey(venue, batch.kind, symbol) };
     add({ instruction: { kind: 'cancel', target: { venueOrderId } }, sendByMs: cancelByMs }, place);
   }
@@ -50,5 +50,5 @@ export function addLegs(
     const position = tickets.has(close.positionId) || after.length > 0 ? undefined : close.position;
     add({ ...closeLeg({ ...close, position }, closeByMs), clientOrderId }, { stage: 0, covers: close.covers, after });
   }
-  return { ...addition, isFull: addition.isFull || strangers.length > MAX_ADDED_LEGS / 2 };
+  return { ...addition, isFull: addition.isFull || external.length > MAX_ADDED_LEGS / 2 };
 }

@@ -32,7 +32,7 @@ export interface Survey extends Holdings {
   /** Earlier orders that are live and have no cancel: a batch created them while the liquidation was being accepted. */
   overlooked: Order[];
   /** Orders from outside Orderonce that have no cancel. Absent if the venue's open orders have still not been read. */
-  strangers?: OpenOrder[];
+  external?: OpenOrder[];
   /** The venue's present id for each position that is here under an earlier one. */
   tickets: Map<string, string>;
 }
@@ -62,7 +62,7 @@ export async function survey(job: Job, state: BatchState, listed: Position[]): P
   const current = (orders: Order[]): OrderFill[] =>
     fillsOf(orders.map((order) => refreshed.get(order.id) ?? order).filter(isOrder));
 
-  const strangers = batch.liquidation?.unread.orders ? await strangersAmong(job, later, inScope) : [];
+  const external = batch.liquidation?.unread.orders ? await externalOrders(job, later, inScope) : [];
   const outside = positions.length > 0 ? await outsideFills(job, state) : NO_FILLS;
   if (outside.kind === 'failed') return outside;
   const laterFills = current(later);
@@ -73,7 +73,7 @@ export async function survey(job: Job, state: BatchState, listed: Position[]): P
       frozen: [...current(frozen), ...outside.value],
       later: laterFills,
       overlooked,
-      strangers,
+      external,
       tickets,
     };
   });
@@ -84,8 +84,8 @@ const NO_FILLS: Reading<OrderFill[]> = { kind: 'read', value: [] };
 const mayHaveUnseenFills = ({ progress, report, reportedByHand = false }: Order): boolean =>
   'attempt' in progress || reportedByHand || isResting(report) || (hasFills(report) && !report?.positionId);
 
-/** The legs of a later order have ids of the venue's own, but are no strangers. */
-async function strangersAmong(
+/** The legs of a later order have ids of the venue's own, but are not external orders. */
+async function externalOrders(
   job: Job,
   later: Order[],
   inScope: (symbol: string) => boolean,
@@ -94,9 +94,9 @@ async function strangersAmong(
   const spared = new Set(
     later.flatMap(({ report }) => [report, ...(report?.legs ?? [])].map((one) => one?.venueOrderId)),
   );
-  const isStranger = ({ ref, venueOrderId }: OpenOrder): boolean =>
+  const isExternal = ({ ref, venueOrderId }: OpenOrder): boolean =>
     !idOfRef(job.account.id, ref) && !spared.has(venueOrderId);
-  return reading.kind === 'read' ? reading.value.filter((row) => inScope(row.symbol) && isStranger(row)) : undefined;
+  return reading.kind === 'read' ? reading.value.filter((row) => inScope(row.symbol) && isExternal(row)) : undefined;
 }
 
 /** What the orders that were placed outside Orderonce filled before their cancels reached them. */
@@ -126,11 +126,11 @@ async function followed(
 ): Promise<Reading<Map<string, string>>> {
   const closes = closesOf(state);
   const tickets = new Map<string, string>();
-  const strangers = positions.filter(({ id }) => !closes.has(id) && !later.some(({ positionId }) => positionId === id));
+  const external = positions.filter(({ id }) => !closes.has(id) && !later.some(({ positionId }) => positionId === id));
   const mayBeTheWhole = (fill: OrderFill): boolean =>
-    strangers.some(({ side, quantity }) => side === fill.side && compare(quantity, fill.quantity) < 0);
+    external.some(({ side, quantity }) => side === fill.side && compare(quantity, fill.quantity) < 0);
   const unseen = [...leftOpen(closes), ...later.filter(mayBeTheWhole).map(({ positionId }) => positionId)];
-  for (const id of new Set(strangers.length > 0 ? unseen : [])) {
+  for (const id of new Set(external.length > 0 ? unseen : [])) {
     if (positions.some((position) => position.id === id)) continue;
     const reading = await readPosition(job, id);
     if (reading.kind === 'failed') return reading;

@@ -31,8 +31,8 @@ export async function reviewLiquidation(job: Job, known: BatchState): Promise<Ba
   const finishedLegs = legs.filter(isFinished).length;
   const isIdle = legs.every(isOverdue ? isSettled : isFinished);
   const { unread } = liquidation;
-  const hasNews = finishedLegs !== (liquidation.finishedLegs ?? 0) || unread.positions || unread.orders;
-  if (!isIdle && !hasNews) return state;
+  const hasChanged = finishedLegs !== (liquidation.finishedLegs ?? 0) || unread.positions || unread.orders;
+  if (!isIdle && !hasChanged) return state;
 
   const store = async (change: Partial<Liquidation>, more: Partial<Batch> = {}): Promise<BatchState> => {
     const next = { ...batch, ...more, liquidation: { ...liquidation, finishedLegs, ...change } };
@@ -61,7 +61,7 @@ export async function reviewLiquidation(job: Job, known: BatchState): Promise<Ba
   const wanted = isOverdue || batch.restored ? [] : closes;
   const due = wanted.filter(({ notBeforeMs = 0 }) => notBeforeMs <= nowMs);
   const { added, plan, isFull } = addLegs(job, batch, batch.restored ? { ...found, ...NO_ORDERS } : found, due);
-  const seen = { unread: { positions: false, orders: found.strangers === undefined } };
+  const seen = { unread: { positions: false, orders: found.external === undefined } };
   // A close that is not due yet needs another review, though no further leg may have finished by then.
   const progress = due.length < wanted.length ? { ...seen, finishedLegs: -1 } : seen;
   if (plan.length > legs.length) return store({ ...progress, added }, { plan, ...(isFull && shortfallWith(TOO_MANY)) });
@@ -92,7 +92,7 @@ export async function reviewLiquidation(job: Job, known: BatchState): Promise<Ba
   );
 }
 
-const NO_ORDERS = { overlooked: [], strangers: [] };
+const NO_ORDERS = { overlooked: [], external: [] };
 const TOO_MANY = 'There was more to cancel and close than one liquidation can add. Liquidate again.';
 const ORDERS_UNREAD = 'The open orders could not be read, so any that were placed outside Orderonce were not canceled.';
 const UNPROTECTED = 'Open orders were canceled, stop-losses among them, so what remains may have no stop-loss.';
@@ -121,8 +121,8 @@ async function stillWorking(job: Job, legs: Operation[]): Promise<Operation[]> {
   for (const leg of legs) {
     const { instruction } = leg;
     if (instruction.kind !== 'cancel' || (reasonOf(leg) ?? 'order_filled') === 'order_filled') continue;
-    const sighting = failed.length < MAX_CANCELS_CHECKED ? await lookUpTarget(job, { ...leg, instruction }) : undefined;
-    if (sighting?.kind !== 'found' || isResting(sighting.report)) failed.push(leg);
+    const lookup = failed.length < MAX_CANCELS_CHECKED ? await lookUpTarget(job, { ...leg, instruction }) : undefined;
+    if (lookup?.kind !== 'found' || isResting(lookup.report)) failed.push(leg);
   }
   return failed;
 }
