@@ -16,6 +16,8 @@ export interface OrderFill {
   side: Side;
   quantity: Decimal;
   sentAtMs?: number;
+  /** The position has this order's ticket, so it held nothing before. */
+  opened?: boolean;
 }
 
 export interface Holdings {
@@ -100,7 +102,7 @@ export function furtherCloses(
   holdings: Holdings,
   isFirstList: boolean,
 ): { open: Position[]; closes: NewClose[] } {
-  const open = holdings.positions.filter((position) => !isLater(position, holdings.later, closes.get(position.id)));
+  const open = holdings.positions.filter((position) => !isLater(position, holdings, closes.get(position.id)));
   const wanted = open.flatMap((position): NewClose[] => {
     const own = closes.get(position.id) ?? [];
     const last = own.at(-1);
@@ -129,7 +131,9 @@ function nextTryMs(own: Close[]): number | undefined {
 }
 
 /** Where a venue nets, a later order that went before the liquidation's close was closed along with the rest. */
-function isLater({ id, side, quantity }: Position, later: OrderFill[], own: Close[] = []): boolean {
+function isLater({ id, side, quantity }: Position, { later, frozen }: Holdings, own: Close[] = []): boolean {
+  // Its size says nothing here, as the order's latest fills may not show yet.
+  if (on(later, id).some(({ opened }) => opened) && on(frozen, id).length === 0 && own.length === 0) return true;
   const close = own.findLast(({ leg }) => outcomeOf(leg) === 'applied' && isFinished(leg))?.leg;
   // A close that was sent again took no more than there was at its first attempt.
   const closedAtMs = close?.firstAttemptAtMs ?? close?.attemptedAtMs ?? 0;

@@ -140,3 +140,32 @@ test("the replacement of a part-filled order takes that order's levels, and not 
   const { quantity, stopLoss, takeProfit } = broker.ledger().orders.at(-1);
   expect([quantity, stopLoss, takeProfit]).toEqual([6, 1, undefined]);
 });
+
+test("a liquidation that waited out an outage spares a later order's position, whose last fill does not show yet", async () => {
+  const { stack, desk, broker, held, settled } = await trader('hedging');
+  let isDown = (path) => path.includes('/positions');
+  desk.link.intercept = async ({ path, response }) => isDown(path) && response.writeHead(503).end();
+  const answer = await desk.liquidate();
+  await stack.run(5 * SECOND);
+  broker.fillPart('4');
+  await desk.place(BUY);
+  broker.movePrice('1.08');
+  isDown = (path) => path.includes('/history');
+  expect([(await settled(answer)).remaining, held()]).toEqual([[], { EURUSD: 10 }]);
+});
+
+test('a liquidation that waited out an outage spares the position of a later order that is still unknown', async () => {
+  const { stack, desk, held, settled } = await trader('hedging');
+  desk.link.intercept = async ({ write, forward, response }) => {
+    if (write) forward();
+    return response.writeHead(503).end();
+  };
+  const answer = await desk.liquidate();
+  await stack.run(5 * SECOND);
+  await desk.place(BUY);
+  desk.link.intercept = async ({ path, write, response }) =>
+    !write && !path.includes('/positions?refresh') && response.writeHead(503).end();
+  await stack.run(20 * SECOND);
+  desk.link.intercept = async () => false;
+  expect([(await settled(answer)).remaining, held()]).toEqual([[], { EURUSD: 10 }]);
+});

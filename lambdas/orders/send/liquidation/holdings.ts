@@ -5,6 +5,7 @@ import { targetOrderId } from '../../../domain/instruction.ts';
 import { closesOf, type Holdings, leftOpen, type OrderFill } from '../../../domain/liquidation.ts';
 import { isOrder, type Operation, type Order, precedes, venueSymbolOf } from '../../../domain/operation.ts';
 import { hasFills, isResting } from '../../../domain/report.ts';
+import { isSameSymbol } from '../../../domain/terms.ts';
 import { mapReading, type OpenOrder, type Position, type Reading } from '../../../domain/venue.ts';
 import { compare } from '../../../platform/decimal.ts';
 import { MINUTE_MS } from '../../../platform/timing.ts';
@@ -33,6 +34,8 @@ export interface Survey extends Holdings {
   overlooked: Order[];
   /** Orders from outside Orderonce that have no cancel. Absent if the venue's open orders have still not been read. */
   external?: OpenOrder[];
+  /** The positions that may be all the work of a later order, whose own outcome is not yet known. */
+  inDoubt: string[];
   /** The venue's present id for each position that is here under an earlier one. */
   tickets: Map<string, string>;
 }
@@ -66,17 +69,28 @@ export async function survey(job: Job, state: BatchState, listed: Position[]): P
   const outside = positions.length > 0 ? await outsideFills(job, state) : NO_FILLS;
   if (outside.kind === 'failed') return outside;
   const laterFills = current(later);
+  const unknown = later.filter((order) => 'attempt' in (refreshed.get(order.id) ?? order).progress);
   return mapReading(await followed(job, state, positions, laterFills), (tickets) => {
     const firstIds = new Map([...tickets].map(([first, present]) => [present, first]));
     return {
       positions: positions.map((position) => ({ ...position, id: firstIds.get(position.id) ?? position.id })),
       frozen: [...current(frozen), ...outside.value],
       later: laterFills,
+      inDoubt: positions.filter((one) => unknown.some((order) => mayHaveOpened(order, one))).map(({ id }) => id),
       overlooked,
       external,
       tickets,
     };
   });
+}
+
+function mayHaveOpened(order: Order, { symbol, side, quantity }: Position): boolean {
+  const { terms } = order.instruction;
+  return (
+    isSameSymbol(venueSymbolOf(order), symbol) &&
+    terms.side === side &&
+    compare(terms.quantity ?? quantity, quantity) >= 0
+  );
 }
 
 const NO_FILLS: Reading<OrderFill[]> = { kind: 'read', value: [] };

@@ -58,14 +58,17 @@ export async function reviewLiquidation(job: Job, known: BatchState): Promise<Ba
 
   const found = reading.value;
   const { open, closes } = furtherCloses(closesOf(state), found, unread.positions);
-  const wanted = isOverdue || batch.restored ? [] : closes;
+  // The first list is closed whole, less what later orders opened. So it has not been seen until that is known.
+  const inDoubt = unread.positions ? found.inDoubt : [];
+  const wanted = isOverdue || batch.restored ? [] : closes.filter(({ positionId }) => !inDoubt.includes(positionId));
   const due = wanted.filter(({ notBeforeMs = 0 }) => notBeforeMs <= nowMs);
   const { added, plan, isFull } = addLegs(job, batch, batch.restored ? { ...found, ...NO_ORDERS } : found, due);
-  const seen = { unread: { positions: false, orders: found.external === undefined } };
+  const seen = { unread: { positions: inDoubt.length > 0, orders: found.external === undefined } };
   // A close that is not due yet needs another review, though no further leg may have finished by then.
   const progress = due.length < wanted.length ? { ...seen, finishedLegs: -1 } : seen;
   if (plan.length > legs.length) return store({ ...progress, added }, { plan, ...(isFull && shortfallWith(TOO_MANY)) });
-  if (!isIdle || due.length < wanted.length || (seen.unread.orders && !isOverdue)) return store(progress);
+  const isUnread = seen.unread.orders || seen.unread.positions;
+  if (!isIdle || due.length < wanted.length || (isUnread && !isOverdue)) return store(progress);
 
   const lastSentMs = Math.max(...legs.map(({ attemptedAtMs = 0 }) => attemptedAtMs));
   const isExplained = open.every(({ id }) => closesOf(state).get(id)?.at(-1)?.leg.progress.state === 'rejected');

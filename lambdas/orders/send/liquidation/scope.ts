@@ -67,8 +67,9 @@ export const fillsOf = (orders: Order[]): OrderFill[] =>
   orders.flatMap(({ id, instruction: { terms }, report, attemptedAtMs: sentAtMs }) => {
     // MetaTrader can show an order's position before any record of its fills.
     const quantity = hasFills(report) ? report?.filledQuantity : report?.venueStatus ? undefined : terms.quantity;
+    const opened = report?.positionId === report?.venueOrderId;
     return report?.positionId && quantity && (hasFills(report) || terms.type === 'market')
-      ? [{ id: serialOf(id), positionId: report.positionId, side: terms.side, quantity, sentAtMs }]
+      ? [{ id: serialOf(id), positionId: report.positionId, side: terms.side, quantity, sentAtMs, opened }]
       : [];
   });
 
