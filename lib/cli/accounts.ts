@@ -1,85 +1,79 @@
-import { parseArgs } from 'node:util';
+import type { Command } from 'commander';
 import { collect } from '../../lambdas/platform/table.ts';
 import type { Account, VenueRequest } from '../client/index.ts';
 import { UserError } from '../user-error.ts';
-import { Misuse } from './exit.ts';
-import { readBytes } from './read-bytes.ts';
-import { AUDIT, CONNECTION, connect, keyFlag, operands, type Session } from './session.ts';
-import { type Terminal, table } from './terminal.ts';
+import { OPTIONAL_KEY, withAuditOptions } from './options.ts';
+import { connect, type Session } from './session.ts';
+import { readBytes, type Terminal, table } from './terminal.ts';
 
-export async function accounts(args: string[], terminal: Terminal): Promise<void> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: { ...CONNECTION, ...AUDIT, key: { type: 'string' }, venue: { type: 'string' } },
-  });
-  const [action = 'list', ...rest] = positionals;
-  const key = keyFlag(values.key);
-  const session = connect(values, terminal);
-  const { client, show } = session;
+export function accounts(program: Command, terminal: Terminal): void {
+  const group = withAuditOptions(program.command('accounts'))
+    .description('List, show and add accounts, and use their kill switches.')
+    .option(...OPTIONAL_KEY);
+  const session = (): Session => connect(group.opts(), terminal);
 
-  switch (action) {
-    case 'list': {
-      operands(rest);
+  group
+    .command('list', { isDefault: true })
+    .description('List the accounts (the default).')
+    .action(async () => {
+      const { client, show } = session();
       const items = await collect(client.accounts.list());
-      return show({ items }, accountTable(items));
-    }
-    case 'show':
-      return showHoldings(session, ...operands(rest, 'ACCOUNT_ID'));
-    case 'add': {
-      const [name] = operands(rest, 'NAME');
-      const venue = values.venue === undefined ? { type: 'paper' } : await readVenue(values.venue);
-      const account = await client.accounts.create({ name, venue }, { key });
-      return show(account, accountTable([account]));
-    }
-    case 'undeploy':
-    case 'deploy': {
-      const [id] = operands(rest, 'ACCOUNT_ID');
-      await client.accounts[action](id, { key });
-      const account = await client.accounts.get(id);
-      return show(account, accountTable([account]));
-    }
-    default:
-      throw new Misuse(`"${action}" is not one of list, show, add, undeploy, deploy`);
-  }
+      show({ items }, accountTable(items));
+    });
+  group
+    .command('show <ACCOUNT_ID>')
+    .description('Show an account, with its balance and positions.')
+    .action((id: string) => showHoldings(session(), id));
+  group
+    .command('add <NAME>')
+    .description('Add an account.')
+    .option('--venue <FILE.json>', "The venue's type, address and secrets (default: a paper account)")
+    .action(async (name: string, options: { venue?: string }) => {
+      const { client, show } = session();
+      const venue = options.venue === undefined ? { type: 'paper' } : await readVenue(options.venue);
+      const account = await client.accounts.create({ name, venue }, { key: group.opts().key });
+      show(account, accountTable([account]));
+    });
+  for (const action of ['undeploy', 'deploy'] as const)
+    group
+      .command(`${action} <ACCOUNT_ID>`)
+      .description(`${action === 'undeploy' ? 'Stop' : 'Resume'} accepting new orders on an account.`)
+      .action(async (id: string) => {
+        const { client, show } = session();
+        await client.accounts[action](id, { key: group.opts().key });
+        const account = await client.accounts.get(id);
+        show(account, accountTable([account]));
+      });
 }
 
 const accountTable = (items: Account[]): string[] =>
-  table(items, {
-    id: ({ id }) => id,
-    name: ({ name }) => name,
-    venue: ({ venue }) => venue.type,
-    state: ({ state }) => state,
-  });
+  table(items.map(({ id, name, venue, state }) => ({ id, name, venue: venue.type, state })));
 
 async function showHoldings({ client, show }: Session, id: string): Promise<void> {
   const account = await client.accounts.get(id);
   const [balance, positions] = await Promise.all([client.getBalance(id), collect(client.listPositions(id))]);
   const money = Object.entries(balance).flatMap(([name, value]) => (value === null ? [] : `${name} ${value}`));
-  const held = table(positions, {
-    position: ({ id }) => id,
-    side: ({ side }) => side,
-    quantity: ({ quantity }) => quantity,
-    symbol: ({ symbol }) => symbol,
-    price: ({ averagePrice }) => averagePrice,
-    profit: ({ unrealizedProfit }) => unrealizedProfit,
-  });
-  show({ ...account, balance, positions }, [
-    ...accountTable([account]),
-    '',
-    money.join(', '),
-    '',
-    ...(positions.length > 0 ? held : ['No positions.']),
-  ]);
+  const rows = positions.map(
+    ({ id: position, side, quantity, symbol, averagePrice: price, unrealizedProfit: profit }) => ({
+      position,
+      side,
+      quantity,
+      symbol,
+      price,
+      profit,
+    }),
+  );
+  const held = rows.length > 0 ? table(rows) : ['No positions.'];
+  show({ ...account, balance, positions }, [...accountTable([account]), '', money.join(', '), '', ...held]);
 }
 
-/** A file, because a venue's secrets on the command line would stay in the shell's history. */
+/** The venue is given in a file, because secrets on the command line would stay in the shell's history. */
 async function readVenue(path: string): Promise<VenueRequest> {
   const text = new TextDecoder().decode(await readBytes(path));
   try {
     return JSON.parse(text);
   } catch {
-    // The parser's own message quotes the file.
+    // The parser's error is dropped, because it quotes the file and so may show a secret.
     throw new UserError(`${path} is not JSON. It should be like {"type": "alpaca", "baseUrl": "...", ...}.`);
   }
 }

@@ -1,19 +1,18 @@
-import { parseArgs } from 'node:util';
+import type { Command } from 'commander';
 import { randomKey } from '../client/index.ts';
-import { conclude } from './outcome.ts';
-import { AUDIT, CONNECTION, connect, keyFlag, operands, secondsAsMs } from './session.ts';
+import { OPTIONAL_KEY, type TradingOptions, withTradingOptions } from './options.ts';
+import { showOutcome } from './outcome.ts';
+import { connect } from './session.ts';
 import type { Terminal } from './terminal.ts';
 
-export async function cancel(args: string[], terminal: Terminal): Promise<number> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: { ...CONNECTION, ...AUDIT, key: { type: 'string' }, wait: { type: 'string', default: '300' } },
-  });
-  const [orderId] = operands(positionals, 'ORDER_ID');
-  // Cancelling twice comes to the same as cancelling once, so nothing is lost with this key.
-  const key = keyFlag(values.key) ?? randomKey();
-  const waitMs = secondsAsMs('--wait', values.wait);
-  const session = connect(values, terminal);
-  return conclude(session, await session.client.cancelOrder(orderId, {}, { key }), waitMs);
+export function cancel(program: Command, terminal: Terminal): void {
+  withTradingOptions(program.command('cancel <ORDER_ID>'))
+    .description('Cancel an order.')
+    .option(...OPTIONAL_KEY)
+    .action(async (orderId: string, options: TradingOptions & { key?: string }) => {
+      // Cancelling twice has the same effect as cancelling once, so a random key is safe.
+      const { key = randomKey(), wait } = options;
+      const session = connect(options, terminal);
+      await showOutcome(session, await session.client.cancelOrder(orderId, {}, { key }), wait * 1000);
+    });
 }

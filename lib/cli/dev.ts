@@ -1,32 +1,37 @@
-import { parseArgs } from 'node:util';
-import { type LocalStack, startLocalStack } from '../local/local-stack.ts';
-import { Misuse } from './exit.ts';
-import { exportLine } from './export-line.ts';
+import type { Command } from 'commander';
+import type { LocalStack } from '../local/local-stack.ts';
+import { UsageError } from './exit.ts';
 import { interruption } from './interruption.ts';
+import { checked, DYNAMODB_ENDPOINT, repeatable } from './options.ts';
+import { exportLine } from './session.ts';
 
-export async function dev(args: string[]): Promise<void> {
-  const { values } = parseArgs({
-    args,
-    options: {
-      port: { type: 'string', default: '4400' },
-      data: { type: 'string', default: '.orderonce' },
-      'dynamodb-endpoint': { type: 'string' },
-      context: { type: 'string', short: 'c', multiple: true, default: [] },
-      json: { type: 'boolean', default: false },
-    },
-  });
-  const { port, 'dynamodb-endpoint': dynamodbUrl } = values;
-  if (!/^\d+$/.test(port) || Number(port) > 65_535)
-    throw new Misuse(`--port takes a number from 0 to 65535, not "${port}".`);
-  if (dynamodbUrl !== undefined && !(/^https?:\/\//.test(dynamodbUrl) && URL.canParse(dynamodbUrl))) {
-    throw new Misuse(`--dynamodb-endpoint takes a URL such as http://127.0.0.1:8000, not "${dynamodbUrl}".`);
-  }
-  const settings = Object.fromEntries(values.context.map(setting));
+type Options = { port: string; data: string; dynamodbEndpoint?: string; context?: string[]; json?: boolean };
 
+const portNumber = checked(
+  '--port',
+  'a number from 0 to 65535',
+  (port) => /^\d+$/.test(port) && Number(port) <= 65_535,
+);
+
+export function dev(program: Command): void {
+  program
+    .command('dev')
+    .description('Run the whole stack on this machine.')
+    .option('--port <N>', 'The port to listen on, or 0 for any free port', portNumber, '4400')
+    .option('--data <DIR>', 'Where to keep data', '.orderonce')
+    .option(...DYNAMODB_ENDPOINT)
+    .option('-c, --context <NAME=VALUE>', 'A stack setting, as for "cdk deploy" (repeatable)', repeatable)
+    .option('--json', 'When the stack is ready, print one line of JSON')
+    .action(serve);
+}
+
+async function serve({ port, data, dynamodbEndpoint: dynamodbUrl, context = [], json }: Options): Promise<void> {
+  const settings = Object.fromEntries(context.map(parseSetting));
+  const { startLocalStack } = await import('../local/local-stack.ts');
   const interrupted = interruption();
-  const stack = await startLocalStack({ port: Number(port), dataDirectory: values.data, dynamodbUrl, settings });
+  const stack = await startLocalStack({ port: Number(port), dataDirectory: data, dynamodbUrl, settings });
   try {
-    console.log(values.json ? asJson(stack) : greeting(stack));
+    console.log(json ? asJson(stack) : greeting(stack));
     const failure = await Promise.race([interrupted, stack.databaseEnded]);
     if (failure) throw failure;
   } finally {
@@ -34,9 +39,9 @@ export async function dev(args: string[]): Promise<void> {
   }
 }
 
-function setting(text: string): [name: string, value: string] {
+function parseSetting(text: string): [name: string, value: string] {
   const [name = '', value] = text.split(/=(.*)/);
-  if (value === undefined) throw new Misuse(`-c takes name=value, such as -c routing=workflow, not "${text}".`);
+  if (value === undefined) throw new UsageError(`-c takes name=value, such as -c routing=workflow, not "${text}"`);
   return [name, value];
 }
 

@@ -5,33 +5,42 @@ import { UserError } from '../user-error.ts';
 export const EXIT = {
   done: 0,
   failed: 1,
-  misused: 2,
+  usage: 2,
   /** This run sent nothing. */
   refused: 3,
   /** Proven not to have happened. */
   rejected: 4,
   unknown: 5,
-  /** Kept apart from `rejected`, on which a script may well send everything again. */
+  /** Distinct from `rejected`, after which a script may send the whole basket again. */
   partlyRejected: 6,
 } as const;
 
-/** A command line that makes no sense. */
-export class Misuse extends Error {}
+export class UsageError extends Error {}
 
-/** A basket that is not sent, with every reason. */
-export class BasketRefused extends Error {
-  readonly faults: string[];
-
-  constructor(message: string, faults: string[] = []) {
-    super(message);
-    this.faults = faults;
+/** The client reports a bad argument with a `TypeError`. */
+export function asUsage<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (cause) {
+    throw cause instanceof TypeError ? new UsageError(cause.message, { cause }) : cause;
   }
 }
 
-export function exitCodeOf(trade: Trade): number {
-  if (!isSettled(trade)) return EXIT.unknown;
-  if (trade.outcome === 'rejected') return EXIT.rejected;
-  return 'legs' in trade && trade.legs.some(({ outcome }) => outcome === 'rejected') ? EXIT.partlyRejected : EXIT.done;
+export class BasketRefused extends Error {
+  readonly details: string[];
+
+  constructor(message: string, details: string[] = []) {
+    super(message);
+    this.details = details;
+  }
+}
+
+export function exitCodeOf(result: Trade): number {
+  if (!isSettled(result)) return EXIT.unknown;
+  if (result.outcome === 'rejected') return EXIT.rejected;
+  return 'legs' in result && result.legs.some(({ outcome }) => outcome === 'rejected')
+    ? EXIT.partlyRejected
+    : EXIT.done;
 }
 
 export interface Failure {
@@ -43,29 +52,30 @@ export interface Failure {
   key?: string | null;
 }
 
-/** No shell changes such a key. Quotes would not help another: each shell has its own, and a changed key trades again. */
-const PASTES_INTACT = /^[\w.:-]+$/;
+/** Keys that need no quoting. Shells differ in their quoting, and a key that is changed by pasting trades again. */
+const SHELL_SAFE = /^[\w.:-]+$/;
 
 export const rerunAdvice = (condition = 'unchanged'): string =>
-  `To find out, run the command again, ${condition}. That sends nothing twice.`;
+  `To learn the outcome, run the command again, ${condition}. Nothing will be sent twice.`;
 
-/** Undefined for a bug, which deserves its stack trace. */
+/** Returns undefined for a bug, so that its stack trace is shown. */
 export function failureOf(error: unknown, command: string): Failure | undefined {
-  const { message, code } = error as NodeJS.ErrnoException;
-  if (error instanceof Misuse || String(code).startsWith('ERR_PARSE_ARGS')) {
-    const hint = `See "orderonce ${command} --help".`;
-    return { exitCode: EXIT.misused, code: 'misuse', message: `${message.replace(/\.?$/, '.')} ${hint}` };
+  const { message } = error as Error;
+  if (error instanceof UsageError) {
+    // Usage errors quote what was typed, which may be a misplaced API key.
+    const sentence = message.replace(/\book_\w+/g, 'ook_...').replace(/(?<![.)])$/, '.');
+    return { exitCode: EXIT.usage, code: 'usage', message: `${sentence} See "orderonce ${command} --help".` };
   }
   if (error instanceof OutcomeUnknownError) {
     const { key } = error;
-    // A basket's key comes from its id, and an unusual one from the command line. Any other may have been made up.
-    const names = command !== 'submit' && PASTES_INTACT.test(key ?? '');
-    const details = [rerunAdvice(names ? `with --key=${key}` : undefined)];
+    // The key may be random, so the advice names it. A basket's key, or a key that needs quoting, is never random.
+    const showsKey = command !== 'submit' && SHELL_SAFE.test(key ?? '');
+    const details = [rerunAdvice(showsKey ? `with --key=${key}` : undefined)];
     return { exitCode: EXIT.unknown, code: 'outcome_unknown', message, details, key };
   }
   if (error instanceof RefusedError) return { exitCode: EXIT.refused, code: error.code, message };
   if (error instanceof BasketRefused)
-    return { exitCode: EXIT.refused, code: 'basket_refused', message, details: error.faults };
+    return { exitCode: EXIT.refused, code: 'basket_refused', message, details: error.details };
   if (error instanceof UserError || error instanceof UnavailableError)
     return { exitCode: EXIT.failed, code: 'failed', message };
   return undefined;

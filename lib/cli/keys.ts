@@ -1,84 +1,86 @@
-import { parseArgs } from 'node:util';
+import type { Command } from 'commander';
 import { collect } from '../../lambdas/platform/table.ts';
 import type { ApiKey, ApiKeyRole, OrderonceClient, WithSecret } from '../client/index.ts';
 import { UserError } from '../user-error.ts';
-import { Misuse } from './exit.ts';
-import { AUDIT, CONNECTION, connect, keyFlag, operands, type Session } from './session.ts';
-import { type Terminal, table } from './terminal.ts';
+import { UsageError } from './exit.ts';
+import { OPTIONAL_KEY, repeatable, withAuditOptions } from './options.ts';
+import { connect, type Session } from './session.ts';
+import { type TableRow, type Terminal, table } from './terminal.ts';
 
-export async function keys(args: string[], terminal: Terminal): Promise<void> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: {
-      ...CONNECTION,
-      ...AUDIT,
-      key: { type: 'string' },
-      name: { type: 'string' },
-      account: { type: 'string', multiple: true },
-      symbol: { type: 'string', multiple: true },
-      'max-quantity': { type: 'string' },
-      'max-notional': { type: 'string' },
-    },
-  });
-  const [action = 'list', ...rest] = positionals;
-  const key = keyFlag(values.key);
-  const stated = { symbols: values.symbol, maxQuantity: values['max-quantity'], maxNotional: values['max-notional'] };
-  const limits = Object.values(stated).some((limit) => limit !== undefined) ? stated : undefined;
-  // Ignored on a rotation, they would leave someone believing that a key had been narrowed.
-  if (action !== 'create' && (limits ?? values.account ?? values.name) !== undefined)
-    throw new Misuse('A name, accounts and limits are given only to "keys create"');
-  const session = connect(values, terminal);
-  const { client, show } = session;
+type CreateOptions = {
+  name?: string;
+  account?: string[];
+  symbol?: string[];
+  maxQuantity?: string;
+  maxNotional?: string;
+};
 
-  switch (action) {
-    case 'list': {
-      const lists = rest.length === 0 ? Object.values(client.apiKeys) : [keysOf(client, ...operands(rest, 'ROLE'))];
-      const items = (await Promise.all(lists.map((list) => collect(list.list())))).flat();
-      return show({ items }, keyTable(items));
-    }
-    case 'create': {
-      const request = { name: values.name, accountIds: values.account, limits };
-      return showSecret(session, await keysOf(client, ...operands(rest, 'ROLE')).create(request, { key }));
-    }
-    case 'rotate': {
-      const [role, id] = operands(rest, 'ROLE', 'KEY_ID');
-      return showSecret(session, await keysOf(client, role).rotate(id, { key }));
-    }
-    case 'revoke': {
-      const [role, id] = operands(rest, 'ROLE', 'KEY_ID');
-      await keysOf(client, role).revoke(id, { key });
-      return show({ id, revoked: true }, [`Revoked ${id}.`]);
-    }
-    default:
-      throw new Misuse(`"${action}" is not one of list, create, rotate, revoke`);
-  }
+export function keys(program: Command, terminal: Terminal): void {
+  const group = withAuditOptions(program.command('keys'))
+    .description('List, create, rotate and revoke API keys.')
+    .option(...OPTIONAL_KEY)
+    .addHelpText('afterAll', '\nROLE is admin, token, agent, sandbox, readonly or narrowed.');
+  const session = (): Session => connect(group.opts(), terminal);
+
+  group
+    .command('list [ROLE]', { isDefault: true })
+    .description('List the API keys (the default).')
+    .action(async (role?: string) => {
+      const { client, show } = session();
+      const roles = role === undefined ? Object.values(client.apiKeys) : [keysOf(client, role)];
+      const items = (await Promise.all(roles.map((keys) => collect(keys.list())))).flat();
+      show({ items }, table(items.map(keyRow)));
+    });
+  group
+    .command('create <ROLE>')
+    .description('Create an API key, and show its secret.')
+    .option('--name <NAME>', 'A name for the key')
+    .option('--account <ID>', 'Restrict the key to this account (repeatable)', repeatable)
+    .option('--symbol <NAME>', 'Restrict an agent key to this symbol (repeatable)', repeatable)
+    .option('--max-quantity <N>', "An agent key's largest order, by quantity")
+    .option('--max-notional <N>', "An agent key's largest order, in money")
+    .action(async (role: string, { name, account, symbol: symbols, maxQuantity, maxNotional }: CreateOptions) => {
+      const { client, show } = session();
+      const limits =
+        (symbols ?? maxQuantity ?? maxNotional) === undefined ? undefined : { symbols, maxQuantity, maxNotional };
+      const request = { name, accountIds: account, limits };
+      showSecret(show, await keysOf(client, role).create(request, { key: group.opts().key }));
+    });
+  group
+    .command('rotate <ROLE> <KEY_ID>')
+    .description("Replace an API key's secret.")
+    .action(async (role: string, id: string) => {
+      const { client, show } = session();
+      showSecret(show, await keysOf(client, role).rotate(id, { key: group.opts().key }));
+    });
+  group
+    .command('revoke <ROLE> <KEY_ID>')
+    .description('Revoke an API key.')
+    .action(async (role: string, id: string) => {
+      const { client, show } = session();
+      await keysOf(client, role).revoke(id, { key: group.opts().key });
+      show({ id, revoked: true }, [`Revoked ${id}.`]);
+    });
 }
 
 function keysOf({ apiKeys }: OrderonceClient, role: string): OrderonceClient['apiKeys'][ApiKeyRole] {
   if (Object.hasOwn(apiKeys, role)) return apiKeys[role as ApiKeyRole];
-  throw new Misuse(`"${role}" is not one of ${Object.keys(apiKeys).join(', ')}`);
+  throw new UsageError(`"${role}" is not one of ${Object.keys(apiKeys).join(', ')}`);
 }
 
-const keyTable = (items: ApiKey[]): string[] =>
-  table(items, {
-    id: ({ id }) => id,
-    role: ({ role }) => role,
-    name: ({ name }) => name,
-    access: ({ access }) => access,
-    accounts: ({ accountIds }) => accountIds?.join(' ') ?? 'all',
-    limits: ({ limits }) => limits && JSON.stringify(limits),
-    created: ({ createdAt }) => createdAt,
-  });
+function keyRow({ id, role, name, access, accountIds, limits, createdAt: created }: ApiKey): TableRow {
+  const accounts = accountIds?.join(' ') ?? 'all';
+  return { id, role, name, access, accounts, limits: limits && JSON.stringify(limits), created };
+}
 
-function showSecret({ show }: Session, made: WithSecret<ApiKey>): void {
+function showSecret(show: Session['show'], made: WithSecret<ApiKey>): void {
   const { id, role, secret } = made;
-  // A script must not carry on with null for a key.
+  // A replay carries no secret. That is a failure, so that a script does not go on with a null key.
   if (secret === null) {
-    const remedy = role === 'narrowed' ? 'revoke' : 'rotate';
+    const action = role === 'narrowed' ? 'revoke' : 'rotate';
     throw new UserError(
-      `${id} exists, but its secret was in an earlier answer. Run "orderonce keys ${remedy} ${role} ${id}".`,
+      `${id} exists, but its secret was shown only when it was made. Run "orderonce keys ${action} ${role} ${id}".`,
     );
   }
-  show(made, [...keyTable([made]), '', 'Its secret is shown only this once:', secret]);
+  show(made, [...table([keyRow(made)]), '', 'Its secret is shown only this once:', secret]);
 }

@@ -1,60 +1,40 @@
-import { parseArgs } from 'node:util';
-import type { OrderRequest, Side, TimeInForce } from '../client/index.ts';
-import { Misuse } from './exit.ts';
-import { impliedType } from './order-type.ts';
-import { conclude } from './outcome.ts';
-import { AUDIT, accountFlag, CONNECTION, connect, ifLostFlag, keyFlag, operands, secondsAsMs } from './session.ts';
+import type { Command } from 'commander';
+import type { OrderRequest } from '../client/index.ts';
+import { UsageError } from './exit.ts';
+import { idempotencyKey, type PlacingOptions, withPlacingOptions } from './options.ts';
+import { impliedType, ORDER_FIELDS } from './order-fields.ts';
+import { showOutcome } from './outcome.ts';
+import { accountIdOf, connect } from './session.ts';
 import type { Terminal } from './terminal.ts';
 
-export async function order(args: string[], terminal: Terminal): Promise<number> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: {
-      ...CONNECTION,
-      ...AUDIT,
-      key: { type: 'string' },
-      account: { type: 'string' },
-      wait: { type: 'string', default: '300' },
-      notional: { type: 'boolean', default: false },
-      limit: { type: 'string' },
-      stop: { type: 'string' },
-      'stop-loss': { type: 'string' },
-      'take-profit': { type: 'string' },
-      'time-in-force': { type: 'string' },
-      'expires-at': { type: 'string' },
-      'extended-hours': { type: 'boolean' },
-      comment: { type: 'string' },
-      'send-by': { type: 'string' },
-      'if-lost': { type: 'string' },
-      'allow-duplicate': { type: 'boolean' },
-    },
-  });
-  const [side, size, symbol] = operands(positionals, 'SIDE', 'QUANTITY', 'SYMBOL');
-  const [key, accountId] = [keyFlag(values.key), accountFlag(values.account, terminal)];
-  // With a key made up here, the up arrow and Enter after a timeout would be a second order.
-  if (key === undefined) throw new Misuse('Name this order with --key, so that running it again is safe');
-  if (!accountId) throw new Misuse('Set ORDERONCE_ACCOUNT, or give --account');
-  const waitMs = secondsAsMs('--wait', values.wait);
+type Options = PlacingOptions & { key?: string; notional?: boolean; comment?: string };
 
-  // The values go as they were typed. The API is their one judge.
-  const prices = { limitPrice: values.limit, stopPrice: values.stop };
-  const request: OrderRequest = {
-    symbol,
-    side: side as Side,
-    [values.notional ? 'notional' : 'quantity']: size,
-    type: impliedType(prices),
-    ...prices,
-    stopLoss: values['stop-loss'],
-    takeProfit: values['take-profit'],
-    timeInForce: values['time-in-force'] as TimeInForce | undefined,
-    expiresAt: values['expires-at'],
-    extendedHours: values['extended-hours'],
-    comment: values.comment,
-    sendBy: values['send-by'],
-    ifLost: ifLostFlag(values['if-lost']),
-    allowDuplicate: values['allow-duplicate'],
-  };
-  const session = connect(values, terminal);
-  return conclude(session, await session.client.placeOrder(accountId, request, { key }), waitMs);
+export function order(program: Command, terminal: Terminal): void {
+  const command = program
+    .command('order <SIDE> <QUANTITY> <SYMBOL>')
+    .usage('buy|sell QUANTITY SYMBOL --key KEY [options]')
+    .description('Place an order, at most once however often you run the command.')
+    .option('--key <KEY>', 'Your name for this order. Keep it to retry; change it to trade again.', idempotencyKey)
+    .option('--notional', 'QUANTITY is an amount of money')
+    .option('--comment <TEXT>', 'A note to keep with the order')
+    .addHelpText('after', '\nWith neither --limit nor --stop, the order is a market order.');
+  const termOptions = Object.entries(ORDER_FIELDS).flatMap(([field, { option }]) =>
+    option ? [{ field, option: command.createOption(...option) }] : [],
+  );
+  for (const { option } of termOptions) command.addOption(option);
+
+  withPlacingOptions(command).action(async (side: string, size: string, symbol: string, options: Options) => {
+    const { key, notional, comment, sendBy, ifLost, allowDuplicate, wait } = options;
+    const accountId = accountIdOf(options, terminal);
+    // With a key generated here, running the command again after a timeout would place a second order.
+    if (key === undefined) throw new UsageError('Name this order with --key, so that running it again is safe');
+    if (!accountId) throw new UsageError('Set ORDERONCE_ACCOUNT, or give --account');
+
+    // Values are sent as they were typed, and the API validates them.
+    const given = termOptions.map(({ field, option }) => [field, command.getOptionValue(option.attributeName())]);
+    const terms = { symbol, side, [notional ? 'notional' : 'quantity']: size, ...Object.fromEntries(given) };
+    const request: OrderRequest = { ...terms, type: impliedType(terms), comment, sendBy, ifLost, allowDuplicate };
+    const session = connect(options, terminal);
+    await showOutcome(session, await session.client.placeOrder(accountId, request, { key }), wait * 1000);
+  });
 }

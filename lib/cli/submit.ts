@@ -1,69 +1,46 @@
-import { parseArgs } from 'node:util';
-import { identify, ordersOf } from './basket/identity.ts';
-import { readBasket } from './basket/read-basket.ts';
-import { send, sentBefore } from './basket/send.ts';
-import { report } from './basket/show.ts';
-import { EXIT, Misuse } from './exit.ts';
-import { readBytes } from './read-bytes.ts';
-import { AUDIT, accountFlag, CONNECTION, connect, ifLostFlag, operands, secondsAsMs } from './session.ts';
-import type { Terminal } from './terminal.ts';
+import type { Command } from 'commander';
+import { FIELDS } from './basket/columns.ts';
+import type { BasketOptions } from './basket/read-basket.ts';
+import type { SubmitOptions } from './basket/send.ts';
+import { UsageError } from './exit.ts';
+import { oneOf, repeatable, withPlacingOptions } from './options.ts';
+import { accountIdOf, connect } from './session.ts';
+import { readBytes, type Terminal } from './terminal.ts';
 
-export async function submit(args: string[], terminal: Terminal): Promise<number> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: {
-      ...CONNECTION,
-      ...AUDIT,
-      id: { type: 'string' },
-      'dry-run': { type: 'boolean', default: false },
-      yes: { type: 'boolean', short: 'y', default: false },
-      account: { type: 'string' },
-      'sells-first': { type: 'boolean', default: false },
-      decimal: { type: 'string' },
-      encoding: { type: 'string', default: 'utf-8' },
-      'ignore-column': { type: 'string', multiple: true, default: [] },
-      'keep-case': { type: 'boolean', default: false },
-      'send-by': { type: 'string' },
-      'if-lost': { type: 'string' },
-      'allow-duplicate': { type: 'boolean' },
-      wait: { type: 'string', default: '900' },
-    },
-  });
-  const [path] = operands(positionals, 'FILE');
-  const { decimal, yes, 'dry-run': dryRun } = values;
-  const id = values.id?.trim();
-  // A file's name or today's date would double a basket that was renamed or rerun at midnight, and its contents would
-  // drop tomorrow's identical one.
-  if (!id)
-    throw new Misuse('Name this basket with --id, as in --id rebalance-2027-01-04, so that running it again is safe');
-  if (decimal !== undefined && decimal !== 'point' && decimal !== 'comma')
-    throw new Misuse(`--decimal takes point or comma, not "${decimal}"`);
+type Options = SubmitOptions & BasketOptions & { id?: string };
+
+export function submit(program: Command, terminal: Terminal): void {
+  const command = program
+    .command('submit <FILE>')
+    .usage('FILE.csv --id NAME [options]')
+    .summary('Send a spreadsheet of orders, at most once however often you run the command.')
+    .description(`Send a spreadsheet of orders, with any of these columns: ${FIELDS.join(', ')}.`)
+    .option('--id <NAME>', 'Your name for this basket, such as rebalance-2027-01-04. Keep it to retry.')
+    .option('--dry-run', 'Check and show the basket, and send nothing')
+    .option('-y, --yes', 'Send without asking')
+    .option('--sells-first', 'Make the buys wait for the sells, in a file with no stage column')
+    .option('--decimal <point|comma>', 'The decimal mark in a number like 1,000', oneOf('--decimal', 'point', 'comma'))
+    .option('--encoding <NAME>', "The file's encoding, such as windows-1252 or utf-16", 'utf-8')
+    .option('--ignore-column <NAME>', 'Skip a column that is not an order field (repeatable)', repeatable)
+    .option('--keep-case', 'Send symbols exactly as they are written');
+  withPlacingOptions(command, 900).action((path: string, options: Options) => submitFile(path, options, terminal));
+}
+
+async function submitFile(path: string, options: Options, terminal: Terminal): Promise<void> {
+  const { account, yes, dryRun } = options;
+  const id = options.id?.trim();
+  // No default is safe. The file's name or the date would send a basket twice if it was renamed or rerun after
+  // midnight, and the file's contents would drop tomorrow's identical basket.
+  if (!id) throw new UsageError('Name this basket with --id, such as rebalance-2027-01-04, so that a rerun is safe');
   if (!yes && !dryRun && !terminal.stdin.isTTY)
-    throw new Misuse('There is no terminal to ask at. Give --yes or --dry-run');
-  const waitMs = secondsAsMs('--wait', values.wait);
-  const ifLost = ifLostFlag(values['if-lost']);
-  const session = connect(values, terminal);
+    throw new UsageError('There is no terminal on which to ask for confirmation. Give --yes or --dry-run');
+  const session = connect(options, terminal);
 
-  const rows = readBasket(await readBytes(path), {
-    accountId: accountFlag(values.account, terminal),
-    decimal,
-    encoding: values.encoding,
-    ignoredColumns: values['ignore-column'],
-    keepCase: values['keep-case'],
-    sellsFirst: values['sells-first'],
-  });
-  // Ignored, it would leave someone believing that the orders had gone to that account.
-  if (values.account && rows.some(({ accountId }) => accountId !== values.account))
-    throw new Misuse('The file names other accounts than --account does');
-  const basket = await identify(id, rows);
-  const request = {
-    orders: ordersOf(basket),
-    sendBy: values['send-by'],
-    ifLost,
-    allowDuplicate: values['allow-duplicate'],
-  };
-
-  const sent = (await sentBefore(session.client, basket)) ?? (await send(session, basket, request, { yes, dryRun }));
-  return sent ? report(session, basket, sent, dryRun ? 0 : waitMs) : EXIT.done;
+  const { readBasket } = await import('./basket/read-basket.ts');
+  const { submitBasket } = await import('./basket/send.ts');
+  const rows = readBasket(await readBytes(path), { ...options, accountId: accountIdOf(options, terminal) });
+  // Ignoring --account would leave the user believing that the orders had gone to that account.
+  if (account && rows.some(({ accountId }) => accountId !== account))
+    throw new UsageError('The file names an account other than --account');
+  await submitBasket(session, id, rows, options);
 }

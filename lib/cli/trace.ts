@@ -1,47 +1,47 @@
-import { parseArgs } from 'node:util';
-import type { Operation, Trace } from '../client/index.ts';
+import type { Command } from 'commander';
+import type { Trace } from '../client/index.ts';
 import { UserError } from '../user-error.ts';
-import { OPERATION_COLUMNS, operationsOf } from './outcome.ts';
-import { accountFlag, CONNECTION, connect, operands } from './session.ts';
+import { type ApiOptions, withApiOptions } from './options.ts';
+import { operationRow } from './outcome.ts';
+import { accountIdOf, connect } from './session.ts';
 import { type Terminal, table } from './terminal.ts';
 
-export async function trace(args: string[], terminal: Terminal): Promise<void> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: { ...CONNECTION, account: { type: 'string' } },
-  });
-  const [id] = operands(positionals, 'ID');
-  const accountId = accountFlag(values.account, terminal);
-  const { client, show } = connect(values, terminal);
+export function trace(program: Command, terminal: Terminal): void {
+  withApiOptions(program.command('trace <ID>'))
+    .description("Show an order's history, given its key or any of its ids.")
+    .option('--account <ID>', 'Needed for an id that the venue assigned (default: ORDERONCE_ACCOUNT)')
+    .action(async (id: string, options: ApiOptions & { account?: string }) => {
+      const accountId = accountIdOf(options, terminal);
+      const { client, show } = connect(options, terminal);
 
-  // The default account must not hide what another did under this id, so it serves only for an id of the venue's.
-  let found = await client.trace({ id, accountId: values.account && accountId });
-  if (found.items.length === 0 && accountId && !values.account) found = await client.trace({ id, accountId });
-  const { items, truncated } = found;
-  if (items.length === 0) {
-    const hint = accountId ? '' : " An id of the venue's needs --account.";
-    throw new UserError(`Nothing goes by "${id}" so far. A request that is still on its way would not show.${hint}`);
-  }
-  const stories = items.flatMap(storyOf);
-  show(found, truncated ? [...stories, 'More go by this id. Give --account.'] : stories.slice(0, -1));
+      // The default account must not hide a match on another account, so it is used only if nothing else matches.
+      let found = await client.trace({ id, accountId: options.account });
+      if (found.items.length === 0 && accountId && !options.account) found = await client.trace({ id, accountId });
+      if (found.items.length === 0) {
+        const hint = accountId ? '' : ' An id that the venue assigned needs --account.';
+        throw new UserError(`Nothing matches "${id}" yet. A request that is still in flight would not show.${hint}`);
+      }
+      const lines = found.items.flatMap(historyOf);
+      show(found, found.truncated ? [...lines, 'More operations match this id. Give --account.'] : lines.slice(0, -1));
+    });
 }
 
-function storyOf({ operation, related, timeline }: Trace): string[] {
-  const operations = [...operationsOf(operation), ...related];
+function historyOf({ operation, related, timeline }: Trace): string[] {
+  const operations = [...('legs' in operation ? operation.legs : [operation]), ...related];
+  const events = timeline.map(({ time, type: event, operationId, message, id }) => ({
+    time,
+    event,
+    operation: operations.length > 1 ? operationId : undefined,
+    message,
+    id,
+  }));
   const { operationId, idempotencyKey, audit } = operation;
   return [
     `${operationId}, by ${audit.actor}${idempotencyKey ? `, under the key ${idempotencyKey}` : ''}`,
     '',
-    ...table<Operation>(operations, { kind: ({ kind }) => kind, ...OPERATION_COLUMNS }),
+    ...table(operations.map((row) => ({ kind: row.kind, ...operationRow(row) }))),
     '',
-    ...table(timeline, {
-      time: ({ time }) => time,
-      event: ({ type }) => type,
-      operation: (event) => (operations.length > 1 ? event.operationId : undefined),
-      message: ({ message }) => message,
-      id: ({ id }) => id,
-    }),
+    ...table(events),
     '',
   ];
 }

@@ -30,7 +30,7 @@ export interface RecoveryOptions {
   /** Leaves every organisation's kill switch thrown, for a person to reopen. */
   undeploy: boolean;
   dryRun: boolean;
-  say(line: string): void;
+  log(line: string): void;
 }
 
 export interface RecoveryReport {
@@ -54,11 +54,11 @@ export async function recover(
   deployment: Deployment,
   options: RecoveryOptions,
 ): Promise<RecoveryReport> {
-  const { tableName, skip, dryRun, say } = options;
+  const { tableName, skip, dryRun, log } = options;
   const { clock, table } = context;
   const scan = scanOf(deployment.dynamodb, tableName);
   await describeTable(deployment.dynamodb, tableName);
-  say(`Reading ${tableName}.`);
+  log(`Reading ${tableName}.`);
   let found = await survey(scan);
   checkAccounts(context, found.accounts, skip);
   const sinceMs = Math.min(found.sinceMs, options.sinceMs ?? Infinity);
@@ -67,23 +67,23 @@ export async function recover(
 
   let markedUnknown = found.unsettled.length;
   if (!dryRun) {
-    say('Turning on its stream, TTL and backups. Halting the stack, and pointing it at the table.');
+    log('Turning on its stream, TTL and backups. Halting the stack, and pointing it at the table.');
     await table.write(note({ sinceMs }));
     const RestoredStream = await prepareTable(deployment, tableName);
     await markSuperseded(context, deployment);
     await deployment.update({ RestoredTable: tableName, RestoredStream, RecoveryId: id });
 
     // Until then, a function that started before the halt may still be writing, or sending.
-    say(`Waiting ${deployment.functionTimeoutMs / SECOND_MS} s for the last functions to end.`);
+    log(`Waiting ${deployment.functionTimeoutMs / SECOND_MS} s for the last functions to end.`);
     await clock.sleep(deployment.functionTimeoutMs + CLOCK_SKEW_MS);
     const quietUntilMs = clock.nowMs() + Math.max(0, ...found.accounts.map(({ venue }) => venue.settleAfterMs));
     found = await survey(scan);
     markedUnknown = await markUnknown(context, found, quietUntilMs);
-    say(`Marked ${markedUnknown} open operations unknown. The quiet period ends at ${isoTime(quietUntilMs)}.`);
+    log(`Marked ${markedUnknown} open operations unknown. The quiet period ends at ${isoTime(quietUntilMs)}.`);
     await clock.sleep(Math.max(0, quietUntilMs - clock.nowMs()));
   }
 
-  say(`Reading each venue's orders since ${isoTime(sinceMs)}.`);
+  log(`Reading each venue's orders since ${isoTime(sinceMs)}.`);
   const plan = await planRebuild(
     context,
     scan,

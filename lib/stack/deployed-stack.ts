@@ -1,6 +1,6 @@
 import '../quiet-sdk.ts';
 import { CloudFormationClient, DescribeStacksCommand, type Stack } from '@aws-sdk/client-cloudformation';
-import { UserError } from '../user-error.ts';
+import { asUserError, UserError } from '../user-error.ts';
 import { OUTPUTS } from './outputs.ts';
 
 export interface StackAddress {
@@ -9,16 +9,10 @@ export interface StackAddress {
   profile?: string;
 }
 
-export const STACK_FLAGS = {
-  stack: { type: 'string', default: 'Orderonce' },
-  region: { type: 'string' },
-  profile: { type: 'string' },
-} as const;
-
 export async function describeStack({ stack, region, profile }: StackAddress): Promise<Stack> {
   const { Stacks } = await new CloudFormationClient({ region, profile })
     .send(new DescribeStacksCommand({ StackName: stack }))
-    .catch(explain(`Could not read the stack ${stack}`, 'Check --stack, --region and your AWS credentials.'));
+    .catch(asUserError(`Could not read the stack ${stack}`, 'Check --stack, --region and your AWS credentials.'));
   return { ...(Stacks?.[0] as Stack), StackName: stack };
 }
 
@@ -32,9 +26,3 @@ export function initFunctionOf(stack: Stack): string {
     `The stack ${stack.StackName} has no ${OUTPUTS.initFunction} output. Run "npx cdk deploy" first.`,
   );
 }
-
-export const explain =
-  (what: string, remedy: string) =>
-  (error: Error): never => {
-    throw error instanceof UserError ? error : new UserError(`${what} (${error.message}). ${remedy}`);
-  };

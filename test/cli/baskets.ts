@@ -58,7 +58,10 @@ export function baskets(world) {
       );
     }
     const edited = await submit(saved(readFileSync(SAMPLE, 'utf8').replace('1200', '1300')));
-    expect(edited).toMatchObject({ code: 3, stderr: expect.stringMatching(/Row 2 .*1300 AAPL.*It had.*1200 AAPL/s) });
+    expect(edited).toMatchObject({
+      code: 3,
+      stderr: expect.stringMatching(/Row 2 .*1300 AAPL.*missing from this file.*1200 AAPL/s),
+    });
     expect((await desk.ledger()).orders.map(({ symbol, volume }) => `${volume} ${symbol}`).sort()).toEqual([
       '0.5 EURUSD',
       '0.5 EURUSD',

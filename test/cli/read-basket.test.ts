@@ -6,18 +6,18 @@ import { identify, ordersOf } from '../../lib/cli/basket/identity.ts';
 import { readBasket } from '../../lib/cli/basket/read-basket.ts';
 
 const SAMPLE = readFileSync('examples/basket.csv', 'utf8');
-const DEFAULTS = { encoding: 'utf-8', accountId: 'acc_1', ignoredColumns: [], keepCase: false, sellsFirst: false };
+const DEFAULTS = { encoding: 'utf-8', accountId: 'acc_1', ignoreColumn: [], keepCase: false, sellsFirst: false };
 
 const read = (contents, options) => readBasket(Buffer.from(contents), { ...DEFAULTS, ...options });
 const batchOf = async (contents) =>
   ordersOf(await identify('b', read(contents))).map(({ comment: _, ...order }) => order);
 const quantityOf = (cell, options) => read(`symbol;side;qty\nAAPL;buy;${cell}`, options)[0].terms.quantity;
 
-function faultsOf(reading) {
+function errorsOf(reading) {
   try {
     return `It was read as ${JSON.stringify(reading())}`;
-  } catch ({ message, faults }) {
-    return [message, ...faults].join('\n');
+  } catch ({ message, details }) {
+    return [message, ...details].join('\n');
   }
 }
 
@@ -92,18 +92,18 @@ test.each([
 
 test.each(['1,000', '1.000', '12,345', '-5', '(5)', '$5', '5%', '1E+11', '1,00,0', '1 5', '1,000 000', '0', '#REF!'])(
   '%s is refused, by its cell',
-  (cell) => expect(faultsOf(() => quantityOf(cell))).toContain(`C2: quantity "${cell}" is`),
+  (cell) => expect(errorsOf(() => quantityOf(cell))).toContain(`C2: quantity "${cell}" is`),
 );
 
 test('--decimal settles a number, and refuses one that contradicts it', () => {
   expect(['point', 'comma'].map((decimal) => quantityOf('1,000', { decimal }))).toEqual(['1000', '1']);
-  expect(faultsOf(() => quantityOf('0,5', { decimal: 'point' }))).toContain('C2');
+  expect(errorsOf(() => quantityOf('0,5', { decimal: 'point' }))).toContain('C2');
 });
 
 test('other cells can show that a point is the decimal mark, but never what 1,000 is', () => {
   expect(quantityOf('1.085\nAAPL;buy;0.5')).toBe('1.085');
   for (const cells of ['1,000\nAAPL;buy;0.5', '1,000\nAAPL;buy;0,5', '1.000\nAAPL;buy;0,5\nAAPL;buy;0.5'])
-    expect(faultsOf(() => quantityOf(cells))).toContain('C2');
+    expect(errorsOf(() => quantityOf(cells))).toContain('C2');
 });
 
 test.each([
@@ -128,10 +128,10 @@ test.each([
   ['no header', 'AAPL,buy,1', 'no header'],
   ['no orders', 'symbol,side,qty\n,,', 'no orders'],
   ['too many orders', `symbol,side,qty${'\nAAPL,buy,1'.repeat(501)}`, 'holds 500'],
-])('%s is refused', (_, contents, fault) => expect(faultsOf(() => read(contents))).toContain(fault));
+])('%s is refused', (_, contents, error) => expect(errorsOf(() => read(contents))).toContain(error));
 
 test('a price with no type is not a market order, and options settle the rest', () => {
   const contents = Buffer.from('\ufeffsymbol\tside\tqty\tlimit\tP&L\nxauusd.r\tbuy\t1\t5\t-3', 'utf16le');
-  const [{ terms }] = read(contents, { encoding: 'utf-16', ignoredColumns: ['p&l'], keepCase: true });
+  const [{ terms }] = read(contents, { encoding: 'utf-16', ignoreColumn: ['p&l'], keepCase: true });
   expect(terms).toMatchObject({ symbol: 'xauusd.r', type: 'limit', limitPrice: '5' });
 });

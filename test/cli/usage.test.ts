@@ -13,7 +13,7 @@ async function against(...steps) {
 test('each command has help of its own, and is in the list', async () => {
   const { code, stderr } = await run('nonsense');
   expect(code).toBe(2);
-  for (const name of [...COMMANDS, 'dev', 'init']) {
+  for (const name of [...COMMANDS, 'dev', 'init', 'recover']) {
     expect(stderr).toContain(`\n  ${name} `);
     expect(await run(`${name} --help`)).toMatchObject({
       code: 0,
@@ -30,9 +30,19 @@ test('the commands that call the API load no library but the CSV parser', async 
   expect(imported.filter((path) => !path.startsWith('node:'))).toEqual(['csv-parse/sync']);
 });
 
+test('until a command runs, no library is loaded but the argument parser', async () => {
+  const options = { bundle: true, platform: 'node', format: 'esm', packages: 'external', write: false };
+  const { metafile } = await build({ ...options, entryPoints: ['lib/cli/main.ts'], metafile: true });
+  const loaded = new Set(['lib/cli/main.ts']);
+  for (const file of loaded)
+    for (const { path, kind, external } of metafile.inputs[file]?.imports ?? [])
+      if (kind === 'import-statement' && !(external && /^(node:|\.)/.test(path))) loaded.add(path);
+  expect([...loaded].filter((path) => !path.endsWith('.ts'))).toEqual(['commander']);
+});
+
 test.each([
   ['order buy 1 EURUSD', '--key'],
-  ['order buy 1 000 EURUSD --key k', 'Expected SIDE QUANTITY SYMBOL'],
+  ['order buy 1 000 EURUSD --key k', 'Expected 3 arguments but got 4'],
   ['order buy 1 EURUSD --key k --limt 1', '--limt'],
   ['order buy 1 EURUSD --key é', 'ASCII'],
   [`order buy 1 EURUSD --key ook_live_${'a'.repeat(24)}_${'a'.repeat(40)}`, '--api-key'],
@@ -48,10 +58,17 @@ test.each([
   ['dev --port abc', '--port'],
   ['recover', '--table'],
   ['recover --table t --since yesterday', '--since'],
-  ['accounts undeploy', 'Expected ACCOUNT_ID'],
+  ['accounts undeploy', "Missing required argument 'ACCOUNT_ID'"],
   ['keys create toString', 'not one of admin'],
-  ['keys rotate agent key_1 --max-quantity 1', 'only to "keys create"'],
-])('"%s" is a misuse, in one line, and sends nothing', async (line, hint) => {
+  ['keys rotate agent key_1 --max-quantity 1', "Unknown option '--max-quantity'"],
+  ['keys revoek agent key_1', '"revoek" is not one of list, create, rotate, revoke'],
+  ['order buy 1 EURUSD --key k --limit 1 --limit=2', '--limit is given more than once'],
+  ['accounts --url http://127.0.0.1:1 list --url http://127.0.0.1:2', '--url is given more than once'],
+  ['order buy 1 EURUSD --key --json', '--key needs a value'],
+  ['submit examples/basket.csv --yes --id --dry-run', '--id needs a value'],
+  ['order buy 1 EURUSD --key k --limit -5', '--limit needs a value'],
+  ['order buy -1 EURUSD --key k', 'Expected QUANTITY'],
+])('"%s" is a usage error, in one line, and sends nothing', async (line, hint) => {
   const { cli, seen } = await against(hangUp);
   const { code, stdout, stderr } = await cli(line);
   expect({ code, stdout, seen, lines: stderr.split('\n') }).toEqual({
@@ -60,6 +77,48 @@ test.each([
     seen: [],
     lines: [expect.stringContaining(hint), ''],
   });
+});
+
+test.each([
+  'accounts --apikey=hunter2',
+  'accounts -khunter2',
+  'accounts --json=hunter2',
+  '--api-key hunter2 accounts',
+  'accounts --api-key hunter2 --api-key hunter2',
+  'accounts ook_live_hunter2',
+  'trace k --account ook_live_hunter2',
+])('"%s" is refused without showing the secret', async (line) => {
+  const { code, stdout, stderr } = await run(line);
+  expect([code, stdout + stderr]).toEqual([2, expect.not.stringContaining('hunter2')]);
+});
+
+test('each option of an order reaches the API as its field', async () => {
+  const { cli, seen } = await against([403, { code: 'forbidden', detail: 'No.' }]);
+  const terms =
+    '--limit 2 --stop 3 --stop-loss 4 --take-profit 5 --time-in-force gtd --expires-at then --extended-hours';
+  await cli(`order sell 1 AAPL --key k --notional ${terms} --comment=-c --send-by soon --allow-duplicate`);
+  expect(JSON.parse(seen[0].body)).toEqual({
+    symbol: 'AAPL',
+    side: 'sell',
+    notional: '1',
+    type: 'stop_limit',
+    limitPrice: '2',
+    stopPrice: '3',
+    stopLoss: '4',
+    takeProfit: '5',
+    timeInForce: 'gtd',
+    expiresAt: 'then',
+    extendedHours: true,
+    comment: '-c',
+    sendBy: 'soon',
+    allowDuplicate: true,
+  });
+});
+
+test('a repeatable option keeps each value, and takes one word at a time', async () => {
+  const { cli, seen } = await against([403, { code: 'forbidden', detail: 'No.' }]);
+  await cli('keys --json create --symbol AAPL --symbol TSLA agent');
+  expect(JSON.parse(seen[0].body)).toEqual({ limits: { symbols: ['AAPL', 'TSLA'] } });
 });
 
 test('--account is not silently overruled by the file', async () => {

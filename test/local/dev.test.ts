@@ -39,7 +39,8 @@ describe('a one-line remedy is given for', () => {
 
   test('a taken port', async () => {
     const squatter = await serve(() => {});
-    expect(await dev(scratchFolder(), '--port', String(squatter.port)).ended).toEqual(remedy('is taken.*--port'));
+    const run = orderonce(['dev', '--port', String(squatter.port), '--data', scratchFolder()]);
+    expect(await run.ended).toEqual(remedy('is taken.*--port'));
     await squatter.close();
   });
 

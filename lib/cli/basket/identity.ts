@@ -6,7 +6,7 @@ import type { Row } from './read-basket.ts';
 
 /**
  * A basket is one batch under a key made from its id, so an edited file cannot go out under that id. Each row also
- * has a `clientOrderId`, which outlasts the key. Both are stored format: a change would send a rerun again.
+ * has a `clientOrderId`, which outlasts the key. Both are stored format: a change would make a rerun trade twice.
  */
 
 export interface Line extends Row {
@@ -16,19 +16,19 @@ export interface Line extends Row {
 export interface Basket {
   id: string;
   key: string;
-  /** In the order of the batch, which owes nothing to the order of the file. */
+  /** In the order of the batch, which does not depend on the order of the file. */
   lines: Line[];
 }
 
 export async function identify(id: string, rows: Row[]): Promise<Basket> {
-  // Typed again with a capital, it is still the same basket.
+  // The id's letter case makes no difference.
   const name = id.normalize().toLowerCase();
   // A symbol's case, a comment and a stage do not make another order.
   const identified = rows.map((row) => {
     const identity = digestOf({ ...row.terms, symbol: row.terms.symbol.toUpperCase(), accountId: row.accountId });
     return { row, identity };
   });
-  identified.sort((one, other) => compare(one.identity, other.identity) || one.row.stage - other.row.stage);
+  identified.sort((left, right) => compare(left.identity, right.identity) || left.row.stage - right.row.stage);
 
   // Identical rows are told apart by counting them, which gives the same names however they are sorted.
   const counts = new Map<string, number>();
@@ -42,7 +42,7 @@ export async function identify(id: string, rows: Row[]): Promise<Basket> {
 }
 
 /** By code unit, since a locale's order would differ between machines. */
-const compare = (one: string, other: string): number => Number(one > other) - Number(one < other);
+const compare = (left: string, right: string): number => Number(left > right) - Number(left < right);
 
 export const ordersOf = ({ lines }: Basket): BatchOrder[] =>
   lines.map(({ terms, accountId, stage, comment, clientOrderId }) => ({
@@ -53,25 +53,26 @@ export const ordersOf = ({ lines }: Basket): BatchOrder[] =>
     clientOrderId,
   }));
 
-export const inFileOrder = ({ lines }: Basket): Line[] => lines.toSorted((one, other) => one.number - other.number);
+export const inFileOrder = ({ lines }: Basket): Line[] => lines.toSorted((left, right) => left.number - right.number);
 
-/** Each row's leg, in the order of the file. It refuses a file that is not the one that was sent. */
+/** Pairs each row with its order in the batch. Throws if the file differs from the basket that was sent. */
 export function legsByRow(basket: Basket, batch: Batch<Placement>): (Placement & { row: number })[] {
   const legs = new Map(batch.legs.map((leg) => [leg.order?.clientOrderId, leg]));
   const differences: string[] = [];
   const matched = inFileOrder(basket).flatMap(({ number, clientOrderId, terms, accountId }) => {
     const leg = legs.get(clientOrderId);
     legs.delete(clientOrderId);
-    if (!leg) differences.push(`Row ${number} was not in it: ${describeTerms(terms)}, on ${accountId}.`);
+    if (!leg)
+      differences.push(`Row ${number} was not in the basket that was sent: ${describeTerms(terms)}, on ${accountId}.`);
     return leg ? [{ row: number, ...leg }] : [];
   });
   for (const { order, outcome } of legs.values())
-    differences.push(`It had, and the file has not: ${describeTerms(order)}, on ${order.accountId} (${outcome}).`);
+    differences.push(`Sent, but missing from this file: ${describeTerms(order)}, on ${order.accountId} (${outcome}).`);
   if (differences.length === 0) return matched;
 
-  // An edited row looks just like a new one, and sending it would add to the order that it was meant to correct.
+  // An edited row cannot be told from a new row. Sending it would trade on top of the order it was meant to correct.
   throw new BasketRefused(
-    `The basket "${basket.id}" was sent at ${batch.createdAt} with other orders, and those stand. Nothing was sent now. To trade more, put only the new orders in a file with a new --id.`,
+    `The basket "${basket.id}" was sent at ${batch.createdAt} with different orders, which still stand. Nothing was sent now. To trade more, put only the new orders in a file with a new --id.`,
     differences,
   );
 }

@@ -1,31 +1,34 @@
-import {
-  type Batch,
-  type BatchRequest,
-  type OrderonceClient,
-  type Placement,
-  RefusedError,
-} from '../../client/index.ts';
-import { BasketRefused } from '../exit.ts';
+import { type Answered, type Batch, type Placement, RefusedError } from '../../client/index.ts';
+import { BasketRefused, exitCodeOf } from '../exit.ts';
+import type { PlacingOptions } from '../options.ts';
+import { awaitOutcome, describeTerms, operationRow } from '../outcome.ts';
 import type { Session } from '../session.ts';
-import { confirm, counted, note } from '../terminal.ts';
-import { type Basket, inFileOrder } from './identity.ts';
-import { faultAt } from './read-basket.ts';
-import { planOf, preview, type Sent } from './show.ts';
+import { confirm, note, table } from '../terminal.ts';
+import { type Basket, identify, inFileOrder, legsByRow, ordersOf } from './identity.ts';
+import { errorAt, type Row } from './read-basket.ts';
 
-/** Asked before the dry run, which would take a rerun's own orders for duplicates. */
-export async function sentBefore(client: OrderonceClient, { key }: Basket): Promise<Sent | undefined> {
-  const [trade] = await client.findByKey({ key });
-  return trade?.kind === 'orders' ? { ...(trade as Batch<Placement>), replayed: true } : undefined;
+type Sent = Answered<Batch<Placement>>;
+
+export type SubmitOptions = PlacingOptions & { dryRun?: boolean; yes?: boolean };
+
+export async function submitBasket(session: Session, id: string, rows: Row[], options: SubmitOptions): Promise<void> {
+  const basket = await identify(id, rows);
+  // Look for an earlier run first, because the API's check would refuse a rerun as a duplicate.
+  const sent = (await findSent(session, basket)) ?? (await send(session, basket, options));
+  if (sent) await showOutcomes(session, basket, sent, options.dryRun ? 0 : options.wait * 1000);
 }
 
-/** Gives nothing for a dry run that passes. */
-export async function send(
-  { client, terminal, show }: Session,
-  basket: Basket,
-  request: BatchRequest,
-  { yes, dryRun }: { yes: boolean; dryRun: boolean },
-): Promise<Sent | undefined> {
-  const orders = counted(basket.lines.length, 'order');
+async function findSent({ client }: Session, { key }: Basket): Promise<Sent | undefined> {
+  const [found] = await client.findByKey({ key });
+  return found?.kind === 'orders' ? { ...(found as Batch<Placement>), replayed: true } : undefined;
+}
+
+/** Checks, confirms and sends the basket. Returns undefined for a dry run that passes. */
+async function send(session: Session, basket: Basket, options: SubmitOptions): Promise<Sent | undefined> {
+  const { client, terminal, show } = session;
+  const { yes, dryRun, sendBy, ifLost, allowDuplicate } = options;
+  const request = { orders: ordersOf(basket), sendBy, ifLost, allowDuplicate };
+  const orders = basket.lines.length === 1 ? '1 order' : `${basket.lines.length} orders`;
   try {
     await client.checkBatch(request);
     if (dryRun) return void show(planOf(basket), [...preview(basket), '', `${orders} would be sent.`]);
@@ -35,24 +38,65 @@ export async function send(
     return await client.placeBatch(request, { key: basket.key });
   } catch (error) {
     if (!(error instanceof RefusedError)) throw error;
-    // The request of a run that crashed may have landed since the first look, and a refusal must not hide it.
-    const landed = await sentBefore(client, basket);
-    if (landed) return landed;
-    throw inTermsOfRows(basket, error);
+    // A crashed run's request may have been accepted in the meantime, and a refusal must not hide that.
+    const accepted = await findSent(session, basket);
+    if (accepted) return accepted;
+    throw withRowNumbers(basket, error);
   }
 }
 
-/** The API names a leg by its place in the batch, which is not its place in the file. */
-function inTermsOfRows(basket: Basket, error: RefusedError): Error {
+/** The API names an order by its index in the batch. The user needs its row in the file. */
+function withRowNumbers(basket: Basket, error: RefusedError): Error {
   const { errors, field, code } = error.problem;
   const named = errors ?? [{ field: String(field), message: error.message.replace(`${field}: `, '') }];
-  const faults = inFileOrder(basket).flatMap((line) =>
+  const details = inFileOrder(basket).flatMap((line) =>
     named.flatMap(({ field, message }) => {
       const [list, index, name] = field.split('.');
-      return list === 'orders' && basket.lines[Number(index)] === line ? [faultAt(line, name, message)] : [];
+      return list === 'orders' && basket.lines[Number(index)] === line ? [errorAt(line, name, message)] : [];
     }),
   );
-  if (faults.length === 0) return error;
+  if (details.length === 0) return error;
   const isRepeat = code === 'duplicate_client_order_id';
-  return new BasketRefused(`Nothing was sent now.${isRepeat ? ' This --id has been used before.' : ''}`, faults);
+  return new BasketRefused(`Nothing was sent now.${isRepeat ? ' This --id has been used before.' : ''}`, details);
+}
+
+const planOf = (basket: Basket): object => ({
+  dryRun: true,
+  idempotencyKey: basket.key,
+  orders: inFileOrder(basket).map(({ number, accountId, stage, terms, comment, clientOrderId }) => ({
+    row: number,
+    accountId,
+    stage,
+    ...terms,
+    comment,
+    clientOrderId,
+  })),
+});
+
+function preview(basket: Basket): string[] {
+  const isStaged = basket.lines.some(({ stage }) => stage > 0);
+  return table(
+    inFileOrder(basket).map(({ number, stage, terms, accountId, comment }) => ({
+      row: number,
+      stage: isStaged ? stage : undefined,
+      order: describeTerms(terms),
+      account: accountId,
+      comment,
+    })),
+  );
+}
+
+/** Waits for the basket's outcomes, prints them, and sets the exit code. */
+async function showOutcomes(session: Session, basket: Basket, sent: Sent, waitMs: number): Promise<void> {
+  // An edited file is refused now, and not after the wait.
+  legsByRow(basket, sent);
+  if (sent.replayed)
+    note(
+      session.terminal,
+      `"${basket.id}" was accepted at ${sent.createdAt}, and was not sent again. To found again, give a new --id.`,
+    );
+  const batch = await awaitOutcome(session, sent, waitMs);
+  const legs = legsByRow(basket, batch);
+  session.show({ ...batch, legs }, table(legs.map((leg) => ({ row: leg.row, ...operationRow(leg) }))));
+  session.terminal.exitCode = exitCodeOf(batch);
 }
