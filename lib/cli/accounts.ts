@@ -29,9 +29,9 @@ export function accounts(program: Command, terminal: Terminal): void {
     .description('Add an account.')
     .option('--venue <FILE.json>', "The venue's type, address and secrets (default: a paper account)")
     .action(async (name: string, options: { venue?: string }) => {
-      const { client, show } = session();
+      const { client, show, key } = session();
       const venue = options.venue === undefined ? { type: 'paper' } : await readVenue(options.venue);
-      const account = await client.accounts.create({ name, venue }, { key: group.opts().key });
+      const account = await client.accounts.create({ name, venue }, { key });
       show(account, accountTable([account]));
     });
   for (const action of ['undeploy', 'deploy'] as const)
@@ -39,8 +39,8 @@ export function accounts(program: Command, terminal: Terminal): void {
       .command(`${action} <ACCOUNT_ID>`)
       .description(`${action === 'undeploy' ? 'Stop' : 'Resume'} accepting new orders on an account.`)
       .action(async (id: string) => {
-        const { client, show } = session();
-        await client.accounts[action](id, { key: group.opts().key });
+        const { client, show, key } = session();
+        await client.accounts[action](id, { key });
         const account = await client.accounts.get(id);
         show(account, accountTable([account]));
       });
@@ -53,16 +53,9 @@ async function showHoldings({ client, show }: Session, id: string): Promise<void
   const account = await client.accounts.get(id);
   const [balance, positions] = await Promise.all([client.getBalance(id), collect(client.listPositions(id))]);
   const money = Object.entries(balance).flatMap(([name, value]) => (value === null ? [] : `${name} ${value}`));
-  const rows = positions.map(
-    ({ id: position, side, quantity, symbol, averagePrice: price, unrealizedProfit: profit }) => ({
-      position,
-      side,
-      quantity,
-      symbol,
-      price,
-      profit,
-    }),
-  );
+  const rows = positions.map(({ id, side, quantity, symbol, averagePrice, unrealizedProfit }) => {
+    return { position: id, side, quantity, symbol, price: averagePrice, profit: unrealizedProfit };
+  });
   const held = rows.length > 0 ? table(rows) : ['No positions.'];
   show({ ...account, balance, positions }, [...accountTable([account]), '', money.join(', '), '', ...held]);
 }

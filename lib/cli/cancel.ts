@@ -9,7 +9,7 @@ export function cancel(program: Command, terminal: Terminal): void {
   withTradingOptions(program.command('cancel <ORDER_ID>'))
     .description('Cancel an order.')
     .option(...OPTIONAL_KEY)
-    .action(async (orderId: string, options: TradingOptions & { key?: string }) => {
+    .action(async (orderId: string, options: TradingOptions) => {
       // Cancelling twice has the same effect as cancelling once, so a random key is safe.
       const { key = randomKey(), wait } = options;
       const session = connect(options, terminal);

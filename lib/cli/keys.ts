@@ -40,25 +40,25 @@ export function keys(program: Command, terminal: Terminal): void {
     .option('--max-quantity <N>', "An agent key's largest order, by quantity")
     .option('--max-notional <N>', "An agent key's largest order, in money")
     .action(async (role: string, { name, account, symbol: symbols, maxQuantity, maxNotional }: CreateOptions) => {
-      const { client, show } = session();
+      const { client, show, key } = session();
       const limits =
         (symbols ?? maxQuantity ?? maxNotional) === undefined ? undefined : { symbols, maxQuantity, maxNotional };
       const request = { name, accountIds: account, limits };
-      showSecret(show, await keysOf(client, role).create(request, { key: group.opts().key }));
+      showSecret(show, await keysOf(client, role).create(request, { key }));
     });
   group
     .command('rotate <ROLE> <KEY_ID>')
     .description("Replace an API key's secret.")
     .action(async (role: string, id: string) => {
-      const { client, show } = session();
-      showSecret(show, await keysOf(client, role).rotate(id, { key: group.opts().key }));
+      const { client, show, key } = session();
+      showSecret(show, await keysOf(client, role).rotate(id, { key }));
     });
   group
     .command('revoke <ROLE> <KEY_ID>')
     .description('Revoke an API key.')
     .action(async (role: string, id: string) => {
-      const { client, show } = session();
-      await keysOf(client, role).revoke(id, { key: group.opts().key });
+      const { client, show, key } = session();
+      await keysOf(client, role).revoke(id, { key });
       show({ id, revoked: true }, [`Revoked ${id}.`]);
     });
 }

@@ -59,6 +59,7 @@ export interface ApiOptions {
   json?: boolean;
   actor?: string;
   reason?: string;
+  key?: string;
 }
 
 export const withApiOptions = (command: Command): Command =>

@@ -7,7 +7,7 @@ import { showOutcome } from './outcome.ts';
 import { accountIdOf, connect } from './session.ts';
 import type { Terminal } from './terminal.ts';
 
-type Options = PlacingOptions & { key?: string; notional?: boolean; comment?: string };
+type Options = PlacingOptions & { notional?: boolean; comment?: string };
 
 export function order(program: Command, terminal: Terminal): void {
   const command = program

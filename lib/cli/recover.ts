@@ -86,9 +86,9 @@ ${report.dryRun ? 'Nothing was changed. A recovery would have:' : `The stack ans
 
   marked ${report.markedUnknown} open operations unknown
   rebuilt ${report.rebuiltOperations} operations and ${report.rebuiltKeys} keys from the venues' orders since ${report.since}
-  removed ${report.removedPointers} records that led nowhere, or to an older use of their key
+  removed ${report.removedPointers} records that pointed to nothing, or to an older use of their key
 ${report.undeployedAccounts.map((id) => `  left ${id} undeployed and unread: a retry on it could trade again\n`).join('')}\
 ${report.undeployedOrganisations ? '  left every organisation undeployed\n' : ''}
-Lost for good, if they came after the moment of the restore: voids, revocations and rotations of keys, kill switches
-thrown, new accounts, keys and hooks, and the records of cancels, amendments and refused orders. Do those again now.\
+Lost for good, if they came after the moment of the restore: voids, revocations and rotations of keys, uses of a kill
+switch, new accounts, keys and hooks, and the records of cancels, amendments and refused orders. Repeat those changes now.\
 ${report.undeployedOrganisations ? RESUMING : ''}`;

@@ -6,6 +6,7 @@ import { note, print, printJson, type Terminal } from './terminal.ts';
 export interface Session {
   terminal: Terminal;
   client: OrderonceClient;
+  key?: string;
   /** Prints the result: `value` for a script, or `lines` for a person. */
   show(value: unknown, lines: string[]): void;
 }
@@ -29,6 +30,7 @@ export function connect(options: ApiOptions, terminal: Terminal): Session {
   return {
     terminal,
     client,
+    key: options.key,
     show: (value, lines) => (options.json ? printJson(terminal, value) : print(terminal, ...lines)),
   };
 }

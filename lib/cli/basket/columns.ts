@@ -29,14 +29,13 @@ export const fieldOf = (heading: string): Field | undefined => FIELD_OF.get(norm
 export const columnName = (index: number): string =>
   (index < 26 ? '' : columnName(Math.floor(index / 26) - 1)) + String.fromCharCode(65 + (index % 26));
 
-/** Cells are normalised, so that a row keeps its identity when a spreadsheet reformats its numbers and words. */
-
 export interface Style extends NumberStyle {
   keepCase?: boolean;
 }
 
 type Reader = (text: string, style: Style) => Parsed<unknown>;
 
+/** Normalises the cell, so that a row keeps its identity when a spreadsheet reformats its numbers and words. */
 export function readCell(field: Field, text: string, style: Style): Parsed<unknown> {
   const { format } = COLUMNS[field];
   if (typeof format === 'string') return READERS[format](text, style);

@@ -44,14 +44,11 @@ export async function identify(id: string, rows: Row[]): Promise<Basket> {
 /** By code unit, since a locale's order would differ between machines. */
 const compare = (left: string, right: string): number => Number(left > right) - Number(left < right);
 
-export const ordersOf = ({ lines }: Basket): BatchOrder[] =>
-  lines.map(({ terms, accountId, stage, comment, clientOrderId }) => ({
-    ...terms,
-    accountId,
-    stage,
-    comment,
-    clientOrderId,
-  }));
+export function orderOf({ accountId, stage, terms, comment, clientOrderId }: Line): BatchOrder {
+  return { accountId, stage, ...terms, comment, clientOrderId };
+}
+
+export const ordersOf = ({ lines }: Basket): BatchOrder[] => lines.map(orderOf);
 
 export const inFileOrder = ({ lines }: Basket): Line[] => lines.toSorted((left, right) => left.number - right.number);
 

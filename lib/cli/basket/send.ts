@@ -4,7 +4,7 @@ import type { PlacingOptions } from '../options.ts';
 import { awaitOutcome, describeTerms, operationRow } from '../outcome.ts';
 import type { Session } from '../session.ts';
 import { confirm, note, table } from '../terminal.ts';
-import { type Basket, identify, inFileOrder, legsByRow, ordersOf } from './identity.ts';
+import { type Basket, identify, inFileOrder, legsByRow, orderOf, ordersOf } from './identity.ts';
 import { errorAt, type Row } from './read-basket.ts';
 
 type Sent = Answered<Batch<Placement>>;
@@ -63,14 +63,7 @@ function withRowNumbers(basket: Basket, error: RefusedError): Error {
 const planOf = (basket: Basket): object => ({
   dryRun: true,
   idempotencyKey: basket.key,
-  orders: inFileOrder(basket).map(({ number, accountId, stage, terms, comment, clientOrderId }) => ({
-    row: number,
-    accountId,
-    stage,
-    ...terms,
-    comment,
-    clientOrderId,
-  })),
+  orders: inFileOrder(basket).map((line) => ({ row: line.number, ...orderOf(line) })),
 });
 
 function preview(basket: Basket): string[] {
@@ -93,7 +86,7 @@ async function showOutcomes(session: Session, basket: Basket, sent: Sent, waitMs
   if (sent.replayed)
     note(
       session.terminal,
-      `"${basket.id}" was accepted at ${sent.createdAt}, and was not sent again. To found again, give a new --id.`,
+      `"${basket.id}" was accepted at ${sent.createdAt}, and was not sent again. To trade again, give a new --id.`,
     );
   const batch = await awaitOutcome(session, sent, waitMs);
   const legs = legsByRow(basket, batch);
