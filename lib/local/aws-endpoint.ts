@@ -4,11 +4,11 @@ import { json } from 'node:stream/consumers';
 import type { StateMachines } from './state-machines.ts';
 
 export interface AwsEndpointOptions {
-  /** Made for this run and given only to its functions, so that no other local program can ask for a secret. Each adds its name. */
+  /** Known only to this run's functions, so that no other program can read a secret. Each appends its name. */
   accessKeyId: string;
   seed: string;
   stateMachines: StateMachines;
-  /** Gains a line for each different call: the function, the IAM action and the resource. */
+  /** Records each distinct call as the function, the IAM action and the resource. */
   calls: Set<string>;
 }
 

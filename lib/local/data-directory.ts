@@ -6,7 +6,7 @@ import type { StackParameters } from '../stack/outputs.ts';
 import { UserError } from '../user-error.ts';
 import { close, isListening, listen } from './loopback.ts';
 
-/** What on AWS is kept outside the tables. Stored format. */
+/** State that AWS would keep outside the tables. Stored format. */
 export interface LocalState {
   tableSuffix: string;
   /** Each of the stack's secrets is derived from this. */
@@ -53,7 +53,7 @@ export class DataDirectory {
   }
 
   /**
-   * Two DynamoDB Locals on one file would each check conditions alone. The lock names a port that this process holds
+   * Two DynamoDB Locals on one file could both pass the same conditional write. The lock names a port that this process holds
    * open, so it lapses however the process ends. Returns the function that unlocks.
    */
   async lock(): Promise<() => Promise<void>> {

@@ -12,7 +12,7 @@ import { freePort, isListening, loopbackUrl } from './loopback.ts';
 export interface DynamoDbLocal {
   url: string;
   ready(): Promise<void>;
-  /** Says why, once the server has ended. */
+  /** Resolves with the reason when the server exits. */
   ended: Promise<UserError>;
   /** With `kill -9`. */
   stop(): Promise<void>;
@@ -20,7 +20,7 @@ export interface DynamoDbLocal {
 
 const COMMAND_NOT_FOUND = 127;
 
-/** The optimising compiler and the concurrent collector repay their CPU only `underLoad`, after minutes of it. */
+/** Turns off the optimising compiler and the concurrent collector, which pay off only after minutes of load. */
 const FRUGAL_JVM = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
 
 const INSTALL_JDK = 'Install a JDK, 11 or newer ("apt install default-jdk-headless", "brew install openjdk").';
@@ -37,7 +37,7 @@ async function requireCompiler(): Promise<void> {
 
 const besideThis = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
 
-/** Keeps its data, its log and the file that it drops into its working folder in `directory`. */
+/** All of the server's files go in `directory`. */
 export async function startDynamoDbLocal(
   directory: string,
   { inMemory = false, port: wanted = 0, underLoad = false } = {},
@@ -68,7 +68,7 @@ export async function startDynamoDbLocal(
   const keeper = spawn(process.execPath, [besideThis('keeper.js'), ...java], {
     cwd: directory,
     stdio: ['ignore', log, log, 'ipc'],
-    // Out of the terminal's reach, so that on Ctrl-C the database stops last.
+    // Ctrl-C does not reach a detached process, so the database stops last.
     detached: true,
     windowsHide: true,
   });

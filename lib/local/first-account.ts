@@ -10,7 +10,7 @@ export interface Access {
   accountId?: string;
 }
 
-/** Gives a data directory its admin key and paper account, as a user would get them on AWS, and keeps them. */
+/** Creates an admin key and a paper account on the first run, and saves them for later runs. */
 export async function firstAccount(data: DataDirectory, template: Template, invoke: Invoke): Promise<Access> {
   const { [OUTPUTS.url]: url, [OUTPUTS.initFunction]: initFunction = '' } = template.outputs();
   const state = data.load();

@@ -1,16 +1,23 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { tmpdir } from 'node:os';
+import { randomBytes } from 'node:crypto';
+import { createWriteStream, mkdtempSync, rmSync } from 'node:fs';
+import { createServer, type Server } from 'node:http';
+import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { MINUTE_MS } from '../../lambdas/platform/timing.ts';
 import type { StackParameters } from '../stack/outputs.ts';
 import type { UserError } from '../user-error.ts';
+import { awsEndpoint } from './aws-endpoint.ts';
 import { DataDirectory } from './data-directory.ts';
 import { startDynamoDbLocal } from './dynamodb-local.ts';
 import { type Access, firstAccount } from './first-account.ts';
-import { MAX_HEADER_BYTES } from './gateway.ts';
+import { gateway, MAX_HEADER_BYTES, routesOf } from './gateway.ts';
+import { LOCAL_REGION } from './local-aws-config.ts';
+import { type FunctionProperties, type Invoke, LocalFunction } from './local-function.ts';
 import { close, listen, loopbackUrl } from './loopback.ts';
-import { type Services, startServices } from './services.ts';
+import { startSchedules } from './schedules.ts';
+import { StateMachines } from './state-machines.ts';
+import { type MappingProperties, pollStream } from './stream-poller.ts';
+import { createTables } from './tables.ts';
 import { synthesize, Template } from './template.ts';
 
 export interface LocalOptions {
@@ -20,26 +27,35 @@ export interface LocalOptions {
   dynamodbUrl?: string;
   /** The stack's settings, as `cdk deploy -c` takes them. */
   settings?: Record<string, string>;
-  /** For this run alone, over those that the data directory keeps. */
+  /** Overrides the saved parameters, for this run only. */
   parameters?: StackParameters;
 }
 
-export interface LocalStack extends Access, Services {
+export interface LocalStack extends Access {
+  invoke: Invoke;
+  logFile: string;
+  stateMachines: StateMachines;
+  /** What the functions' SDK clients are configured with. */
+  awsEnvironment: Record<string, string>;
+  /** Their AWS calls other than to DynamoDB. IAM is not enforced here, so a test checks these instead. */
+  awsCalls: ReadonlySet<string>;
   url: string;
   dynamodbUrl: string;
-  logFile: string;
   template: Template;
   /** Settles if the DynamoDB Local that this stack started ends. */
   databaseEnded: Promise<UserError>;
   stop(): Promise<void>;
 }
 
+/** Registers a cleanup. Cleanups run in reverse order. */
+type Defer = (cleanup: () => unknown) => void;
+
 /** Runs the synthesized stack on this machine. */
 export async function startLocalStack(options: LocalOptions): Promise<LocalStack> {
-  const undos: (() => unknown)[] = [];
-  const defer = (undo: () => unknown): void => void undos.push(undo);
+  const cleanups: (() => unknown)[] = [];
+  const defer: Defer = (cleanup) => void cleanups.push(cleanup);
   const stop = async (): Promise<void> => {
-    for (const undo of undos.splice(0).reverse()) await undo();
+    for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
   };
 
   try {
@@ -59,26 +75,84 @@ export async function startLocalStack(options: LocalOptions): Promise<LocalStack
     // The JVM starts while this runs. Each run has its own bundles, as several may share a data directory.
     const outdir = mkdtempSync(join(tmpdir(), 'orderonce-'));
     defer(() => rmSync(outdir, { recursive: true, force: true }));
-    const { tableSuffix, seed, parameters: kept } = data.load();
+    const { tableSuffix, parameters: kept } = data.load();
     const parameters = { ...kept, ...options.parameters };
     const template = new Template(await synthesize(outdir, options.settings ?? {}), { url, tableSuffix, parameters });
     await database?.ready();
 
-    const logFile = join(data.path, 'functions.log');
-    const services = await startServices({
-      template,
-      server,
-      dynamodbUrl,
-      seed,
-      logFile,
-      checkpoints: data.folder('streams'),
-      defer,
-    });
+    const services = await startServices(template, server, dynamodbUrl, data, defer);
     const access = await firstAccount(data, template, services.invoke);
     const databaseEnded = database?.ended ?? new Promise(() => {});
-    return { ...services, ...access, url, dynamodbUrl, logFile, template, databaseEnded, stop };
+    return { ...services, ...access, url, dynamodbUrl, template, databaseEnded, stop };
   } catch (error) {
     await stop();
     throw error;
   }
 }
+
+/** Starts a local stand-in for each resource in the template. */
+async function startServices(
+  template: Template,
+  server: Server,
+  dynamodbUrl: string,
+  data: DataDirectory,
+  defer: Defer,
+) {
+  const streams = await createTables(template, dynamodbUrl);
+  const logFile = join(data.path, 'functions.log');
+  const log = createWriteStream(logFile, { flags: 'a' });
+  defer(() => new Promise((resolve) => log.end(resolve)));
+
+  const aws = createServer();
+  const accessKeyId = randomBytes(16).toString('hex');
+  const awsEnvironment = environment(loopbackUrl(await listen(aws)), dynamodbUrl, accessKeyId);
+  defer(() => close(aws));
+
+  const resources = template.resources<FunctionProperties>('AWS::Lambda::Function');
+  const functions = new Map(
+    resources.map((resource) => [
+      resource.id,
+      new LocalFunction(resource, { ...awsEnvironment, AWS_ACCESS_KEY_ID: accessKeyId + resource.id }, log),
+    ]),
+  );
+  defer(() => Promise.all([...functions.values()].map((local) => local.stop())));
+  const invoke: Invoke = (name, event) =>
+    functions.get(name)?.invoke(event) ?? Promise.reject(new Error(`No function ${name}`));
+
+  const stateMachines = new StateMachines(template, invoke);
+  defer(() => stateMachines.stop());
+  const awsCalls = new Set<string>();
+  aws.on('request', awsEndpoint({ accessKeyId, seed: data.load().seed, stateMachines, calls: awsCalls }));
+
+  const polling = new AbortController();
+  defer(() => polling.abort());
+  for (const { properties: mapping } of template.resources<MappingProperties>('AWS::Lambda::EventSourceMapping')) {
+    void pollStream({
+      dynamodbUrl,
+      streamArn: streams.get(mapping.EventSourceArn) ?? mapping.EventSourceArn,
+      mapping,
+      invoke,
+      signal: polling.signal,
+      checkpointFile: join(data.folder('streams'), mapping.FunctionName),
+    });
+  }
+
+  const routes = routesOf(template);
+  const requestTimeoutMs = functions.get(routes.get('$default') ?? '')?.timeoutMs;
+  defer(startSchedules(template, invoke, requestTimeoutMs ?? 0));
+  server.removeAllListeners('request').on('request', gateway(routes, invoke));
+  return { invoke, logFile, stateMachines, awsEnvironment, awsCalls };
+}
+
+/** The functions inherit nothing, so they can find no real credentials and no real endpoint. */
+const environment = (awsUrl: string, dynamodbUrl: string, accessKeyId: string): Record<string, string> => ({
+  AWS_REGION: LOCAL_REGION,
+  AWS_ACCESS_KEY_ID: accessKeyId,
+  AWS_SECRET_ACCESS_KEY: 'local',
+  AWS_ENDPOINT_URL: awsUrl,
+  AWS_ENDPOINT_URL_DYNAMODB: dynamodbUrl,
+  AWS_CONFIG_FILE: devNull,
+  AWS_SHARED_CREDENTIALS_FILE: devNull,
+  AWS_EC2_METADATA_DISABLED: 'true',
+  AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
+});

@@ -8,8 +8,8 @@ interface RuleProperties {
 }
 
 /**
- * Stands in for EventBridge. Besides its rate, each rule fires at once and after `againAfterMs`, by when whatever the
- * last run left in flight is past its deadline. Returns the function that stops them.
+ * Stands in for EventBridge. Besides its rate, each rule fires at once and after `againAfterMs`, when any send that the
+ * last run left in flight has expired. Returns a function that stops the rules.
  */
 export function startSchedules(template: Template, invoke: Invoke, againAfterMs: number): () => void {
   const timers = template.resources<RuleProperties>('AWS::Events::Rule').flatMap(({ properties }) => {

@@ -35,7 +35,7 @@ export interface PollerOptions {
 const POLL_EVERY_MS = 250;
 const PAGE_SIZE = 1_000;
 
-/** Event filtering, as far as `exists` goes. */
+/** Lambda's event filtering. Only `exists` is supported. */
 function matchesPattern(pattern: unknown, value: unknown): boolean {
   if (Array.isArray(pattern)) return pattern.some(({ exists }) => exists === (value !== undefined));
   return Object.entries(pattern as object).every(([name, inner]) =>
@@ -44,7 +44,7 @@ function matchesPattern(pattern: unknown, value: unknown): boolean {
 }
 
 interface Shard {
-  /** Absent when one must be fetched, and null once the shard has been read to its end. */
+  /** Absent when an iterator must be fetched, and null once the shard has been read to its end. */
   iterator?: string | null;
   lastSequenceNumber?: string;
 }
@@ -84,10 +84,7 @@ export async function pollStream({
     }
   }
 
-  async function iteratorFor(
-    ShardId: string,
-    { lastSequenceNumber: SequenceNumber }: Shard,
-  ): Promise<string | undefined> {
+  async function iteratorFor(ShardId: string, SequenceNumber?: string): Promise<string | undefined> {
     const ShardIteratorType = SequenceNumber ? 'AFTER_SEQUENCE_NUMBER' : 'TRIM_HORIZON';
     return (await client.send(new GetShardIteratorCommand({ StreamArn, ShardId, ShardIteratorType, SequenceNumber })))
       .ShardIterator;
@@ -95,8 +92,8 @@ export async function pollStream({
 
   /** Returns whether more records are waiting. */
   async function read(id: string, shard: Shard): Promise<boolean> {
-    const ShardIterator = shard.iterator ?? (await iteratorFor(id, shard));
-    // Until the read succeeds, so that after an error it resumes from the last record.
+    const ShardIterator = shard.iterator ?? (await iteratorFor(id, shard.lastSequenceNumber));
+    // Cleared first, so that a failed read resumes from the last record.
     shard.iterator = undefined;
     const { Records = [], NextShardIterator = null } = await client.send(
       new GetRecordsCommand({ ShardIterator, Limit: PAGE_SIZE }),

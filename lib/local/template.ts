@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { parameterNamed, type StackParameters } from '../stack/outputs.ts';
 import { UserError } from '../user-error.ts';
 
-/** A resource's properties are whatever CloudFormation says; each reader names the shape that it needs. */
+/** Each caller declares the `Properties` that it reads. */
 export interface Resource<Properties> {
   id: string;
   properties: Properties;
@@ -19,7 +19,7 @@ export interface Assembly {
   };
 }
 
-interface Site {
+interface LocalValues {
   url: string;
   tableSuffix: string;
   parameters?: StackParameters;
@@ -45,7 +45,7 @@ export async function synthesize(outdir: string, settings: Record<string, string
     stackTraces: false,
     treeMetadata: false,
     autoSynth: false,
-    // It takes longer than the synthesis, and `cdk synth` does it.
+    // Validation is slower than synthesis, and `cdk synth` does it anyway.
     builtinCloudFormationValidation: false,
   });
   const stack = new OrderonceStack(app, 'Orderonce');
@@ -58,11 +58,11 @@ export async function synthesize(outdir: string, settings: Record<string, string
  */
 export class Template {
   readonly #assembly: Assembly;
-  readonly #site: Site;
+  readonly #values: LocalValues;
 
-  constructor(assembly: Assembly, site: Site) {
+  constructor(assembly: Assembly, values: LocalValues) {
     this.#assembly = assembly;
-    this.#site = site;
+    this.#values = values;
   }
 
   resources<Properties>(type: string): Resource<Properties>[] {
@@ -81,7 +81,7 @@ export class Template {
   }
 
   #nameOf(id: string): string {
-    const { parameters, tableSuffix } = this.#site;
+    const { parameters, tableSuffix } = this.#values;
     const parameter = parameterNamed(id);
     if (parameter) return parameters?.[parameter] ?? '';
     return this.#assembly.template.Resources[id]?.Type === 'AWS::DynamoDB::Table' ? `${id}-${tableSuffix}` : id;
@@ -93,7 +93,7 @@ export class Template {
     if ('Ref' in value) return this.#nameOf(String(value.Ref));
     if ('Fn::GetAtt' in value) {
       const [id, attribute] = value['Fn::GetAtt'] as [string, string];
-      return attribute === 'ApiEndpoint' ? this.#site.url : this.#nameOf(id);
+      return attribute === 'ApiEndpoint' ? this.#values.url : this.#nameOf(id);
     }
     if ('Fn::Join' in value) {
       const [separator, parts] = value['Fn::Join'] as [string, unknown[]];

@@ -12,7 +12,7 @@ import type { Deployment } from './deployment.ts';
 
 const POLL_EVERY_MS = 2 * SECOND_MS;
 
-/** `rootSecretArn` holds the secret of the stack that the table came from, if that was another. */
+/** `rootSecretArn` holds the secret of the stack that the table came from, if that was another stack. */
 export async function awsDeployment(address: StackAddress, rootSecretArn?: string): Promise<Deployment> {
   const { stack: StackName, ...where } = address;
   const { Environment, Timeout = 0 } = await new LambdaClient(where).send(
@@ -35,7 +35,7 @@ export async function awsDeployment(address: StackAddress, rootSecretArn?: strin
       // The new recovery id restarts the functions, so none keeps the old secret.
       if (rootSecretArn)
         await secrets.send(new PutSecretValueCommand({ SecretId: environment.ROOT_SECRET_ARN, SecretString }));
-      const before = await atRest(address);
+      const before = await stableStack(address);
       const values = before.Parameters?.map(({ ParameterKey = '' }) => {
         const name = parameterNamed(ParameterKey);
         return name ? { ParameterKey, ParameterValue: wanted[name] } : { ParameterKey, UsePreviousValue: true };
@@ -48,7 +48,7 @@ export async function awsDeployment(address: StackAddress, rootSecretArn?: strin
           Capabilities: before.Capabilities,
         }),
       );
-      const after = await atRest(address);
+      const after = await stableStack(address);
       const isSet = after.Parameters?.some(({ ParameterValue }) => ParameterValue === wanted.RecoveryId);
       if (!isSet || after.StackStatus !== 'UPDATE_COMPLETE')
         throw new UserError(
@@ -61,7 +61,7 @@ export async function awsDeployment(address: StackAddress, rootSecretArn?: strin
 }
 
 /** An update may be under way from a run that was interrupted. */
-async function atRest(address: StackAddress): Promise<Stack> {
+async function stableStack(address: StackAddress): Promise<Stack> {
   for (const untilMs = clock.nowMs() + HOUR_MS; clock.nowMs() < untilMs; await clock.sleep(POLL_EVERY_MS)) {
     const stack = await describeStack(address);
     if (!stack.StackStatus?.endsWith('IN_PROGRESS')) return stack;

@@ -9,7 +9,7 @@ import { OUTPUTS } from '../stack/outputs.ts';
 import { UserError } from '../user-error.ts';
 import type { Deployment } from './deployment.ts';
 
-/** Runs the stack for the sake of its paper venue, under a recovery that never finishes, so that it does nothing else. */
+/** Starts the stack halted, so that only its paper venue answers. */
 export async function localDeployment(
   options: Pick<LocalOptions, 'dataDirectory' | 'dynamodbUrl'>,
 ): Promise<Deployment> {
@@ -26,7 +26,7 @@ export async function localDeployment(
     dynamodb: new DynamoDBClient(localAwsConfig(stack.dynamodbUrl)),
     hasBackups: false,
     environment,
-    // They ended with the process that ran them.
+    // The stopped stack's functions have already ended.
     functionTimeoutMs: 0,
     rootSecret: localSecret(data.load().seed, environment.ROOT_SECRET_ARN ?? ''),
     update: async (parameters) => data.save({ ...data.load(), parameters }),

@@ -7,49 +7,50 @@ import type { Guess, RecoveredKey } from '../../lambdas/idempotency/recovered-ke
 import { readBatch } from '../../lambdas/orders/store/batch-store.ts';
 import { layout } from '../../lambdas/platform/layout.ts';
 import type { Key, Write } from '../../lambdas/platform/table.ts';
-import { BY_RECOVERY, type Recent } from './lost-operations.ts';
+import { BY_RECOVERY, type RecentOperation } from './lost-operations.ts';
 
-/** The operations of one call, in the order of their ids' ordinals. */
-export type Call = [Recent, ...Recent[]];
+/** The operations that one API request created, in order. */
+export type PastRequest = [RecentOperation, ...RecentOperation[]];
 
-/** The ids of the largest batch span less than this, and two uses of one key are further apart. */
-export const CALL_SPAN_MS = 100;
+/** The timestamps in one request's ids span less than this. Two uses of a key are further apart. */
+export const REQUEST_SPAN_MS = 100;
 
-/** Where the recovered key of an operation's call belongs. */
-export const keyOf = ({ account, operation }: Recent): Key => layout.recoveredKey(account.orgId, hashOf(operation.id));
+/** Where the recovered key for an operation's request is stored. */
+export const keyOf = ({ account, operation }: RecentOperation): Key =>
+  layout.recoveredKey(account.orgId, hashOf(operation.id));
 
 /**
- * The last call that was made under each key. If two organisations share a venue account, a ref does not say whose it
- * is, so each gets the call.
+ * The last request under each key. If two organisations share a venue account, a ref does not show which of them
+ * sent the order, so both get the request.
  */
-export function lastCalls(recent: Recent[]): Call[] {
-  const calls = new Map<string, Call>();
+export function lastRequests(recent: RecentOperation[]): PastRequest[] {
+  const requests = new Map<string, PastRequest>();
   const inOrder = recent.toSorted((left, right) =>
     serialOf(left.operation.id) < serialOf(right.operation.id) ? -1 : 1,
   );
-  for (const one of inOrder) {
-    const name = JSON.stringify(keyOf(one));
-    const call = calls.get(name);
-    if (call && acceptedAtMs(one.operation.id) < calledAtMs(call) + CALL_SPAN_MS) call.push(one);
-    else calls.set(name, [one]);
+  for (const entry of inOrder) {
+    const name = JSON.stringify(keyOf(entry));
+    const request = requests.get(name);
+    if (request && acceptedAtMs(entry.operation.id) < requestedAtMs(request) + REQUEST_SPAN_MS) request.push(entry);
+    else requests.set(name, [entry]);
   }
-  return [...calls.values()];
+  return [...requests.values()];
 }
 
-export const calledAtMs = ([first]: Call): number => acceptedAtMs(first.operation.id);
+export const requestedAtMs = ([first]: PastRequest): number => acceptedAtMs(first.operation.id);
 
 const SHORTFALL = 'Rebuilt after a restore. Legs that had not reached the venue are not listed, and will not be sent.';
 const BATCH_ROUTES = ['batch', 'cancel_all', 'liquidate', 'metatrader close_symbol'];
 
-/** Makes the call's key lead to it again. One order may have been a batch's only leg, so each call gets a batch too. */
-export async function keyWrites(context: Context, call: Call): Promise<Write[]> {
-  const [{ operation, account }] = call;
+/** Makes the key replay its request again. A lone order may have been a batch of one, so a batch is written too. */
+export async function keyWrites(context: Context, request: PastRequest): Promise<Write[]> {
+  const [{ operation, account }] = request;
   const id = operation.batchId ?? batchIdOf(account.orgId, operation.id);
   const asBatch = BATCH_ROUTES.map((route) => ({ fields: { route }, pointer: publicId('bat', id) }));
   const isReplace = isOrder(operation) && operation.instruction.replaces !== undefined;
-  const guesses = call.length === 1 || isReplace ? [...guessesAt(call[0]), ...asBatch] : asBatch;
+  const guesses = request.length === 1 || isReplace ? [...guessesFor(request[0]), ...asBatch] : asBatch;
   const item = { guesses } as RecoveredKey;
-  const key: Write = { action: 'put', key: keyOf(call[0]), item };
+  const key: Write = { action: 'put', key: keyOf(request[0]), item };
   if (await readBatch(context, id)) return [key];
 
   const batch: Batch = {
@@ -59,8 +60,8 @@ export async function keyWrites(context: Context, call: Call): Promise<Write[]> 
     keyHash: '',
     retentionMs: operation.retentionMs,
     by: BY_RECOVERY,
-    accountIds: [...new Set(call.map((leg) => leg.account.id))],
-    plan: call.map((leg) => ({ id: leg.operation.id })),
+    accountIds: [...new Set(request.map((leg) => leg.account.id))],
+    plan: request.map((leg) => ({ id: leg.operation.id })),
     shortfall: SHORTFALL,
     retired: true,
   };
@@ -68,15 +69,15 @@ export async function keyWrites(context: Context, call: Call): Promise<Write[]> 
 }
 
 /** Prices may have been amended since, and a profile may have renamed the symbol, so those are not compared. */
-function guessesAt({ operation, account, positionId }: Recent): Guess[] {
+function guessesFor({ operation, account, positionId }: RecentOperation): Guess[] {
   const accountId = account.id;
   const eitherDialect = (route: string, fields: Fields): Fields[] =>
     [route, `metatrader ${route}`].map((name) => ({ ...fields, accountId, route: name }));
-  let requests = eitherDialect(operation.instruction.kind, {});
+  let candidates = eitherDialect(operation.instruction.kind, {});
   if (isOrder(operation)) {
     const { symbol, side, quantity, notional } = operation.instruction.terms;
     const placed = { side, quantity, notional, ...(!account.profileId && { symbol }) };
-    requests = [...eitherDialect('place', placed), { route: 'replace' }, ...eitherDialect('close', { positionId })];
+    candidates = [...eitherDialect('place', placed), { route: 'replace' }, ...eitherDialect('close', { positionId })];
   }
-  return requests.map((fields) => ({ fields, pointer: publicId('op', operation.id) }));
+  return candidates.map((fields) => ({ fields, pointer: publicId('op', operation.id) }));
 }

@@ -16,39 +16,43 @@ import { collect } from '../../lambdas/platform/table.ts';
 import { UserError } from '../user-error.ts';
 
 export const BY_RECOVERY: Attribution = { actor: 'iam', route: 'orderonce recover' };
-export const CALLS_AT_ONCE = 50;
+export const CONCURRENCY = 50;
 
-/** An operation from the time in doubt. */
-export interface Recent {
+/** An operation from the period that the restore may have lost. */
+export interface RecentOperation {
   account: Account;
   operation: Operation;
-  /** It is at the venue and not in the table. */
+  /** The venue has the order, and the table does not. */
   lost: boolean;
   positionId?: string;
 }
 
 /** An account's operations since `sinceMs`: those that the table has, and those that only the venue remembers. */
-export async function recentOperations(context: Context, account: Account, sinceMs: number): Promise<Recent[]> {
+export async function recentOperations(
+  context: Context,
+  account: Account,
+  sinceMs: number,
+): Promise<RecentOperation[]> {
   const venue = venueOf(context, account);
-  const reading = await venue.pastOrders?.(sinceMs, stopAtMs(context));
-  if (reading?.kind !== 'read') {
-    const cause = reading?.message ?? `The ${account.venue.type} adapter has no pastOrders.`;
+  const history = await venue.pastOrders?.(sinceMs, stopAtMs(context));
+  if (history?.kind !== 'read') {
+    const cause = history?.message ?? `The ${account.venue.type} adapter has no pastOrders.`;
     throw new UserError(
-      `The orders of ${account.id} could not be read. ${cause} Run this again, or with "--skip ${account.id}" to leave it undeployed.`,
+      `The orders of ${account.id} could not be read. ${cause} Run this again, or with "--skip ${account.id}" to leave the account undeployed.`,
     );
   }
-  const ours = reading.value.flatMap((order) => {
+  const ours = history.value.flatMap((order) => {
     const id = idOfRef(account.id, order.ref);
     return id ? [{ id, order }] : [];
   });
-  const stored = await concurrently(ours, CALLS_AT_ONCE, ({ id }) => readOperation(context, id));
+  const stored = await concurrently(ours, CONCURRENCY, ({ id }) => readOperation(context, id));
   const lost = ours
     .filter((_, index) => !stored[index])
     .map(({ id, order }) => ({ operation: rebuilt(context, account, id, order), positionId: order.positionId }));
 
-  // One that this pass cannot read stays unknown, for the workflow.
+  // An order that cannot be read now stays unknown, and the workflow settles it.
   const askedAtMs = context.clock.nowMs();
-  const sightings = await venue.lookUp(
+  const results = await venue.lookUp(
     lost.map(({ operation }) => queryFor(operation)),
     stopAtMs(context),
   );
@@ -57,7 +61,7 @@ export async function recentOperations(context: Context, account: Account, since
     ...kept.map((operation) => ({ account, operation, lost: false, positionId: operation.report?.positionId })),
     ...lost.map(({ operation, positionId }, index) => {
       const event = reportEvent({ context, account }, operation, {
-        finding: sightings[index] ?? { kind: 'undecided' },
+        finding: results[index] ?? { kind: 'undecided' },
         askedAtMs,
       });
       return { account, operation: transition(operation, event, context.clock.nowMs()), lost: true, positionId };
@@ -65,7 +69,7 @@ export async function recentOperations(context: Context, account: Account, since
   ];
 }
 
-/** A venue cannot say whether an order was meant as a close, so each comes back as the order that it was there. */
+/** A venue cannot say whether an order was meant as a close, so every order is rebuilt as a placement. */
 function rebuilt({ settings, clock }: Context, account: Account, id: Id, { terms }: PastOrder): Operation {
   const attempt = { token: 'lost', deadlineMs: clock.nowMs(), quietUntilMs: clock.nowMs() };
   return {

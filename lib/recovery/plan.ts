@@ -9,18 +9,18 @@ import { operationWrite, readOperation } from '../../lambdas/orders/store/operat
 import { concurrently } from '../../lambdas/platform/concurrently.ts';
 import { shortHash } from '../../lambdas/platform/ids.ts';
 import type { Write } from '../../lambdas/platform/table.ts';
-import { CALL_SPAN_MS, type Call, calledAtMs, keyOf, keyWrites, lastCalls } from './lost-keys.ts';
-import { BY_RECOVERY, CALLS_AT_ONCE, type Recent, recentOperations } from './lost-operations.ts';
+import { keyOf, keyWrites, lastRequests, type PastRequest, REQUEST_SPAN_MS, requestedAtMs } from './lost-keys.ts';
+import { BY_RECOVERY, CONCURRENCY, type RecentOperation, recentOperations } from './lost-operations.ts';
 import type { Scan } from './survey.ts';
 
-/** What must be written for the table to agree with the venues. Making it writes nothing. */
+/** The writes that make the table agree with the venues. Planning itself writes nothing. */
 export interface Plan {
   operations: Write[];
-  /** For each key, what goes in one transaction. */
+  /** One transaction for each key. */
   keys: Write[][];
-  /** Pointers to what is neither in the table nor at a venue, and key records from before their key's last use. */
+  /** Deletes dangling pointers, and key records that predate their key's last use. */
   stale: Write[];
-  /** Written wherever half a transaction has left them out. */
+  /** `clientOrderId` records. A restore can keep half of a transaction and lose these. */
   guards: Write[];
 }
 
@@ -28,10 +28,10 @@ const ACCOUNTS_AT_ONCE = 4;
 
 export async function planRebuild(context: Context, scan: Scan, accounts: Account[], sinceMs: number): Promise<Plan> {
   const seen = await concurrently(accounts, ACCOUNTS_AT_ONCE, (account) => recentOperations(context, account, sinceMs));
-  const recent = withoutStrangers(seen.flat());
+  const recent = withoutForeignOrders(seen.flat());
   const ids = new Set(recent.map(({ operation }) => operation.id));
-  const calls = lastCalls(recent);
-  const unkeyed = new Map(calls.map((call) => [hashOf(call[0].operation.id), call]));
+  const requests = lastRequests(recent);
+  const unkeyed = new Map(requests.map((request) => [hashOf(request[0].operation.id), request]));
 
   async function dangles(pointer: string | undefined): Promise<boolean> {
     const id = idIn(pointer ?? '');
@@ -44,16 +44,17 @@ export async function planRebuild(context: Context, scan: Scan, accounts: Accoun
   const stale: Write[] = [];
   for await (const { key, kind, item } of scan()) {
     const pointer = pointerIn(kind, item);
-    const call = kind === 'KEY' ? unkeyed.get(shortHash(key.pk)) : undefined;
-    if ((await dangles(pointer)) || (call && predates(item as KeyRecord, call))) stale.push({ action: 'delete', key });
-    else if (call) unkeyed.delete(shortHash(key.pk));
+    const request = kind === 'KEY' ? unkeyed.get(shortHash(key.pk)) : undefined;
+    if ((await dangles(pointer)) || (request && predates(item as KeyRecord, request)))
+      stale.push({ action: 'delete', key });
+    else if (request) unkeyed.delete(shortHash(key.pk));
   }
 
-  const keys = await concurrently(calls, CALLS_AT_ONCE, async (call) => {
-    const isIntact = !unkeyed.has(hashOf(call[0].operation.id));
-    return isIntact || (!call.some(({ lost }) => lost) && (await leadsTo(context, call)))
+  const keys = await concurrently(requests, CONCURRENCY, async (request) => {
+    const isIntact = !unkeyed.has(hashOf(request[0].operation.id));
+    return isIntact || (!request.some(({ lost }) => lost) && (await isRecovered(context, request)))
       ? []
-      : [await keyWrites(context, call)];
+      : [await keyWrites(context, request)];
   });
   return {
     operations: recent.filter(({ lost }) => lost).map(({ operation }) => operationWrite(context, operation)),
@@ -64,8 +65,8 @@ export async function planRebuild(context: Context, scan: Scan, accounts: Accoun
 }
 
 /** An order that the table has under another account at the same broker was never lost. */
-function withoutStrangers(recent: Recent[]): Recent[] {
-  // One that an interrupted recovery has rebuilt says nothing of whose it is.
+function withoutForeignOrders(recent: RecentOperation[]): RecentOperation[] {
+  // An operation that an interrupted recovery rebuilt does not prove its account.
   const originals = recent.filter(({ operation }) => operation.by.route !== BY_RECOVERY.route);
   const kept = new Set(originals.map(({ operation }) => serialOf(operation.id)));
   return recent.filter(({ lost, operation }) => !lost || !kept.has(serialOf(operation.id)));
@@ -77,14 +78,14 @@ function pointerIn(kind: string, item: unknown): string | undefined {
   return kind === 'L' || kind === 'T' ? `op_${(item as { id: Id }).id}` : undefined;
 }
 
-function predates(record: KeyRecord, call: Call): boolean {
-  if (record.state === 'voided') return record.expiresAtMs <= calledAtMs(call);
+function predates(record: KeyRecord, request: PastRequest): boolean {
+  if (record.state === 'voided') return record.expiresAtMs <= requestedAtMs(request);
   const id = idIn(completedIn(record)?.pointer ?? '');
-  return !id || acceptedAtMs(id) + CALL_SPAN_MS <= calledAtMs(call);
+  return !id || acceptedAtMs(id) + REQUEST_SPAN_MS <= requestedAtMs(request);
 }
 
-/** As after an earlier recovery. */
-async function leadsTo({ table }: Context, call: Call): Promise<boolean> {
-  const known = await table.get<RecoveredKey>(keyOf(call[0]));
-  return acceptedAtMs(idIn(known?.guesses[0].pointer ?? '') ?? '') + CALL_SPAN_MS > calledAtMs(call);
+/** Whether an earlier recovery has already rebuilt this request's key. */
+async function isRecovered({ table }: Context, request: PastRequest): Promise<boolean> {
+  const known = await table.get<RecoveredKey>(keyOf(request[0]));
+  return acceptedAtMs(idIn(known?.guesses[0].pointer ?? '') ?? '') + REQUEST_SPAN_MS > requestedAtMs(request);
 }

@@ -25,7 +25,7 @@ export async function describeTable(client: DynamoDBClient, TableName: string): 
   return Table;
 }
 
-/** Turns on what a restore leaves off, where it is off. Returns the stream's ARN. */
+/** Turns on the settings that a restore leaves off. Returns the stream's ARN. */
 export async function prepareTable({ dynamodb: client, hasBackups }: Deployment, TableName: string): Promise<string> {
   async function update(change: object): Promise<void> {
     await client.send(new UpdateTableCommand({ TableName, ...change }));

@@ -16,7 +16,7 @@ import type { Write } from '../../lambdas/platform/table.ts';
 import { CLOCK_SKEW_MS, SECOND_MS } from '../../lambdas/platform/timing.ts';
 import { UserError } from '../user-error.ts';
 import type { Deployment } from './deployment.ts';
-import { BY_RECOVERY, CALLS_AT_ONCE } from './lost-operations.ts';
+import { BY_RECOVERY, CONCURRENCY } from './lost-operations.ts';
 import { type Plan, planRebuild } from './plan.ts';
 import { describeTable, prepareTable } from './prepare-table.ts';
 import { type Survey, scanOf, survey } from './survey.ts';
@@ -27,7 +27,7 @@ export interface RecoveryOptions {
   sinceMs?: number;
   /** Accounts whose venue cannot be read. They are left undeployed. */
   skip: string[];
-  /** Leaves every organisation's kill switch thrown, for a person to reopen. */
+  /** Leaves every organisation undeployed until a person resumes trading. */
   undeploy: boolean;
   dryRun: boolean;
   log(line: string): void;
@@ -46,8 +46,8 @@ export interface RecoveryReport {
 }
 
 /**
- * Every step reads where things stand and does what is left, and the stack stays halted until the last. So a run may be
- * cut off anywhere, and the next one simply starts again.
+ * Every step is idempotent, and the stack stays halted until the last step. A run that is interrupted can simply be
+ * started again.
  */
 export async function recover(
   context: Context,
@@ -67,13 +67,13 @@ export async function recover(
 
   let markedUnknown = found.unsettled.length;
   if (!dryRun) {
-    log('Turning on its stream, TTL and backups. Halting the stack, and pointing it at the table.');
+    log("Turning on the table's stream, TTL and backups. Halting the stack, and switching it to the table.");
     await table.write(note({ sinceMs }));
     const RestoredStream = await prepareTable(deployment, tableName);
     await markSuperseded(context, deployment);
     await deployment.update({ RestoredTable: tableName, RestoredStream, RecoveryId: id });
 
-    // Until then, a function that started before the halt may still be writing, or sending.
+    // A function that started before the halt may still be writing, or sending.
     log(`Waiting ${deployment.functionTimeoutMs / SECOND_MS} s for the last functions to end.`);
     await clock.sleep(deployment.functionTimeoutMs + CLOCK_SKEW_MS);
     const quietUntilMs = clock.nowMs() + Math.max(0, ...found.accounts.map(({ venue }) => venue.settleAfterMs));
@@ -117,18 +117,18 @@ export async function recover(
 }
 
 function checkAccounts(context: Context, accounts: Account[], skip: string[]): void {
-  const stranger = skip.find((id) => !accounts.some((account) => account.id === id));
-  if (stranger) throw new UserError(`--skip names ${stranger}, and the table has no such account.`);
+  const unknownId = skip.find((id) => !accounts.some((account) => account.id === id));
+  if (unknownId) throw new UserError(`--skip names ${unknownId}, and the table has no such account.`);
   try {
     for (const account of accounts) secretsOf(context, account);
   } catch {
     throw new UserError(
-      "This stack's root secret does not open the table's accounts. Give the old one with --root-secret.",
+      "This stack's root secret does not open the table's accounts. Give the old secret with --root-secret.",
     );
   }
 }
 
-/** A deploy that resets the stack's parameters would bring the old table back. It may be gone, which is as good. */
+/** A deploy that resets the stack's parameters would bring the old table back. A deleted table needs no mark. */
 async function markSuperseded({ clock }: Context, { dynamodb, environment }: Deployment): Promise<void> {
   await dynamoTable(dynamodb, environment.TABLE_NAME ?? '', clock)
     .write({ action: 'put', key: layout.superseded(), item: { atMs: clock.nowMs() } })
@@ -153,7 +153,9 @@ async function markUnknown(
     for (const leg of (await ensureLegs(context, batch)).legs) if (!isSettled(leg)) open.set(leg.id, leg);
   }
   const attempt = { token: context.random(20), deadlineMs: context.clock.nowMs(), quietUntilMs };
-  await concurrently(open.values(), CALLS_AT_ONCE, (one) => applyEvents(context, one, { type: 'restored', attempt }));
+  await concurrently(open.values(), CONCURRENCY, (operation) =>
+    applyEvents(context, operation, { type: 'restored', attempt }),
+  );
   return open.size;
 }
 
@@ -161,9 +163,9 @@ async function apply(context: Context, plan: Plan, accounts: Account[], skip: st
   const undeploys = accounts
     .filter(({ id }) => skip.includes(id))
     .map((account) => accountWrite({ ...account, ...switched(context, account, true) }));
-  await concurrently(plan.keys, CALLS_AT_ONCE, (writes) => context.table.write(...writes));
+  await concurrently(plan.keys, CONCURRENCY, (writes) => context.table.write(...writes));
   const singles = [...plan.operations, ...plan.stale, ...plan.guards, ...undeploys];
-  await concurrently(singles, CALLS_AT_ONCE, (write) => context.table.write(write));
+  await concurrently(singles, CONCURRENCY, (write) => context.table.write(write));
 }
 
 async function undeploy(context: Context, orgId: string): Promise<void> {

@@ -30,7 +30,7 @@ export interface Survey {
   openBatches: Batch[];
   /** Recoveries on this table that were not finished, or that skipped an account. */
   unfinished: Key[];
-  /** Whatever the table has lost came after the newest thing that it holds. This is safely before that. */
+  /** Anything lost is newer than the table's newest record. This is that time, less a margin. */
   sinceMs: number;
 }
 
@@ -47,7 +47,7 @@ export async function survey(scan: Scan): Promise<Survey> {
     if (kind === 'E') newestMs = Math.max(newestMs, decodeTime(key.sk.slice(2)));
     if (kind === 'O') newestMs = Math.max(newestMs, acceptedAtMs((item as Operation).id));
     if (kind === 'O' && !isSettled(item as Operation)) found.unsettled.push(item as Operation);
-    // An interrupted recovery has added operations from after the restore, so the newest no longer marks it.
+    // An interrupted recovery has added operations from after the restore, so use its start time instead.
     if (kind === 'RECOVERY' && !isComplete(item as Recovery)) {
       found.unfinished.push(key);
       unfinishedSinceMs = Math.min(unfinishedSinceMs, (item as Recovery).sinceMs);

@@ -2,9 +2,6 @@ import { Duration } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction as FunctionTarget } from 'aws-cdk-lib/aws-events-targets';
-import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
-import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import type { StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import type { Construct } from 'constructs';
 import { MINUTE_MS, SECOND_MS, SWEEP_EVERY_MS } from '../../lambdas/platform/timing.ts';
 import { type HandlerFunctionProps, handlerFunction } from './handler-function.ts';
@@ -12,17 +9,12 @@ import { routingWorkflow } from './routing-workflow.ts';
 import { allowOpenIndex, allowTable } from './storage.ts';
 import { mapStream } from './stream-mapping.ts';
 
-export interface Background extends Record<'worker' | 'dispatcher' | 'notifier' | 'sweep', LambdaFunction> {
-  stateMachine: StateMachine;
-  streamFailures: IQueue;
-}
-
-/** All that runs with no request: the workflow, the stream's readers and the sweep. */
+/** Everything that runs in the background: the workflow, the stream's readers and the sweep. */
 export function background(
   scope: Construct,
   table: ITable,
   common: Omit<HandlerFunctionProps, 'handler' | 'description'>,
-): Background {
+) {
   const worker = handlerFunction(scope, 'Worker', {
     ...common,
     handler: 'worker',

@@ -3,32 +3,32 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import type { Routing } from '../../lambdas/platform/settings.ts';
 import { Orderonce } from './orderonce.ts';
-import { demand, type OrderonceProps } from './props.ts';
+import { ensure, type OrderonceProps } from './props.ts';
 
 /** How each `-c name=value` becomes a prop of the construct. */
 export const CONTEXT_SETTINGS: Record<string, (value: string, name: string, scope: Construct) => OrderonceProps> = {
   routing: (value) => ({ routing: value as Routing }),
-  keyRetentionSeconds: (value, name) => ({ keyRetention: Duration.seconds(whole(value, name)) }),
-  expiredKeyGuardSeconds: (value, name) => ({ expiredKeyGuard: Duration.seconds(whole(value, name)) }),
-  functionTimeoutSeconds: (value, name) => ({ functionTimeout: Duration.seconds(whole(value, name)) }),
-  requestsPerSecond: (value, name) => ({ requestsPerSecond: whole(value, name) }),
+  keyRetentionSeconds: (value, name) => ({ keyRetention: Duration.seconds(wholeNumber(value, name)) }),
+  expiredKeyGuardSeconds: (value, name) => ({ expiredKeyGuard: Duration.seconds(wholeNumber(value, name)) }),
+  functionTimeoutSeconds: (value, name) => ({ functionTimeout: Duration.seconds(wholeNumber(value, name)) }),
+  requestsPerSecond: (value, name) => ({ requestsPerSecond: wholeNumber(value, name) }),
   allowedHosts: (value) => ({ allowedHosts: value.split(/[\s,]+/).filter(Boolean) }),
   venues: (value) => ({ venues: Object.fromEntries(value.split(',').map((entry) => entry.split(/=(.*)/))) }),
   alarmTopicArn(value, name, scope) {
-    demand(
+    ensure(
       /^arn:[\w-]+:sns:[\w-]+:\d{12}:[\w-]+$/.test(value),
       `${name} must be the ARN of an SNS topic, not "${value}"`,
     );
     return { alarmTopic: Topic.fromTopicArn(scope, 'AlarmTopic', value) };
   },
   paperVenue(value, name) {
-    demand(value === 'true' || value === 'false', `${name} must be true or false, not "${value}"`);
+    ensure(value === 'true' || value === 'false', `${name} must be true or false, not "${value}"`);
     return { paperVenue: value === 'true' };
   },
 };
 
-function whole(value: string, name: string): number {
-  demand(/^\d+$/.test(value), `${name} must be a whole number, not "${value}"`);
+function wholeNumber(value: string, name: string): number {
+  ensure(/^\d+$/.test(value), `${name} must be a whole number, not "${value}"`);
   return Number(value);
 }
 

@@ -15,12 +15,11 @@ import { Monitoring } from './monitoring/monitoring.ts';
 import { OUTPUTS } from './outputs.ts';
 import { PaperVenue } from './paper-venue.ts';
 import { type OrderonceProps, resolveProps } from './props.ts';
-import { tableInUse } from './restored-table.ts';
-import { allowOpenIndex, allowSecret, allowTable, keySecret, ordersTable } from './storage.ts';
+import { allowOpenIndex, allowSecret, allowTable, keySecret, ordersTable, tableInUse } from './storage.ts';
 
 /**
- * The whole service, once in a stack. Do not change its id or move it once deployed: the table's logical id follows from
- * its path.
+ * The whole service. Use one per stack. Once it is deployed, do not rename or move it: the table's logical id
+ * comes from its path.
  */
 export class Orderonce extends Construct {
   readonly url: string;
@@ -29,7 +28,7 @@ export class Orderonce extends Construct {
   readonly table: Table;
   readonly stateMachine: StateMachine;
   readonly alarmTopic: ITopic;
-  /** Makes organisations and admin keys for whoever may invoke it. `orderonce init` does. */
+  /** Creates organisations and admin keys. `orderonce init` invokes it. */
   readonly initFunction: IFunction;
 
   constructor(scope: Construct, id: string, props: OrderonceProps = {}) {

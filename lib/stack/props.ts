@@ -2,14 +2,13 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Duration } from 'aws-cdk-lib';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
-import type { Routing, Settings } from '../../lambdas/platform/settings.ts';
+import type { Routing } from '../../lambdas/platform/settings.ts';
 import { DAY_MS, MAX_FUNCTION_TIMEOUT_MS, MIN_FUNCTION_TIMEOUT_MS, SECOND_MS } from '../../lambdas/platform/timing.ts';
-
 import { UserError } from '../user-error.ts';
 
 export interface OrderonceProps {
   /**
-   * Who makes an order's first attempt: the request itself, or a Step Functions execution.
+   * What makes an order's first attempt: the request itself, or a Step Functions execution.
    * @default 'inline'
    */
   routing?: Routing;
@@ -19,7 +18,7 @@ export interface OrderonceProps {
    */
   keyRetention?: Duration;
   /**
-   * How long after that the identical trading request is still refused.
+   * How long after `keyRetention` an identical trading request is still refused.
    * @default 30 days
    */
   expiredKeyGuard?: Duration;
@@ -39,7 +38,7 @@ export interface OrderonceProps {
    */
   paperVenue?: boolean;
   /**
-   * How long a request or a workflow task may run. An unknown outcome cannot be ruled out before this has passed.
+   * How long a request or a workflow task may run. An unknown order is never declared lost before this has passed.
    * @default 28 seconds
    */
   functionTimeout?: Duration;
@@ -55,14 +54,6 @@ export interface OrderonceProps {
   alarmTopic?: ITopic;
 }
 
-export interface Options {
-  settings: Settings;
-  venues: Readonly<Record<string, string>>;
-  paperVenue: boolean;
-  functionTimeoutMs: number;
-  requestsPerSecond: number;
-}
-
 export const DEFAULT_ALLOWED_HOSTS: readonly string[] = [
   '*.agiliumtrade.ai',
   'api.alpaca.markets',
@@ -72,28 +63,28 @@ export const DEFAULT_ALLOWED_HOSTS: readonly string[] = [
 const NEW_VENUE_TYPE = /^(?!(paper|metatrader|alpaca)$)[a-z][a-z0-9_]*$/;
 const HOST = /^(\*\.)?([a-z0-9-]+\.)*[a-z0-9-]+$|^\[[0-9a-f:]+\]$/;
 
-export function resolveProps(props: OrderonceProps): Options {
+export function resolveProps(props: OrderonceProps) {
   const { routing = 'inline', venues = {}, paperVenue = true, requestsPerSecond = 500 } = props;
   const allowedHosts = (props.allowedHosts ?? DEFAULT_ALLOWED_HOSTS).map((host) => host.toLowerCase());
   const keyRetentionMs = props.keyRetention?.toMilliseconds() ?? DAY_MS;
   const expiredKeyGuardMs = props.expiredKeyGuard?.toMilliseconds() ?? 30 * DAY_MS;
   const functionTimeoutMs = props.functionTimeout?.toMilliseconds() ?? MAX_FUNCTION_TIMEOUT_MS;
 
-  demand(routing === 'inline' || routing === 'workflow', `routing must be "inline" or "workflow", not "${routing}"`);
-  demand(keyRetentionMs >= SECOND_MS, 'keyRetention must be at least a second');
-  demand(
+  ensure(routing === 'inline' || routing === 'workflow', `routing must be "inline" or "workflow", not "${routing}"`);
+  ensure(keyRetentionMs >= SECOND_MS, 'keyRetention must be at least a second');
+  ensure(
     functionTimeoutMs >= MIN_FUNCTION_TIMEOUT_MS && functionTimeoutMs <= MAX_FUNCTION_TIMEOUT_MS,
     `functionTimeout must be from ${MIN_FUNCTION_TIMEOUT_MS / SECOND_MS} to ${MAX_FUNCTION_TIMEOUT_MS / SECOND_MS} seconds`,
   );
-  demand(
+  ensure(
     Number.isInteger(requestsPerSecond) && requestsPerSecond > 0,
     'requestsPerSecond must be a whole number above 0',
   );
   for (const host of allowedHosts)
-    demand(HOST.test(host), `allowedHosts takes host names with no scheme or port, not "${host}"`);
+    ensure(HOST.test(host), `allowedHosts takes host names with no scheme or port, not "${host}"`);
   for (const [type, path] of Object.entries(venues)) {
-    demand(NEW_VENUE_TYPE.test(type), `A venue type is a new name in lower case, such as "mybroker", not "${type}"`);
-    demand(existsSync(path), `The adapter for the ${type} venue is not at ${resolve(path)}`);
+    ensure(NEW_VENUE_TYPE.test(type), `A venue type is a new name in lower case, such as "mybroker", not "${type}"`);
+    ensure(existsSync(path), `The adapter for the ${type} venue is not at ${resolve(path)}`);
   }
 
   return {
@@ -105,6 +96,6 @@ export function resolveProps(props: OrderonceProps): Options {
   };
 }
 
-export function demand(holds: boolean, message: string): asserts holds {
+export function ensure(holds: boolean, message: string): asserts holds {
   if (!holds) throw new UserError(message);
 }

@@ -1,4 +1,4 @@
-import { RemovalPolicy, Validations } from 'aws-cdk-lib';
+import { CfnCondition, CfnParameter, Fn, RemovalPolicy, Validations } from 'aws-cdk-lib';
 import {
   AttributeType,
   BillingMode,
@@ -12,6 +12,7 @@ import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
 import { OPEN_INDEX, TTL_ATTRIBUTE } from '../../lambdas/platform/layout.ts';
+import type { StackParameters } from './outputs.ts';
 
 export const TABLE_BASICS: TableProps = {
   partitionKey: { name: 'pk', type: AttributeType.STRING },
@@ -20,7 +21,7 @@ export const TABLE_BASICS: TableProps = {
   pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
 };
 
-/** Its logical id is stored format: under another, CloudFormation makes an empty table, and every retry trades. */
+/** Never change the logical id: CloudFormation would make an empty table, and every retry would trade again. */
 export function ordersTable(scope: Construct): Table {
   const table = new Table(scope, 'Table', {
     ...TABLE_BASICS,
@@ -39,7 +40,28 @@ export function ordersTable(scope: Construct): Table {
   return table;
 }
 
-/** Key material. CloudFormation makes a new value whenever `generateSecretString` changes, so that is stored format too. */
+/** A placeholder, because template linters expect an ARN. */
+const NO_STREAM = 'arn:aws:dynamodb:::none';
+
+/**
+ * The stack's own table, or the one that `orderonce recover` has pointed it at. CloudFormation parameters
+ * survive a deploy. A context setting that a later deploy left out would bring the old table back.
+ */
+export function tableInUse(scope: Construct, own: Table): { table: ITable; recoveryId: string } {
+  const parameter = (name: keyof StackParameters, unset = ''): string =>
+    new CfnParameter(scope, name, { default: unset, description: 'Set by "orderonce recover". Leave it as it is.' })
+      .valueAsString;
+  const restoredName = parameter('RestoredTable');
+  const { logicalId } = new CfnCondition(scope, 'UsesOwnTable', { expression: Fn.conditionEquals(restoredName, '') });
+
+  const table = Table.fromTableAttributes(scope, 'TableInUse', {
+    tableName: Fn.conditionIf(logicalId, own.tableName, restoredName).toString(),
+    tableStreamArn: Fn.conditionIf(logicalId, own.tableStreamArn, parameter('RestoredStream', NO_STREAM)).toString(),
+  });
+  return { table, recoveryId: parameter('RecoveryId') };
+}
+
+/** Never change `generateSecretString`: CloudFormation would replace the secret's value. */
 export function keySecret(scope: Construct, id: string, description: string): Secret {
   const secret = new Secret(scope, id, {
     description,

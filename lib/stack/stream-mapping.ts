@@ -7,7 +7,7 @@ import type { Construct } from 'constructs';
 import { ANNOUNCE, DISPATCH } from '../../lambdas/platform/layout.ts';
 import { GENERATION_MS } from '../../lambdas/platform/timing.ts';
 
-/** Feeds the stream's two readers, which is as many as it can have. Returns the queue of what they gave up on. */
+/** Connects the stream's two readers, the most that it supports. Returns their dead-letter queue. */
 export function mapStream(
   scope: Construct,
   table: ITable,
@@ -39,13 +39,13 @@ export function mapStream(
     });
   }
 
-  // A record that it gives up on loses nothing, as the sweep starts the workflow instead.
+  // If the dispatcher drops a record, the sweep starts the workflow instead.
   feed(readers.dispatcher, DISPATCH.attribute, {
     batchSize: 25,
     retryAttempts: 3,
     maxRecordAge: Duration.millis(GENERATION_MS),
   });
-  // Here nothing else would announce it. A webhook that is down fails no record; only the table being down does.
+  // A record dropped here is a lost event. Only a table outage fails a record; a webhook outage does not.
   feed(readers.notifier, ANNOUNCE.attribute, {
     batchSize: 50,
     parallelizationFactor: 10,

@@ -9,13 +9,12 @@ import {
 } from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
+import { CfnQueryDefinition, type ILogGroup } from 'aws-cdk-lib/aws-logs';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
-import { saveLogQueries } from './log-queries.ts';
-import { type Watched, watchesOf } from './watches.ts';
+import { alarmSpecs, type MonitoredResources } from './alarms.ts';
 
-export interface MonitoringProps extends Watched {
+export interface MonitoringProps extends MonitoredResources {
   topic?: ITopic;
   logGroups: ILogGroup[];
 }
@@ -29,7 +28,7 @@ export class Monitoring extends Construct {
     this.topic = props.topic ?? ownTopic(this);
     const action = new SnsAction(this.topic);
 
-    const alarms = watchesOf(props).map(({ name, meaning, metric, threshold, periods, heartbeat }) => {
+    const alarms = alarmSpecs(props).map(({ name, meaning, metric, threshold = 1, periods = 1, heartbeat }) => {
       const alarm = new Alarm(this, name, {
         alarmName: `${props.stackName}-${name}`,
         alarmDescription: `${meaning} See "${name}" in Orderonce's runbook.`,
@@ -57,7 +56,7 @@ export class Monitoring extends Construct {
 
 function ownTopic(scope: Construct): Topic {
   const topic = new Topic(scope, 'Topic', { displayName: 'Orderonce alarms', enforceSSL: true });
-  // A policy of its own takes the place of the default one, under which CloudWatch could publish.
+  // `enforceSSL` replaces the default policy, which let CloudWatch publish.
   topic.addToResourcePolicy(
     new PolicyStatement({
       principals: [new ServicePrincipal('cloudwatch.amazonaws.com')],
@@ -67,4 +66,42 @@ function ownTopic(scope: Construct): Topic {
     }),
   );
   return topic;
+}
+
+const LOG_FIELDS =
+  'fields @timestamp, message, route, httpStatus, code, outcome, idempotencyKey, operationId, orderId, ref, keyId';
+
+/** In the Logs Insights language. */
+const QUERIES: Record<string, string[]> = {
+  'Everything about one id': [LOG_FIELDS, "filter @message like 'PUT THE ID HERE'", 'sort @timestamp asc'],
+  'Requests that failed': [
+    `${LOG_FIELDS}, error.message`,
+    "filter message = 'request' and httpStatus >= 500",
+    'sort @timestamp desc',
+  ],
+  'Requests by route and answer': [
+    "filter message = 'request'",
+    'stats count(*) as requests by route, httpStatus, code',
+    'sort requests desc',
+  ],
+  'Replays and conflicts by API key': [
+    "filter message = 'request' and (replayed = 1 or code like 'idempotency_' or code = 'unresolved_duplicate')",
+    'stats count(*) as requests by keyId, code',
+    'sort requests desc',
+  ],
+  'Unknowns and breaks': [
+    `${LOG_FIELDS}, accountId, cause, was, status`,
+    "filter message in ['outcome unknown', 'lookup failed', 'reconciled', 'reconciliation break', 'order missing', 'exit given up']",
+    'sort @timestamp desc',
+  ],
+};
+
+function saveLogQueries(scope: Construct, stackName: string, logGroups: ILogGroup[]): void {
+  for (const [name, commands] of Object.entries(QUERIES)) {
+    new CfnQueryDefinition(scope, name, {
+      name: `${stackName}/${name}`,
+      queryString: commands.join('\n| '),
+      logGroupNames: logGroups.map(({ logGroupName }) => logGroupName),
+    });
+  }
 }
