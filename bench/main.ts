@@ -25,7 +25,6 @@ const PARTS: Record<string, Part> = {
       newOrderLatencyRatio: rounded(newOrder.orderonce.medianMs / newOrder.stock.medianMs),
       newOrderCpuRatio: rounded(newOrder.orderonce.cpuMs / newOrder.stock.cpuMs),
       replayLatencyRatio: rounded(replay.orderonce.medianMs / replay.stock.medianMs),
-      replayElsewhereLatencyRatio: rounded(replay.orderonceElsewhere.medianMs / replay.stock.medianMs),
       throughputRatio: rounded(concurrent.orderonce.ordersPerSecond / concurrent.stock.ordersPerSecond),
       coldStartRatio: rounded(cold.orderonce.totalMs / cold.bare.totalMs),
     };

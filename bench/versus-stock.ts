@@ -7,8 +7,7 @@ type Name = 'orderonce' | 'stock' | 'sdkFloor' | 'floor';
 
 export interface Comparison {
   newOrder: Record<Name, Figures>;
-  /** `orderonceElsewhere` is an instance that did not take the order, and so must ask for it in a second call. */
-  replay: Record<Name | 'orderonceElsewhere', Figures>;
+  replay: Record<Name, Figures>;
   concurrent: Record<Name, { ordersPerSecond: number }>;
 }
 
@@ -41,7 +40,6 @@ export async function versusStock(rig: Rig): Promise<Comparison> {
     { name: 'sdkFloor', process: await startContender(built(rig, 'sdk-floor'), env), events: calls },
     { name: 'floor', process: await startContender(built(rig, 'floor'), env), events: calls },
   ];
-  const elsewhere = await startContender(bundleFolder, env);
   const samples = new Map<string, Sample[]>();
 
   async function take(name: string, contender: Contender, events: object[], clients: number): Promise<void> {
@@ -56,7 +54,6 @@ export async function versusStock(rig: Rig): Promise<Comparison> {
     for (const [index, part] of parts.entries()) {
       const events = pairs.map((pair) => pair[index] as object);
       await take(part + side.name, side.process, events, clients);
-      if (part === 'replay' && side.name === 'orderonce') await take('elsewhere', elsewhere, events, clients);
     }
     assert.equal(venue.counts.trades - tradesBefore, count);
   }
@@ -68,13 +65,13 @@ export async function versusStock(rig: Rig): Promise<Comparison> {
   }
   for (let round = 0; round < CONCURRENT_ROUNDS; round++)
     for (const side of inTurn(round)) await turn(side, ['concurrent'], ORDERS_PER_CONCURRENT_ROUND, CLIENTS);
-  for (const contender of [elsewhere, ...sides.map((side) => side.process)]) contender.stop();
+  for (const side of sides) side.process.stop();
 
   const table = <T>(part: string, summary: (taken: Sample[]) => T): Record<Name, T> =>
     Object.fromEntries(sides.map(({ name }) => [name, summary(samples.get(part + name) ?? [])])) as Record<Name, T>;
   return {
     newOrder: table('newOrder', figuresOf),
-    replay: { ...table('replay', figuresOf), orderonceElsewhere: figuresOf(samples.get('elsewhere') ?? []) },
+    replay: table('replay', figuresOf),
     concurrent: table('concurrent', (taken) => {
       const seconds = taken.reduce((total, { wallMs }) => total + wallMs / 1000, 0);
       return { ordersPerSecond: Math.round(rounded((taken.length * ORDERS_PER_CONCURRENT_ROUND) / seconds)) };

@@ -23,7 +23,7 @@ export async function runAll(context: Context, byUrgency: SweepTask[][]): Promis
       await run();
       return true;
     } catch (error) {
-      context.log.error('sweep chore failed', { ...about, error });
+      context.log.error('sweep task failed', { ...about, error });
       return false;
     }
   });
