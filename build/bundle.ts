@@ -2,8 +2,8 @@ import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
-import { openApiDocument } from '../lambdas/api/openapi/document.ts';
 import { FUNCTION_BUNDLING, type HandlerName, VENUES_FILE } from '../lib/stack/bundling.ts';
+import { openApiDocument } from './openapi/document.ts';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 

@@ -1,26 +1,43 @@
-import type * as access from '../lambdas/api/openapi/schemas/access.ts';
-import type { AccountView } from '../lambdas/api/openapi/schemas/account.ts';
-import type * as holdings from '../lambdas/api/openapi/schemas/holdings.ts';
-import type { AuditEntryView } from '../lambdas/orders/views/schemas/audit.ts';
-import type * as trade from '../lambdas/orders/views/schemas/submission.ts';
-import type { TraceView } from '../lambdas/orders/views/schemas/trace.ts';
-import type * as client from '../lib/client/types.ts';
+import { writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { compile, type JSONSchema } from 'json-schema-to-typescript';
+import type { oas31 } from 'zod-openapi';
+import { openApiDocument } from './openapi/document.ts';
 
-/** The client has no dependencies, so it states its types itself. The compiler holds them to the API's schemas here. */
+const BANNER = '// Generated from the OpenAPI document by `npm run generate`. Do not edit.\n';
+const OPTIONS = { bannerComment: '', ignoreMinAndMaxItems: true, additionalProperties: false };
 
-type Fits<Sent extends Promised, Promised> = Sent;
+/** What the client has no method for, and the forms of an answer that it takes apart. */
+const UNUSED = /^(Meta|Paper|Profile|SymbolsFile|Minted|Rejected|Gateway)/;
 
-export type ClientTypesHold = [
-  Fits<trade.OperationView, client.Operation>,
-  Fits<trade.BatchView, client.Batch>,
-  Fits<trade.DryRunView, client.DryRun>,
-  Fits<TraceView, client.Trace>,
-  Fits<holdings.BalanceView, client.Balance>,
-  Fits<holdings.PositionView, client.Position>,
-  Fits<holdings.AccountExecutionView, client.AccountExecution>,
-  Fits<AccountView, client.Account>,
-  Fits<AuditEntryView, client.AuditEntry>,
-  Fits<access.CredentialView, client.ApiKey>,
-  Fits<access.HookView, client.Hook>,
-  Fits<access.OrganisationView, client.Organisation>,
-];
+/** Refers to other types by name. In a request a time may be a `Date`, which the client writes as the API takes it. */
+const withTsTypes = (schema: object, isRequest: boolean): JSONSchema =>
+  JSON.parse(JSON.stringify(schema), (_name, node: JSONSchema | null) => {
+    if (node?.$ref) return { description: node.description, tsType: node.$ref.split('/').at(-1) };
+    return isRequest && node?.format === 'date-time' ? { ...node, tsType: 'string | Date' } : node;
+  });
+
+function querySchema({ operationId, parameters }: oas31.OperationObject): [string, object][] {
+  const query = (parameters as oas31.ParameterObject[]).filter((parameter) => parameter.in === 'query');
+  const properties = Object.fromEntries(
+    query.map(({ name, description, schema }) => [name, { description, ...schema }]),
+  );
+  const required = query.filter((parameter) => parameter.required).map(({ name }) => name);
+  return query.length > 0 ? [[`${operationId}Query`, { type: 'object', properties, required }]] : [];
+}
+
+/** Types for the document's schemas, and for the query of each `/v1` read. */
+export async function clientTypes(): Promise<string> {
+  const { components, paths = {} } = openApiDocument();
+  const queries = Object.entries(paths).flatMap(([path, { get }]) =>
+    get && path.startsWith('/v1/') ? querySchema(get) : [],
+  );
+  const schemas = [...Object.entries(components?.schemas ?? {}), ...queries].filter(([name]) => !UNUSED.test(name));
+  const types = schemas.map(([name, schema]) =>
+    compile(withTsTypes(schema, /(Request|Query)$/.test(name)), name, OPTIONS),
+  );
+  return [BANNER, ...(await Promise.all(types))].join('\n');
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url))
+  writeFileSync(new URL('../lib/client/generated.ts', import.meta.url), await clientTypes());

@@ -1,16 +1,14 @@
-import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import type { Context } from '../domain/context.ts';
 import { type Answers, type Change, changeMutation } from '../idempotency/change.ts';
 import type { Fields } from '../idempotency/keyed-request.ts';
 import type { Call } from '../idempotency/mutation.ts';
 import { runOnce } from '../idempotency/run-once.ts';
 import type { Refusal } from '../platform/refusal.ts';
-import { readBody } from './body.ts';
 import { json, markReplay, type Reply } from './reply.ts';
-import { type Authenticated, callOf, plainRoute, type Route } from './route.ts';
-import { object, validate } from './schema.ts';
+import type { Definition } from './route.ts';
+import { type Authenticated, callOf, type Route, route } from './route.ts';
 
-/** A request to change something other than a trade, understood. */
+/** A request to change something other than a trade, parsed. */
 export interface ChangeRequest<T> {
   /** What it asks, for the fingerprint. The path is added. */
   asks?: object;
@@ -55,16 +53,20 @@ export async function runChange<T>(
   return once.kind === 'refused' ? once : markReplay(once.kind, once.value);
 }
 
-/** Every mutating route that is not a trade is this, around its own reading of the request. */
-export const changeRoute = <T>(
+/** Defines a route that changes something other than a trade, once for each idempotency key. */
+export const changeRoute = <Body, T>(
   key: string,
-  parse: (request: Authenticated) => ChangeRequest<T> | Promise<ChangeRequest<T>>,
-): Route => plainRoute(key, async (request) => runChange(request, callOf(request), await parse(request)));
-
-const Empty = object({});
-
-/** For a route that takes nothing: a field that would be ignored is refused. */
-export const noBody = (event: APIGatewayProxyEventV2): void => void validate(Empty, readBody(event));
+  definition: Definition<Body> & { parse(request: Authenticated<Body>): ChangeRequest<T> | Promise<ChangeRequest<T>> },
+): Route =>
+  route(key, {
+    ...definition,
+    async handle(request) {
+      const call = callOf(request);
+      // A route that takes no body still refuses one.
+      if (!definition.body) request.body();
+      return runChange(request, call, await definition.parse(request));
+    },
+  });
 
 const NOTICE = 'The secret was shown only in the first answer. If you lack it, rotate this or revoke it.';
 

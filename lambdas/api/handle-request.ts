@@ -6,10 +6,9 @@ import { UncertainCommit } from '../idempotency/run-once.ts';
 import { Halted } from '../platform/aws/halt.ts';
 import { type Refusal, refuse, refuseField } from '../platform/refusal.ts';
 import { excerpt } from '../platform/text.ts';
-import { presentedKey } from './headers.ts';
 import { asMetaApiError, isMetaTraderPath } from './metatrader/dialect.ts';
-import { asRefusal } from './refused.ts';
-import { problem, type Reply, refusalReply, toGateway, withHeaders } from './reply.ts';
+import { asRefusal, problem, type Reply, refusalReply, toGateway, withHeaders } from './reply.ts';
+import { presentedKey } from './request.ts';
 import { ROUTES } from './routes/index.ts';
 
 const ROUTE_OF = new Map(ROUTES.map((route) => [route.key, route]));
@@ -72,8 +71,8 @@ async function answerRequest(
   line.keyId = credential.id;
   line.idempotencyKey = event.headers['idempotency-key'];
   const { access } = credential.grant;
-  if (!allows(access, route.needs))
-    return refuse('forbidden', `This route needs "${route.needs}" access, and this key has "${access}".`);
+  if (!allows(access, route.access))
+    return refuse('forbidden', `This route needs "${route.access}" access, and this key has "${access}".`);
   // Ignored, `?symbol=` would liquidate everything, and `?dryRun=true` would trade.
   if (event.rawQueryString && !route.key.startsWith('GET'))
     return refuseField('query', 'is not read by this route; send its fields in the JSON body');

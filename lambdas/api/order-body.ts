@@ -5,7 +5,7 @@ import { ORDER_TYPES, SIDES, TIMES_IN_FORCE, validateTerms, withDefaults } from 
 import type { Intent } from '../orders/accept/admission.ts';
 import { isoTime } from '../platform/clock.ts';
 import { refuseFields } from '../platform/refusal.ts';
-import { Refused } from './refused.ts';
+import { Refused } from './reply.ts';
 import {
   blankAsAbsent,
   choice,
@@ -42,6 +42,8 @@ export const ORDER = {
 
 export const OrderBody = object(ORDER);
 
+export type CommonIntent = Omit<Intent, 'accountId' | 'instruction'>;
+
 interface Common {
   clientOrderId?: string;
   comment?: string;
@@ -50,10 +52,8 @@ interface Common {
   allowDuplicate?: boolean;
 }
 
-/** Parts what any trading request may carry from what is particular to this one. */
-export function split<Body extends Common>(
-  body: Body,
-): { common: Omit<Intent, 'accountId' | 'instruction'>; own: Omit<Body, keyof Common> } {
+/** Separates what any trading request may carry from what is particular to this one. */
+export function split<Body extends Common>(body: Body): { common: CommonIntent; own: Omit<Body, keyof Common> } {
   const { clientOrderId, comment, sendBy, ifLost, allowDuplicate = false, ...own } = body;
   return { common: { clientOrderId, comment, sendByMs: sendBy, ifLost, allowDuplicate }, own };
 }

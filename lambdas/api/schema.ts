@@ -5,7 +5,7 @@ import { compare, type Decimal, MAX_FRACTION_DIGITS, MAX_INTEGER_DIGITS, parseDe
 import { ID_CHARACTER } from '../platform/ids.ts';
 import { type FieldError, refuseFields } from '../platform/refusal.ts';
 import { characterCount, excerpt, isPrintable } from '../platform/text.ts';
-import { Refused } from './refused.ts';
+import { Refused } from './reply.ts';
 
 /** The building blocks of request schemas. Each takes the spellings that people use, and gives one. */
 

@@ -27,6 +27,22 @@ export type Terms = {
   takeProfit?: Decimal;
 };
 
+/** Every term, in the order that an answer shows them. The compiler refuses a list that misses one. */
+export const TERM_NAMES = Object.keys({
+  symbol: true,
+  side: true,
+  type: true,
+  notional: true,
+  quantity: true,
+  limitPrice: true,
+  stopPrice: true,
+  stopLoss: true,
+  takeProfit: true,
+  timeInForce: true,
+  expiresAt: true,
+  extendedHours: true,
+} satisfies Record<keyof Terms, true>) as (keyof Terms)[];
+
 export type StatedTerms = Omit<Terms, 'type' | 'timeInForce' | 'extendedHours'> &
   Partial<Pick<Terms, 'type' | 'timeInForce'>> & { extendedHours?: boolean };
 

@@ -1,6 +1,6 @@
-import { readQuery } from '../api/body.ts';
-import { type READ_PATHS, ReadPath, ReadQuery } from '../api/metatrader/reads.ts';
+import { ReadPath, ReadQuery, type ReadTemplate } from '../api/metatrader/reads.ts';
 import { json } from '../api/reply.ts';
+import { readQuery } from '../api/request.ts';
 import { validate } from '../api/schema.ts';
 import { sum } from '../platform/decimal.ts';
 import type { Book, Moment } from './book.ts';
@@ -77,7 +77,7 @@ async function accountInformation({ book, list }: Lookup): Promise<object> {
   };
 }
 
-export const LOOKUPS: Record<(typeof READ_PATHS)[number], PaperHandler> = {
+export const LOOKUPS: Record<ReadTemplate, PaperHandler> = {
   '/account-information': lookup(accountInformation),
   '/positions': lookup(async ({ book, list }) => positionsOf(book, await list('HELD'))),
   '/positions/{positionId}': lookup(

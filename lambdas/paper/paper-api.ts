@@ -1,33 +1,25 @@
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import { opensControls } from '../accounts/credentials/paper-token.ts';
-import { presentedKey } from '../api/headers.ts';
-import { asRefusal } from '../api/refused.ts';
 import type { Reply } from '../api/reply.ts';
+import { asRefusal } from '../api/reply.ts';
+import { presentedKey } from '../api/request.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { Random } from '../platform/ids.ts';
 import type { Keyring } from '../platform/keyring.ts';
 import type { Table } from '../platform/table.ts';
 import { Book } from './book.ts';
-import { armFault, clearFaults, ledger, listFaults, movePrice, stopOut } from './controls.ts';
+import { CONTROLS } from './controls.ts';
 import { LOOKUPS } from './lookups.ts';
-import { type PaperHandler, paperError } from './paper-request.ts';
+import { CONTROL_PATH, PAPER_PATH, type PaperHandler, paperError } from './paper-request.ts';
 import { trade } from './trade.ts';
 
-/** Where the paper venue sits on the stack's API. It shares the address and nothing else. */
-export const PAPER_PATH = '/paper';
-
+/** The broker's side, which only Orderonce calls. */
 const BROKER = `${PAPER_PATH}/users/current/accounts/{accountId}`;
-const CONTROL = `${PAPER_PATH}/control/{accountId}`;
 
 export const PAPER_ROUTES: ReadonlyMap<string, PaperHandler> = new Map([
   [`POST ${BROKER}/trade`, trade],
   ...Object.entries(LOOKUPS).map(([path, handler]): [string, PaperHandler] => [`GET ${BROKER}${path}`, handler]),
-  [`GET ${CONTROL}/ledger`, ledger],
-  [`POST ${CONTROL}/prices`, movePrice],
-  [`POST ${CONTROL}/stop-out`, stopOut],
-  [`GET ${CONTROL}/faults`, listFaults],
-  [`POST ${CONTROL}/faults`, armFault],
-  [`DELETE ${CONTROL}/faults`, clearFaults],
+  ...CONTROLS.map(({ key, handler }): [string, PaperHandler] => [key, handler]),
 ]);
 
 export interface PaperServices {
@@ -45,7 +37,7 @@ export async function handlePaperRequest(event: APIGatewayProxyEventV2, services
   // A token holds a keyed hash of its account's id, so accounts need no opening and nobody else can make one.
   const accountId = event.pathParameters?.accountId ?? '';
   const token = presentedKey(event.headers) ?? '';
-  const opens = event.routeKey.includes(CONTROL)
+  const opens = event.routeKey.includes(CONTROL_PATH)
     ? await opensControls(table, keyring, accountId, token)
     : keyring.verify('paper-trade', accountId, token);
   if (!opens) return paperError(401, 'The token is not valid for this account and route.');

@@ -5,6 +5,10 @@ import type { Clock } from '../platform/clock.ts';
 import { decodeTime, type Random } from '../platform/ids.ts';
 import type { Book } from './book.ts';
 
+/** Where the paper venue sits on the stack's API. It shares the address and nothing else. */
+export const PAPER_PATH = '/paper';
+export const CONTROL_PATH = `${PAPER_PATH}/control/{accountId}`;
+
 export interface PaperRequest {
   event: APIGatewayProxyEventV2;
   book: Book;

@@ -1,6 +1,7 @@
-import { readBody } from '../api/body.ts';
-import { readTradeBody } from '../api/metatrader/trade-body.ts';
+import { checkedTrade, TradeBody } from '../api/metatrader/trade-body.ts';
 import { json, type Reply } from '../api/reply.ts';
+import { readBody } from '../api/request.ts';
+import { validate } from '../api/schema.ts';
 import { isoTime } from '../platform/clock.ts';
 import { CODES, type Execution, execute } from './actions.ts';
 import { type Struck, strike } from './faults.ts';
@@ -13,7 +14,7 @@ const MAX_LABEL_CHARACTERS = 26;
 /** Never deduplicates: the same request twice is two trades, as at a real broker. */
 export async function trade(request: PaperRequest): Promise<Reply> {
   const { event, book, clock, random } = request;
-  const body = readTradeBody(readBody(event));
+  const body = checkedTrade(validate(TradeBody, readBody(event)));
   const { actionType, clientId = '', comment = '' } = body;
   if (clientId.length + comment.length > MAX_LABEL_CHARACTERS)
     return paperError(400, `clientId and comment share ${MAX_LABEL_CHARACTERS} characters.`);

@@ -17,6 +17,8 @@ export const FUNCTION_BUNDLING: BuildOptions = {
   target: 'node20',
   mainFields: ['module', 'main'],
   minify: true,
+  // What routes say for the OpenAPI document: see `openapi` in lambdas/api/route.ts.
+  dropLabels: ['DOCS'],
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },

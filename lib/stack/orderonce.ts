@@ -63,7 +63,8 @@ export class Orderonce extends Construct {
     allowOpenIndex(api, table);
     if (paper) allowSecret(api, paper.secret);
     paper?.allowRevocations(api);
-    addRoutes(this.api, api, [...ROUTES.map(({ key }) => key), DEFAULT_ROUTE]);
+    // The integration takes its logical id from the first route, so that route is fixed.
+    addRoutes(this.api, api, new Set(['GET /v1/orders/{id}', ...ROUTES.map(({ key }) => key), DEFAULT_ROUTE]));
 
     const description = 'Serves the console and the OpenAPI document';
     const site = handlerFunction(this, 'Site', {

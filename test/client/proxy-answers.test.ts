@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { openApiDocument } from '../../lambdas/api/openapi/document.ts';
+import { openApiDocument } from '../../build/openapi/document.ts';
 import { OrderonceClient } from '../../lib/client/index.ts';
 import { envOf, run } from '../cli/run.ts';
 import { BUY } from '../support/desk.ts';

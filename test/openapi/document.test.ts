@@ -1,12 +1,15 @@
+import { readFileSync } from 'node:fs';
 import { createConfig, lintFromString } from '@redocly/openapi-core';
 import { buildSync } from 'esbuild';
 import { expect, test } from 'vitest';
 import { entryOf } from '../../build/bundle.ts';
-import { openApiDocument } from '../../lambdas/api/openapi/document.ts';
-import { SECTIONS } from '../../lambdas/api/openapi/routes/index.ts';
+import { clientTypes } from '../../build/client-types.ts';
+import { openApiDocument } from '../../build/openapi/document.ts';
 import { ROUTES } from '../../lambdas/api/routes/index.ts';
 import { keyFault } from '../../lambdas/idempotency/keyed-request.ts';
+import { CONTROLS } from '../../lambdas/paper/controls.ts';
 import { PAPER_ROUTES } from '../../lambdas/paper/paper-api.ts';
+import { FUNCTION_BUNDLING } from '../../lib/stack/bundling.ts';
 import { judgeBy } from '../support/openapi.ts';
 
 const document = openApiDocument();
@@ -25,22 +28,34 @@ test('it describes every route once, and no route that is not there', () => {
     Object.keys(operations).map((method) => `${method.toUpperCase()} ${path}`),
   );
   expect(documented.sort()).toEqual(served);
-  expect(SECTIONS.flatMap(({ routes }) => Object.keys(routes)).sort()).toEqual(served);
+  expect([...ROUTES, ...CONTROLS].map(({ key }) => key).sort()).toEqual(served);
 });
 
 test("none of it is in the API function's bundle", () => {
-  const { metafile } = buildSync({
+  const { metafile, outputFiles } = buildSync({
+    ...FUNCTION_BUNDLING,
     entryPoints: [entryOf('api')],
-    bundle: true,
     packages: 'external',
-    platform: 'node',
-    format: 'esm',
     write: false,
     metafile: true,
   });
   const inputs = Object.keys(metafile.inputs);
   expect(inputs).toContain('lambdas/orders/views/order.ts');
-  expect(inputs.filter((file) => file.startsWith('lambdas/api/openapi/'))).toEqual([]);
+  expect(inputs.filter((file) => /^build\/|\/(responses|schemas)\.ts$/.test(file))).toEqual([]);
+  const packages = Object.values(metafile.inputs).flatMap(({ imports }) => imports.map(({ path }) => path));
+  expect(new Set(packages.filter((name) => name.startsWith('zod')))).toEqual(new Set(['zod/mini']));
+  const summaries = ROUTES.filter(({ key }) => key.includes(' /v1/')).map(({ docs }) => JSON.stringify(docs.summary));
+  expect(summaries.filter((summary) => outputFiles[0].text.includes(summary))).toEqual([]);
+});
+
+test("the client's types are those that `npm run generate` makes of it", async () => {
+  expect(readFileSync('lib/client/generated.ts', 'utf8')).toBe(await clientTypes());
+});
+
+test('a placement always has its order', () => {
+  const { Placement, RejectedPlacement, PlacementBatch } = document.components.schemas;
+  for (const { required } of [Placement, RejectedPlacement]) expect(required).toContain('order');
+  expect(PlacementBatch.properties.legs.items.$ref).toBe('#/components/schemas/Placement');
 });
 
 test('the longest key that it allows is the longest that the API takes', () => {

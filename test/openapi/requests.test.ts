@@ -1,12 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { openApiDocument } from '../../lambdas/api/openapi/document.ts';
+import { openApiDocument } from '../../build/openapi/document.ts';
 import { ROUTES } from '../../lambdas/api/routes/index.ts';
 import { requestFor, samples } from '../provisioning/samples.ts';
 import { BUY, newKey } from '../support/desk.ts';
 import { judgeBy } from '../support/openapi.ts';
 import { useWorld } from '../support/world.ts';
 
-/** A description names its route's schema. These ask the running API whether it named the right one. */
+/** These ask the running API whether each route reads what its definition declares. */
 
 const world = useWorld({ functionTimeoutSeconds: '28' });
 const document = openApiDocument();

@@ -1,6 +1,6 @@
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
-import { WebhookEvent } from '../../lambdas/orders/views/schemas/webhook.ts';
+import { WebhookEvent } from '../../lambdas/api/responses.ts';
 import { WEBHOOK_PAUSES_MS } from '../../lambdas/platform/timing.ts';
 import { OrderonceClient } from '../../lib/client/index.ts';
 import { BUY, newKey, RESTING_BUY } from '../support/desk.ts';

@@ -1,6 +1,6 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
-import { openApiDocument } from '../../lambdas/api/openapi/document.ts';
+import { openApiDocument } from '../../build/openapi/document.ts';
 
 /** Headers that a caller acts on, so that an answer may have one only where the document says. */
 const TELLING_HEADERS = ['Idempotent-Replayed', 'Location', 'Retry-After', 'WWW-Authenticate'];

@@ -1,10 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { hostFault } from '../../lambdas/accounts/allowed-hosts.ts';
-import { readBody } from '../../lambdas/api/body.ts';
-import { actorAndReason, idempotencyKey, preferences } from '../../lambdas/api/headers.ts';
 import { OrderBody, orderIntent } from '../../lambdas/api/order-body.ts';
-import { Refused } from '../../lambdas/api/refused.ts';
+import { Refused } from '../../lambdas/api/reply.ts';
+import { actorAndReason, idempotencyKey, preferences, readBody } from '../../lambdas/api/request.ts';
 import { validate } from '../../lambdas/api/schema.ts';
 
 const SEEDED = { seed: 1, numRuns: 500 };

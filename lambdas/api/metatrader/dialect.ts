@@ -1,8 +1,8 @@
 import { STATUS_CODES } from 'node:http';
 import { accountIdFor, isAccountId } from '../../accounts/account.ts';
 import { notFound } from '../../platform/refusal.ts';
-import { Refused } from '../refused.ts';
 import type { Reply } from '../reply.ts';
+import { Refused } from '../reply.ts';
 import type { Request } from '../route.ts';
 
 export const ACCOUNT_PATH = '/users/current/accounts/{id}';
@@ -36,8 +36,8 @@ export function asMetaApiError(reply: Reply): Reply {
 }
 
 /** `{id}` is our id for the account, or the venue's own. */
-export async function accountIdIn({ event, caller, context }: Request): Promise<string> {
-  const id = event.pathParameters?.id ?? '';
+export async function accountIdIn({ param, caller, context }: Request): Promise<string> {
+  const id = param('id');
   if (isAccountId(id)) return id;
   const accountId = id.length <= 100 && (await accountIdFor(context, caller.orgId, id));
   if (!accountId) throw new Refused(notFound('account'));

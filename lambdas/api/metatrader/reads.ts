@@ -1,4 +1,3 @@
-import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import { unlessDeleted } from '../../accounts/account.ts';
 import { venueOf } from '../../accounts/connection.ts';
 import { readAccountFor } from '../../accounts/credentials/reach.ts';
@@ -10,26 +9,30 @@ import { isoTime } from '../../platform/clock.ts';
 import { notFound, refuse } from '../../platform/refusal.ts';
 import { isRow, type Row } from '../../venues/fields.ts';
 import { refIn } from '../../venues/metatrader/rows.ts';
-import { readQuery } from '../body.ts';
 import { json } from '../reply.ts';
-import { type Route, route } from '../route.ts';
+import type { Request } from '../route.ts';
+import { openapi, type Route, route } from '../route.ts';
 import { choice, instant, integer, mapped, object, optional, validate, venueId } from '../schema.ts';
 import { ACCOUNT_PATH, accountIdIn } from './dialect.ts';
 
-/** MetaApi's reads, under an account's address. */
-export const READ_PATHS = [
-  '/account-information',
-  '/positions',
-  '/positions/{positionId}',
-  '/orders',
-  '/orders/{ticket}',
-  '/history-orders/ticket/{ticket}',
-  '/history-orders/position/{positionId}',
-  '/history-orders/time/{startTime}/{endTime}',
-  '/history-deals/ticket/{ticket}',
-  '/history-deals/position/{positionId}',
-  '/history-deals/time/{startTime}/{endTime}',
-] as const;
+type Read = [name: string, summary: string, schema?: 'VenueRow'];
+
+/** MetaApi's reads, by their path under an account's address. Each answers with a list, unless it says otherwise. */
+const READS = {
+  '/account-information': ['AccountInformation', "Read the broker's account information", 'VenueRow'],
+  '/positions': ['Positions', 'List open positions'],
+  '/positions/{positionId}': ['Position', 'Read an open position', 'VenueRow'],
+  '/orders': ['Orders', 'List pending orders'],
+  '/orders/{ticket}': ['Order', 'Read a pending order', 'VenueRow'],
+  '/history-orders/ticket/{ticket}': ['HistoryOrdersByTicket', 'List past orders by ticket'],
+  '/history-orders/position/{positionId}': ['HistoryOrdersByPosition', 'List past orders by position'],
+  '/history-orders/time/{startTime}/{endTime}': ['HistoryOrdersByTime', 'List past orders by time'],
+  '/history-deals/ticket/{ticket}': ['DealsByTicket', 'List deals by ticket'],
+  '/history-deals/position/{positionId}': ['DealsByPosition', 'List deals by position'],
+  '/history-deals/time/{startTime}/{endTime}': ['DealsByTime', 'List deals by time'],
+} satisfies Record<string, Read>;
+
+export type ReadTemplate = keyof typeof READS;
 
 const time = optional(mapped(instant, isoTime));
 export const ReadPath = object({
@@ -45,10 +48,10 @@ export const ReadQuery = object({
 });
 
 /** Built only from what has been checked, so that a caller cannot steer the account's token to another path. */
-function venuePath(template: string, event: APIGatewayProxyEventV2): string {
-  const { id: _id, ...given } = event.pathParameters ?? {};
+function venuePath(template: string, request: Request<unknown, object>): string {
+  const { id: _id, ...given } = request.event.pathParameters ?? {};
   const parameters: Record<string, string | undefined> = validate(ReadPath, given);
-  const query = Object.entries(validate(ReadQuery, readQuery(event))).map(([name, value]) => `${name}=${value}`);
+  const query = Object.entries(request.query()).map(([name, value]) => `${name}=${value}`);
   return (
     template.replace(/\{(\w+)\}/g, (_, name) => parameters[name] ?? '') +
     (query.length > 0 ? `?${query.join('&')}` : '')
@@ -78,14 +81,26 @@ async function relabel(context: Context, accountId: string, rows: Row[]): Promis
   });
 }
 
-const readRoute = (template: string): Route =>
+const readRoute = ([template, [name, summary, schema]]: [string, Read]): Route =>
   route(`GET ${ACCOUNT_PATH}${template}`, {
-    read: async (request) => ({
-      path: venuePath(template, request.event),
+    access: 'read',
+    query: ReadQuery,
+    docs: openapi({
+      operationId: `getMetaTrader${name}`,
+      summary,
+      responses: {
+        200: [
+          schema ?? 'VenueRow[]',
+          "The venue's answer, with your own `clientId` and `comment` in place of Orderonce's ref.",
+        ],
+      },
+    }),
+    load: async (request) => ({
+      path: venuePath(template, request),
       account: unlessDeleted(await readAccountFor(request.context, request.caller, await accountIdIn(request))),
     }),
 
-    async act({ path, account }, { context }) {
+    async handle({ context }, { path, account }) {
       if (!account) return notFound('account');
       const reading = await venueOf(context, account).readNative?.(path, stopAtMs(context));
       if (!reading)
@@ -101,4 +116,4 @@ const readRoute = (template: string): Route =>
     },
   });
 
-export const METATRADER_READS = READ_PATHS.map(readRoute);
+export const METATRADER_READS = Object.entries<Read>(READS).map(readRoute);

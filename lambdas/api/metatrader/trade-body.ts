@@ -1,7 +1,7 @@
 import type * as z from 'zod/mini';
 import { isoTime } from '../../platform/clock.ts';
 import { refuseFields } from '../../platform/refusal.ts';
-import { Refused } from '../refused.ts';
+import { Refused } from '../reply.ts';
 import {
   blankAsAbsent,
   choice,
@@ -16,7 +16,6 @@ import {
   positiveDecimal,
   signedDecimal,
   text,
-  validate,
   venueId,
 } from '../schema.ts';
 
@@ -105,8 +104,8 @@ export type TradeBody = z.infer<typeof TradeBody>;
 /** Ignoring one of these where it does not belong would do something other than was meant: close all, not part. */
 const DECISIVE = ['volume', 'openPrice', 'stopLimitPrice', 'orderId', 'positionId', 'closeByPositionId'] as const;
 
-export function readTradeBody(body: unknown): TradeBody {
-  const trade = validate(TradeBody, body);
+/** Refuses a body that lacks a field which its action needs, or has one which does not belong. */
+export function checkedTrade(trade: TradeBody): TradeBody {
   const { actionType } = trade;
   const needed: readonly (keyof TradeBody)[] = NEEDS[actionType];
   const mayHave = (name: string): boolean => actionType === 'ORDER_MODIFY' && name === 'stopLimitPrice';

@@ -2,31 +2,24 @@ import { type BatchState, isBatch, outcomeOfSubmission, pointerTo, type Submissi
 import { isSettled, type Operation, type Outcome, outcomeOf } from '../../domain/operation.ts';
 import { IS_EFFECTIVE, loggedOf } from '../../orders/views/submission.ts';
 import { type CodeClass, classOf, POSITION_CLOSED } from '../../venues/metatrader/return-codes.ts';
-import { readBody } from '../body.ts';
-import type { TradeResultView } from '../openapi/schemas/metatrader.ts';
 import { json } from '../reply.ts';
-import type { Request, Route } from '../route.ts';
-import { submitting } from '../routes/orders.ts';
-import { flattening } from '../routes/positions.ts';
-import { type ParsedRequest, tradingRoute } from '../trading.ts';
+import type { Request, Route, View } from '../route.ts';
+import { openapi } from '../route.ts';
+import { liquidationRequest, operationRequest, type ParsedRequest, tradingRoute } from '../trading-route.ts';
 import { ACCOUNT_PATH, accountIdIn } from './dialect.ts';
-import { readTradeBody } from './trade-body.ts';
+import { checkedTrade, NEEDS, TradeBody } from './trade-body.ts';
 import { translate } from './translate.ts';
 
-async function parse(request: Request): Promise<ParsedRequest> {
-  const trade = readTradeBody(readBody(request.event));
-  const { actionType, clientId: clientOrderId, comment } = trade;
+async function parse(request: Request<TradeBody>): Promise<ParsedRequest> {
+  const trade = checkedTrade(request.body());
+  const { actionType, clientId: clientOrderId, comment, allowDuplicate = false } = trade;
   const translation = translate(trade);
   const common = { accountId: await accountIdIn(request), clientOrderId, comment };
   if (translation.kind === 'close_symbol')
-    return flattening(request, { ...translation, ...common }, trade.allowDuplicate ?? false, actionType);
+    return liquidationRequest(request.context, { ...translation, ...common }, allowDuplicate, actionType);
   const target = translation.kind === 'place' ? undefined : (trade.positionId ?? trade.orderId);
-  return submitting(
-    request,
-    { ...common, instruction: translation, allowDuplicate: trade.allowDuplicate ?? false },
-    target,
-    actionType,
-  );
+  const intent = { ...common, instruction: translation, allowDuplicate };
+  return operationRequest(request.context, intent, target, actionType);
 }
 
 /** The code that stands for each outcome, where the venue gave none that does. */
@@ -63,7 +56,7 @@ function summaryOf({ batch, legs }: BatchState, message: string): string {
     .join(' ');
 }
 
-function answer(trade: Submission, withEffect: boolean): TradeResultView {
+function answer(trade: Submission, withEffect: boolean): View<'TradeResult'> {
   const settled = outcomeOfSubmission(trade);
   // What is still queued is a cancel, or was put back in the instant since. Either may yet be sent.
   const outcome = settled === 'pending' ? 'unknown' : settled;
@@ -85,16 +78,29 @@ function answer(trade: Submission, withEffect: boolean): TradeResultView {
   };
 }
 
-const tradeRoute = (path: string, withEffect: boolean): Route =>
-  tradingRoute(`POST ${path}/trade`, parse, {
-    name: 'metatrader',
-    keyIsOptional: true,
-    sendsNowOrNever: true,
-    reply: async (_context, trade) => ({ ...json(200, answer(trade, withEffect)), logged: loggedOf(trade) }),
+function tradeRoute(path: string, operationId: string, summary: string, withEffect = false): Route {
+  const needs = Object.entries(NEEDS).map(([action, fields]) => `- \`${action}\`: ${fields.join(', ')}`);
+  const docs = openapi({
+    operationId,
+    summary,
+    body: ['MetaTraderRequest', `What each \`actionType\` needs:\n\n${needs.join('\n')}`],
+    keyedBy: 'clientId',
+    responses: { 200: ['TradeResult', 'For a rejection and an unknown too: read `outcome`.'] },
   });
+  return tradingRoute(
+    `POST ${path}/trade`,
+    { access: 'trade', body: TradeBody, docs, parse },
+    {
+      name: 'metatrader',
+      keyIsOptional: true,
+      sendsNowOrNever: true,
+      reply: async (_context, trade) => ({ ...json(200, answer(trade, withEffect)), logged: loggedOf(trade) }),
+    },
+  );
+}
 
 export const METATRADER_TRADES = [
-  tradeRoute(ACCOUNT_PATH, false),
-  tradeRoute('/mt4/{id}', true),
-  tradeRoute('/mt5/{id}', true),
+  tradeRoute(ACCOUNT_PATH, 'trade', 'Trade'),
+  tradeRoute('/mt4/{id}', 'tradeMt4', 'Trade, with `is_effective` in the answer (MT4)', true),
+  tradeRoute('/mt5/{id}', 'tradeMt5', 'Trade, with `is_effective` in the answer (MT5)', true),
 ];

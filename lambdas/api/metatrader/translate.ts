@@ -3,7 +3,7 @@ import { levelsOf, ORDER_TYPES, type Terms, unlessZero, withDefaults } from '../
 import type { Decimal } from '../../platform/decimal.ts';
 import { refuseField } from '../../platform/refusal.ts';
 import { ACTION_SUFFIX } from '../../venues/metatrader/rows.ts';
-import { Refused } from '../refused.ts';
+import { Refused } from '../reply.ts';
 import { ACTION_TYPES, type TradeBody } from './trade-body.ts';
 
 /** A MetaTrader trade as the same instruction that `/v1` would make. */

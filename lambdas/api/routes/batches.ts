@@ -1,3 +1,4 @@
+import type * as z from 'zod/mini';
 import { allocate } from '../../domain/allocate.ts';
 import {
   type BatchOrder,
@@ -6,19 +7,19 @@ import {
   MAX_BATCH_ORDERS,
   placeBatch,
 } from '../../orders/accept/place-batch.ts';
-import type { DryRunView } from '../../orders/views/schemas/submission.ts';
+import type { Refusal } from '../../platform/refusal.ts';
 import { refuseField } from '../../platform/refusal.ts';
-import { readBody } from '../body.ts';
 import { COMMON, ORDER, orderIntent } from '../order-body.ts';
-import { Refused } from '../refused.ts';
-import { json } from '../reply.ts';
-import { callOf, plainRoute, type Route } from '../route.ts';
-import { accountId, flag, integer, list, object, optional, positiveDecimal, validate } from '../schema.ts';
-import { executeTrading, loadTrading } from '../trading.ts';
+import type { Reply } from '../reply.ts';
+import { json, Refused } from '../reply.ts';
+import type { Authenticated, View } from '../route.ts';
+import { callOf, openapi, route } from '../route.ts';
+import { accountId, flag, integer, list, object, optional, positiveDecimal } from '../schema.ts';
+import { executeTrading, loadTrading } from '../trading-route.ts';
 
 const dryRun = optional(flag);
 
-export const BatchBody = object({
+const BatchBody = object({
   orders: list(object({ accountId, stage: optional(integer(0, 100)), ...ORDER }), MAX_BATCH_ORDERS),
   sendBy: COMMON.sendBy,
   ifLost: ORDER.ifLost,
@@ -27,7 +28,7 @@ export const BatchBody = object({
 });
 
 const { notional: _notional, ...SPLITTABLE } = ORDER;
-export const AllocationBody = object({
+const AllocationBody = object({
   ...SPLITTABLE,
   quantity: positiveDecimal,
   lotStep: positiveDecimal,
@@ -41,8 +42,8 @@ interface Basket {
   dryRun?: boolean;
 }
 
-function readBatch(body: unknown): Basket {
-  const { orders: rows, sendBy, ifLost, allowDuplicate, ...rest } = validate(BatchBody, body);
+function batchBasket(body: z.infer<typeof BatchBody>): Basket {
+  const { orders: rows, sendBy, ifLost, allowDuplicate, ...rest } = body;
   const orders = rows.map(({ accountId, stage = 0, ...row }, index) => {
     const order = {
       ...row,
@@ -55,8 +56,8 @@ function readBatch(body: unknown): Basket {
   return { orders, allowDuplicate, ...rest };
 }
 
-function readAllocation(body: unknown): Basket {
-  const { accounts, lotStep, dryRun, ...order } = validate(AllocationBody, body);
+function allocationBasket(body: z.infer<typeof AllocationBody>): Basket {
+  const { accounts, lotStep, dryRun, ...order } = body;
   const shares = allocate(
     order.quantity,
     lotStep,
@@ -77,28 +78,53 @@ function readAllocation(body: unknown): Basket {
 }
 
 /** Unlike one order's, a basket's reads are many, so they wait until the API key is known to be good. */
-const basketRoute = (key: string, readBasket: (body: unknown) => Basket): Route =>
-  plainRoute(key, async (request) => {
-    const { event, caller, context } = request;
-    const { orders, allowDuplicate = false, dryRun } = readBasket(readBody(event));
-    if (!dryRun) {
-      const loaded = await loadTrading(request, {
-        toTrade: (call) => placeBatch(context, call, orders),
-        allowDuplicate,
-      });
-      return executeTrading(request, loaded);
-    }
+async function placeBasket(request: Authenticated, basket: Basket): Promise<Reply | Refusal> {
+  const { caller, context } = request;
+  const { orders, allowDuplicate = false, dryRun } = basket;
+  if (!dryRun) {
+    const loaded = await loadTrading(request, { build: (call) => placeBatch(context, call, orders), allowDuplicate });
+    return executeTrading(request, loaded);
+  }
 
-    const states = await loadAdmissionStates(context, caller, orders);
-    const checked = await checkBatch(context, callOf(request, 'unknown'), orders, states, { dryRun });
-    if (!Array.isArray(checked)) return checked;
-    const legs = orders.map(({ accountId, stage, instruction, clientOrderId }) => ({
-      accountId,
-      stage,
-      order: { ...instruction.terms, clientOrderId },
-    }));
-    return json(200, { dryRun: true, legs } satisfies DryRunView);
-  });
+  const states = await loadAdmissionStates(context, caller, orders);
+  const checked = await checkBatch(context, callOf(request, 'unknown'), orders, states, { dryRun });
+  if (!Array.isArray(checked)) return checked;
+  const legs = orders.map(({ accountId, stage, instruction, clientOrderId }) => ({
+    accountId,
+    stage,
+    order: { ...instruction.terms, clientOrderId },
+  }));
+  return json(200, { dryRun: true, legs } satisfies View<'DryRun'>);
+}
 
-export const batchRoute = basketRoute('POST /v1/batches', readBatch);
-export const allocationRoute = basketRoute('POST /v1/allocations', readAllocation);
+export const BATCH_ROUTES = [
+  route('POST /v1/batches', {
+    access: 'trade',
+    body: BatchBody,
+    docs: openapi({
+      operationId: 'placeBatch',
+      summary: 'Place many orders under one key',
+      description: 'One bad leg refuses the whole batch. After that, each leg has its own outcome.',
+      body: ['BatchRequest'],
+      keyedBy: 'header',
+      outcome: 'PlacementBatch',
+      responses: { 200: ['BatchOrDryRun', 'A dry run, or `no_change`.'] },
+    }),
+    handle: async (request) => placeBasket(request, batchBasket(request.body())),
+  }),
+
+  route('POST /v1/allocations', {
+    access: 'trade',
+    body: AllocationBody,
+    docs: openapi({
+      operationId: 'placeAllocation',
+      summary: 'Split one order over accounts',
+      description: 'Shares are whole lots, and sum exactly to `quantity`.',
+      body: ['AllocationRequest'],
+      keyedBy: 'header',
+      outcome: 'PlacementBatch',
+      responses: { 200: ['BatchOrDryRun', 'A dry run, or `no_change`.'] },
+    }),
+    handle: async (request) => placeBasket(request, allocationBasket(request.body())),
+  }),
+];

@@ -1,89 +1,156 @@
 import { accountIdOf, type Id, parsePublicId, publicId } from '../../domain/id.ts';
 import type { Instruction } from '../../domain/instruction.ts';
 import { LEVELS, levelsOf } from '../../domain/terms.ts';
-import type { Intent } from '../../orders/accept/admission.ts';
+import type { Flatten } from '../../orders/accept/liquidate.ts';
 import { replaceOrder } from '../../orders/accept/replace-order.ts';
-import { submit } from '../../orders/accept/submit.ts';
 import { notFound, refuseField } from '../../platform/refusal.ts';
-import { readBody } from '../body.ts';
+import type { CommonIntent } from '../order-body.ts';
 import { COMMON, ORDER, OrderBody, orderIntent, split } from '../order-body.ts';
-import { Refused } from '../refused.ts';
-import { checkedAccountId, type Request } from '../route.ts';
-import { decimalOrZero, object, optional, validate } from '../schema.ts';
-import { type ParsedRequest, tradingRoute } from '../trading.ts';
+import { Refused } from '../reply.ts';
+import type { Docs } from '../route.ts';
+import { checkedAccountId, openapi, type Request, type Route } from '../route.ts';
+import { decimalOrZero, object, optional, validate, venueId } from '../schema.ts';
+import { liquidationRequest, operationRequest, type ParsedRequest, tradingRoute } from '../trading-route.ts';
 
-const { ifLost: _ifLost, ...REPLACEABLE } = ORDER;
-const { quantity, limitPrice, stopPrice } = ORDER;
-export const CancelBody = object(COMMON);
+const { ifLost, ...REPLACEABLE } = ORDER;
+const { symbol, side, quantity, limitPrice, stopPrice, comment } = ORDER;
 const LEGS = { stopLoss: optional(decimalOrZero), takeProfit: optional(decimalOrZero) };
-export const AmendBody = object({ quantity, limitPrice, stopPrice, ...LEGS, ...COMMON });
-export const ReplaceBody = object({
-  ...REPLACEABLE,
-  ...LEGS,
-  symbol: optional(ORDER.symbol),
-  side: optional(ORDER.side),
-});
+const ClosePath = object({ positionId: venueId });
 
-/** `target` is what the request acts on, as the caller named it. */
-export const submitting = (
-  { context }: Request,
-  intent: Intent,
-  target?: string,
-  action: string = intent.instruction.kind,
-): ParsedRequest => ({
-  toTrade: (call) => submit(context, call, intent),
-  allowDuplicate: intent.allowDuplicate,
-  standIn: {
-    key: intent.clientOrderId,
-    accountId: intent.accountId,
-    use: target === undefined ? undefined : { action, target },
-  },
-});
-
-function orderIdIn({ event }: Request): Id {
-  const id = parsePublicId('ord', event.pathParameters?.id ?? '');
+function orderIdIn({ param }: Request): Id {
+  const id = parsePublicId('ord', param('id'));
   if (!id) throw new Refused(notFound('order'));
   return id;
 }
 
-const actingOn = (
-  request: Request,
-  orderId: Id,
-  instruction: Instruction,
-  common: Omit<Intent, 'accountId' | 'instruction'>,
-): ParsedRequest =>
-  submitting(request, { accountId: accountIdOf(orderId), instruction, ...common }, publicId('ord', orderId));
+const onOrder = ({ context }: Request, orderId: Id, instruction: Instruction, common: CommonIntent): ParsedRequest =>
+  operationRequest(context, { accountId: accountIdOf(orderId), instruction, ...common }, publicId('ord', orderId));
 
-export const placeOrderRoute = tradingRoute('POST /v1/accounts/{accountId}/orders', (request) => {
-  const { event } = request;
-  return submitting(
-    request,
-    orderIntent(checkedAccountId(event.pathParameters?.accountId), validate(OrderBody, readBody(event))),
-  );
-});
+const liquidationRoute = (key: string, kind: Flatten['kind'], docs: Docs): Route =>
+  tradingRoute(key, {
+    access: 'trade',
+    body: object({ symbol: optional(symbol), ...COMMON }),
+    docs,
+    parse({ context, param, body }) {
+      const accountId = checkedAccountId(param('accountId'));
+      const { common, own } = split(body());
+      return liquidationRequest(context, { kind, accountId, ...own, ...common }, common.allowDuplicate);
+    },
+  });
 
-export const cancelOrderRoute = tradingRoute('POST /v1/orders/{id}/cancel', (request) => {
-  const orderId = orderIdIn(request);
-  const { common } = split(validate(CancelBody, readBody(request.event)));
-  return actingOn(request, orderId, { kind: 'cancel', target: { orderId } }, common);
-});
+export const ORDER_ROUTES = [
+  tradingRoute('POST /v1/accounts/{accountId}/orders', {
+    access: 'trade',
+    body: OrderBody,
+    docs: openapi({
+      operationId: 'placeOrder',
+      summary: 'Place an order',
+      body: ['OrderRequest', 'Give `quantity` or `notional`. `type` is `market` by default.'],
+      outcome: 'Placement',
+    }),
+    parse: ({ context, param, body }) =>
+      operationRequest(context, orderIntent(checkedAccountId(param('accountId')), body())),
+  }),
 
-export const amendOrderRoute = tradingRoute('PATCH /v1/orders/{id}', (request) => {
-  const orderId = orderIdIn(request);
-  const { common, own } = split(validate(AmendBody, readBody(request.event)));
-  const changes = levelsOf(own);
-  if (Object.keys(changes).length === 0)
-    throw new Refused(refuseField('body', `must give one of ${LEVELS.join(', ')}; "0" takes a leg off`));
-  return actingOn(request, orderId, { kind: 'amend', target: { orderId }, changes }, common);
-});
+  tradingRoute('POST /v1/orders/{id}/cancel', {
+    access: 'trade',
+    body: object(COMMON),
+    docs: openapi({
+      operationId: 'cancelOrder',
+      summary: 'Cancel an order',
+      description:
+        'It is repeated until the order has ended. If the order filled first, the cancel is `rejected`, and shows the fill.',
+      body: ['CancelRequest'],
+      outcome: 'Operation',
+    }),
+    parse(request) {
+      const orderId = orderIdIn(request);
+      return onOrder(request, orderId, { kind: 'cancel', target: { orderId } }, split(request.body()).common);
+    },
+  }),
 
-export const replaceOrderRoute = tradingRoute('POST /v1/orders/{id}/replace', (request) => {
-  const orderId = orderIdIn(request);
-  const { common, own: changes } = split(validate(ReplaceBody, readBody(request.event)));
-  return {
-    toTrade: (call) => replaceOrder(request.context, call, { orderId, changes, ...common }),
-    allowDuplicate: common.allowDuplicate,
-    // It names the new order, so it is a key like any other new order's.
-    standIn: { key: common.clientOrderId, accountId: accountIdOf(orderId) },
-  };
-});
+  tradingRoute('PATCH /v1/orders/{id}', {
+    access: 'trade',
+    body: object({ quantity, limitPrice, stopPrice, ...LEGS, ...COMMON }),
+    docs: openapi({
+      operationId: 'amendOrder',
+      summary: 'Amend an order in place',
+      body: ['AmendRequest', 'Give at least one level. "0" takes a stop-loss or take-profit off.'],
+      outcome: 'Operation',
+    }),
+    parse(request) {
+      const orderId = orderIdIn(request);
+      const { common, own } = split(request.body());
+      const changes = levelsOf(own);
+      if (Object.keys(changes).length === 0)
+        throw new Refused(refuseField('body', `must give one of ${LEVELS.join(', ')}; "0" takes a leg off`));
+      return onOrder(request, orderId, { kind: 'amend', target: { orderId }, changes }, common);
+    },
+  }),
+
+  tradingRoute('POST /v1/orders/{id}/replace', {
+    access: 'trade',
+    body: object({ ...REPLACEABLE, ...LEGS, symbol: optional(symbol), side: optional(side) }),
+    docs: openapi({
+      operationId: 'replaceOrder',
+      summary: 'Cancel an order, and place another',
+      description: 'The new order is sent only once the cancel is proven, less what the old one filled.',
+      body: ['ReplaceRequest', 'The fields that change.'],
+      outcome: 'Placement',
+    }),
+    parse(request) {
+      const orderId = orderIdIn(request);
+      const { common, own: changes } = split(request.body());
+      return {
+        build: (call) => replaceOrder(request.context, call, { orderId, changes, ...common }),
+        allowDuplicate: common.allowDuplicate,
+        // It names the new order, so it is a key like any other new order's.
+        clientId: { key: common.clientOrderId, accountId: accountIdOf(orderId) },
+      };
+    },
+  }),
+
+  tradingRoute('POST /v1/accounts/{accountId}/positions/{positionId}/close', {
+    access: 'trade',
+    body: object({ quantity, comment, ifLost, ...COMMON }),
+    docs: openapi({
+      operationId: 'closePosition',
+      summary: 'Close a position',
+      body: ['CloseRequest', 'Without `quantity`, all of it is closed.'],
+      outcome: 'Operation',
+    }),
+    parse({ context, param, body }) {
+      const { positionId } = validate(ClosePath, { positionId: param('positionId') });
+      const { common, own } = split(body());
+      const accountId = checkedAccountId(param('accountId'));
+      const instruction = { kind: 'close', positionId, quantity: own.quantity } as const;
+      const intent = { accountId, instruction, ...common, ifLost: common.ifLost ?? 'resend' };
+      return operationRequest(context, intent, positionId);
+    },
+  }),
+
+  liquidationRoute(
+    'POST /v1/accounts/{accountId}/cancel-all',
+    'cancel_all',
+    openapi({
+      operationId: 'cancelAll',
+      summary: 'Cancel all working orders',
+      description: 'They are fixed at acceptance, so a retry never touches a later one.',
+      body: ['FlattenRequest'],
+      outcome: 'Batch',
+    }),
+  ),
+
+  liquidationRoute(
+    'POST /v1/accounts/{accountId}/liquidate',
+    'liquidate',
+    openapi({
+      operationId: 'liquidate',
+      summary: 'Cancel all working orders, and close all positions',
+      description:
+        'It also closes what those orders open meanwhile, and ends by saying what is `remaining`. It spares later orders.',
+      body: ['FlattenRequest'],
+      outcome: 'Batch',
+    }),
+  ),
+];

@@ -1,4 +1,3 @@
-import type * as z from 'zod/mini';
 import { type Account, unlessDeleted } from '../../accounts/account.ts';
 import { venueOf } from '../../accounts/connection.ts';
 import { type Context, stopAtMs } from '../../domain/context.ts';
@@ -9,12 +8,11 @@ import { type AccountExecution, mapReading, type Reading, type Venue } from '../
 import { readOperation } from '../../orders/store/operation-store.ts';
 import { notFound, refuse } from '../../platform/refusal.ts';
 import { DAY_MS } from '../../platform/timing.ts';
-import { readQuery } from '../body.ts';
-import type { AccountExecutionView, BalanceView, PositionView } from '../openapi/schemas/holdings.ts';
+import { PAGE, pageById, SHORT_PAGE } from '../paging.ts';
 import { json } from '../reply.ts';
-import { type Route, readNamedAccount, route } from '../route.ts';
-import { cursor, instant, object, optional, pageLimit, text, validate } from '../schema.ts';
-import { pageById, SHORT_PAGE } from '../short-list.ts';
+import type { Definition, View } from '../route.ts';
+import { openapi, type Route, readNamedAccount, route } from '../route.ts';
+import { cursor, object, optional, text } from '../schema.ts';
 
 /** These ask the venue, so they show trades made outside Orderonce too. */
 
@@ -25,28 +23,20 @@ interface Asking {
   untilMs: number;
 }
 
-function venueRoute<Query>(
-  name: string,
-  schema: z.ZodMiniType<Query>,
-  ask: (query: Query, asking: Asking) => Promise<Reading<object>>,
-): Route {
-  return route(`GET /v1/accounts/{accountId}/${name}`, {
-    read: async (request) => ({
-      query: validate(schema, readQuery(request.event)),
-      account: unlessDeleted(await readNamedAccount(request)),
-    }),
-    async act({ query, account }, { context }) {
+const venueRoute = <Query>(
+  key: string,
+  definition: Definition<unknown, Query> & { ask(query: Query, asking: Asking): Promise<Reading<object>> },
+): Route =>
+  route(key, {
+    ...definition,
+    load: async (request) => ({ query: request.query(), account: unlessDeleted(await readNamedAccount(request)) }),
+    async handle({ context }, { query, account }) {
       if (!account) return notFound('account');
-      const reading = await ask(query, {
-        context,
-        account,
-        venue: venueOf(context, account),
-        untilMs: stopAtMs(context),
-      });
+      const venue = venueOf(context, account);
+      const reading = await definition.ask(query, { context, account, venue, untilMs: stopAtMs(context) });
       return reading.kind === 'read' ? json(200, reading.value) : refuse('venue_unreachable', reading.message);
     },
   });
-}
 
 const symbol = optional(text(64));
 
@@ -56,56 +46,13 @@ function hasSymbol(venue: Asking['venue'], wanted: string | undefined): (item: {
   return (item) => !wanted || isSameSymbol(held(wanted), held(item.symbol ?? ''));
 }
 
-export const balanceRoute = venueRoute('balance', object({}), async (_query, { venue, untilMs }) =>
-  mapReading(
-    await venue.balance(untilMs),
-    ({ currency = null, balance = null, equity = null, available = null }): BalanceView => ({
-      currency,
-      balance,
-      equity,
-      available,
-    }),
-  ),
-);
-
-export const PositionsQuery = object({ symbol, ...SHORT_PAGE });
-
-export const positionsRoute = venueRoute('positions', PositionsQuery, async (query, { venue, untilMs }) =>
-  mapReading(await venue.positions(untilMs), (all) =>
-    pageById<PositionView>(all.filter(hasSymbol(venue, query.symbol)), query),
-  ),
-);
-
 /** The cursor holds the first page's times, so that "the last day" does not move between pages. */
 const EXECUTIONS_CURSOR = /^(\d{1,14})\.(\d{1,14})\.([\w:-]{1,200})$/;
-export const ExecutionsQuery = object({
-  symbol,
-  from: optional(instant),
-  to: optional(instant),
-  limit: pageLimit,
-  cursor: cursor(EXECUTIONS_CURSOR),
-});
-
-export const executionsRoute = venueRoute('executions', ExecutionsQuery, async (query, asking) => {
-  const [, from = query.from, to = query.to, after] = EXECUTIONS_CURSOR.exec(query.cursor ?? '') ?? [];
-  const nowMs = asking.context.clock.nowMs();
-  const fromMs = Math.max(0, Number(from ?? Number(to ?? nowMs) - DAY_MS));
-  const toMs = Math.max(0, Number(to ?? nowMs + DAY_MS));
-  const page = await asking.venue.executions({ fromMs, toMs, limit: query.limit, after }, asking.untilMs);
-  if (page.kind === 'failed') return page;
-  const items = await Promise.all(
-    page.value.items.filter(hasSymbol(asking.venue, query.symbol)).map((execution) => withOurIds(asking, execution)),
-  );
-  return {
-    kind: 'read',
-    value: { items, nextCursor: page.value.next ? `${fromMs}.${toMs}.${page.value.next}` : null },
-  };
-});
 
 async function withOurIds(
   { context, account }: Asking,
   { ref, ...execution }: AccountExecution,
-): Promise<AccountExecutionView> {
+): Promise<View<'AccountExecution'>> {
   const id = idOfRef(account.id, ref);
   const operation = id === undefined ? undefined : await readOperation(context, id);
   return {
@@ -114,3 +61,63 @@ async function withOurIds(
     orderId: isOrder(operation) ? publicId('ord', operation.id) : null,
   };
 }
+
+const balanceView = ({
+  currency = null,
+  balance = null,
+  equity = null,
+  available = null,
+}: Partial<View<'Balance'>>): View<'Balance'> => ({ currency, balance, equity, available });
+
+export const VENUE_READ_ROUTES = [
+  venueRoute('GET /v1/accounts/{accountId}/positions', {
+    access: 'read',
+    query: object({ symbol, ...SHORT_PAGE }),
+    docs: openapi({
+      operationId: 'listPositions',
+      summary: "List an account's positions",
+      responses: { 200: ['Page<Position>', 'From the venue.'] },
+    }),
+    ask: async (query, { venue, untilMs }) =>
+      mapReading(await venue.positions(untilMs), (all) =>
+        pageById<View<'Position'>>(all.filter(hasSymbol(venue, query.symbol)), query),
+      ),
+  }),
+
+  venueRoute('GET /v1/accounts/{accountId}/executions', {
+    access: 'read',
+    query: object({ symbol, ...PAGE, cursor: cursor(EXECUTIONS_CURSOR) }),
+    docs: openapi({
+      operationId: 'listExecutions',
+      summary: "List an account's fills",
+      responses: {
+        200: ['Page<AccountExecution>', 'From the venue, oldest first. By default, those of the last day.'],
+      },
+    }),
+    async ask(query, asking) {
+      const [, from = query.from, to = query.to, after] = EXECUTIONS_CURSOR.exec(query.cursor ?? '') ?? [];
+      const nowMs = asking.context.clock.nowMs();
+      const fromMs = Math.max(0, Number(from ?? Number(to ?? nowMs) - DAY_MS));
+      const toMs = Math.max(0, Number(to ?? nowMs + DAY_MS));
+      const page = await asking.venue.executions({ fromMs, toMs, limit: query.limit, after }, asking.untilMs);
+      if (page.kind === 'failed') return page;
+      const items = await Promise.all(
+        page.value.items
+          .filter(hasSymbol(asking.venue, query.symbol))
+          .map((execution) => withOurIds(asking, execution)),
+      );
+      const nextCursor = page.value.next ? `${fromMs}.${toMs}.${page.value.next}` : null;
+      return { kind: 'read', value: { items, nextCursor } };
+    },
+  }),
+
+  venueRoute('GET /v1/accounts/{accountId}/balance', {
+    access: 'read',
+    docs: openapi({
+      operationId: 'getBalance',
+      summary: "Read an account's balance",
+      responses: { 200: ['Balance', 'From the venue.'] },
+    }),
+    ask: async (_query, { venue, untilMs }) => mapReading(await venue.balance(untilMs), balanceView),
+  }),
+];

@@ -1,9 +1,9 @@
 import { acceptedAtMs, accountIdOf, publicId, refOf } from '../../domain/id.ts';
 import { currentTerms, isSettled, type Operation, type Order, statusOf } from '../../domain/operation.ts';
 import { isMissing } from '../../domain/resolution.ts';
-import { LEVELS, type Terms } from '../../domain/terms.ts';
+import { TERM_NAMES, type Terms } from '../../domain/terms.ts';
 import { isoTime } from '../../platform/clock.ts';
-import type { FillsView, OrderView } from './schemas/order.ts';
+import type { FillsView, OrderView } from './schemas.ts';
 
 /** Null is what the venue has not said. */
 export function fillsView(operation: Operation): FillsView {
@@ -21,17 +21,6 @@ export function fillsView(operation: Operation): FillsView {
     breaks: operation.breaks?.map(({ atMs, was, became }) => ({ time: isoTime(atMs), was, became })),
   };
 }
-
-const TERM_NAMES = [
-  'symbol',
-  'side',
-  'type',
-  'notional',
-  ...LEVELS,
-  'timeInForce',
-  'expiresAt',
-  'extendedHours',
-] as const;
 
 /** DynamoDB keeps no order of members, and a replay should read just as the first answer did. */
 const inOrder = (terms: Terms): Terms => Object.fromEntries(TERM_NAMES.map((name) => [name, terms[name]])) as Terms;

@@ -24,7 +24,7 @@ import { ensureLegs } from '../store/batch-store.ts';
 import { logFields } from '../store/log-fields.ts';
 import { readOperation } from '../store/operation-store.ts';
 import { fillsView, orderView } from './order.ts';
-import type { BatchView, KeyView, OperationView } from './schemas/submission.ts';
+import type { BatchView, KeyView, OperationView } from './schemas.ts';
 
 /** Null while it is not known: an unknown is not a failure. */
 export const IS_EFFECTIVE: Record<Outcome, boolean | null> = {

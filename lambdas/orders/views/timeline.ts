@@ -4,7 +4,7 @@ import type { Instruction } from '../../domain/instruction.ts';
 import { carriesRef, type Operation, type Step } from '../../domain/operation.ts';
 import { executionName } from '../../domain/workflows.ts';
 import { isoTime } from '../../platform/clock.ts';
-import type { TimelineEntryView } from './schemas/trace.ts';
+import type { TimelineEntryView } from './schemas.ts';
 
 /** All that has happened to these operations, oldest first. */
 export const timelineView = (operations: Operation[]): TimelineEntryView[] =>

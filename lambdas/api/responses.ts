@@ -1,0 +1,289 @@
+import * as z from 'zod';
+import { EVENT_TYPES } from '../domain/events.ts';
+import { OUTCOMES } from '../domain/operation.ts';
+import { SIDES } from '../domain/terms.ts';
+import {
+  Batch,
+  component,
+  decimal,
+  Execution,
+  id,
+  Operation,
+  Outcome,
+  Placement,
+  PlacementBatch,
+  time,
+} from '../orders/views/schemas.ts';
+import { STATUS_OF } from './reply.ts';
+
+/** The schemas of the API's answers. A route refers to one by its name here, so none of this is in a bundle. */
+
+export * from '../orders/views/schemas.ts';
+
+const Limits = component(
+  'Limits',
+  "What one order may be. No size and no account's limit stops a cancel, a close or a stop-loss, but a key acts only on its own `symbols`.",
+  {
+    symbols: z.array(z.string()).optional(),
+    maxQuantity: decimal.optional(),
+    maxNotional: decimal.optional(),
+  },
+);
+
+const Tuning = z.strictObject({
+  timeoutMs: z.number(),
+  settleAfterMs: z.number(),
+  requestsPerMinute: z.number(),
+});
+
+const switchState = z
+  .enum(['DEPLOYED', 'UNDEPLOYED'])
+  .describe('The kill switch. While `UNDEPLOYED`, no new exposure is taken, and loosening a stop-loss needs `manage`.');
+
+export const Account = component('Account', 'One login at a broker. Its secrets are never shown.', {
+  id: id('acc'),
+  name: z.string(),
+  state: switchState,
+  venue: z.strictObject({
+    type: z.string(),
+    baseUrl: z.string().optional(),
+    secondUrl: z.string().optional().describe('Another address of the same venue account.'),
+    accountId: z.string().describe("The venue's own id for the account."),
+    ...Tuning.shape,
+  }),
+  reliability: z.enum(['regular', 'high']).describe('`high` when the venue has a second address.'),
+  provisioningProfileId: id('prof').nullable(),
+  limits: Limits.nullable(),
+  riskManagementApiEnabled: z
+    .boolean()
+    .describe('Whether the account has `limits`. They hold as soon as they are set.'),
+  createdAt: time,
+});
+
+export const MetaApiAccount = component('MetaApiAccount', "An account, with its id under MetaApi's name too.", {
+  _id: id('acc'),
+  ...Account.shape,
+});
+
+export const Profile = component('Profile', 'What several accounts share.', {
+  _id: id('prof'),
+  id: id('prof'),
+  name: z.string(),
+  venue: z.strictObject({ type: z.string(), baseUrl: z.string(), ...Tuning.shape }).partial(),
+  files: z.array(z.strictObject({ name: z.string(), bytes: z.number() })),
+});
+
+export const ProfileFile = component('ProfileFile', 'A file of a profile.', { name: z.string(), base64: z.string() });
+
+export const Credential = component('Credential', 'An API key or token, without its secret.', {
+  id: id('key'),
+  role: z.enum(['admin', 'token', 'narrowed', 'readonly', 'sandbox', 'agent']),
+  name: z.string().nullable(),
+  access: z.enum(['read', 'trade', 'manage', 'own']).describe('Each level may do all that the ones before it may.'),
+  accountIds: z.array(id('acc')).nullable(),
+  limits: Limits.optional(),
+  parentId: id('key').optional().describe('The key that it was narrowed from.'),
+  createdAt: time,
+});
+
+export const Hook = component('Hook', 'A service of yours that Orderonce calls: a pre-trade hook, or a webhook.', {
+  id: id('hook'),
+  name: z.string().nullable(),
+  url: z.string(),
+  accountIds: z.array(id('acc')).nullable(),
+  createdAt: time,
+});
+
+export const Organisation = component('Organisation', 'The owner of accounts and keys.', {
+  id: z.string(),
+  name: z.string(),
+  state: switchState,
+});
+
+/** What `shownOnce` answers. */
+const withSecret = (name: string, { shape }: z.ZodObject, field: string): z.ZodType =>
+  component(name, 'Only the first answer has the secret.', {
+    ...shape,
+    [field]: z.string().nullable().describe('The secret. Null on a replay.'),
+    notice: z.string().optional().describe('On a replay, what to do if the secret was lost.'),
+  });
+
+export const MintedAdminKey = withSecret('MintedAdminKey', Credential, 'apiKey');
+export const MintedTradingToken = withSecret('MintedTradingToken', Credential, 'token');
+export const MintedAgentKey = withSecret('MintedAgentKey', Credential, 'key');
+export const MintedSandboxKey = withSecret('MintedSandboxKey', Credential, 'key');
+export const MintedReadonlyKey = withSecret('MintedReadonlyKey', Credential, 'key');
+export const MintedNarrowedToken = withSecret('MintedNarrowedToken', Credential, 'token');
+export const HookWithSecret = withSecret('HookWithSecret', Hook, 'secret');
+
+export const Balance = component('Balance', "An account's money. Null is what the venue does not say.", {
+  currency: z.string().nullable(),
+  balance: decimal.nullable(),
+  equity: decimal.nullable(),
+  available: decimal.nullable().describe('Free margin, or buying power.'),
+});
+
+export const Position = component('Position', 'An open position at the venue, whoever opened it.', {
+  id: z.string().describe('The `positionId` to close it by.'),
+  symbol: z.string(),
+  side: z.enum(SIDES),
+  quantity: decimal,
+  averagePrice: decimal.optional(),
+  stopLoss: decimal.optional(),
+  takeProfit: decimal.optional(),
+  unrealizedProfit: decimal.optional(),
+});
+
+export const AccountExecution = component('AccountExecution', "A fill from the venue's history of an account.", {
+  ...Execution.shape,
+  symbol: z.string().optional(),
+  side: z.enum(SIDES).optional(),
+  venueOrderId: z.string().optional(),
+  positionId: z.string().optional(),
+  operationId: id('op').nullable().describe('Null for a trade made outside Orderonce.'),
+  orderId: id('ord').nullable(),
+});
+
+/** Each type of entry has a few of these. */
+const Details = z.strictObject({
+  id: z.string().describe('The key or hook that was changed.'),
+  accountId: id('acc'),
+  operationId: id('op', 'bat'),
+  profileId: id('prof'),
+  resolvedAs: z.enum(['applied', 'rejected']),
+  evidence: z.string(),
+  status: z.string().describe('With `quantity`, `price` and `venueOrderId`: what a resolution said of the order.'),
+  quantity: decimal,
+  price: decimal,
+  venueOrderId: z.string(),
+  since: time.describe('From when a recovery read the venues.'),
+  role: z.string(),
+  name: z.string(),
+  file: z.string(),
+  limits: Limits,
+  secondUrl: z.string(),
+  ...Tuning.shape,
+  key: z.string().describe('The idempotency key that a void named.'),
+  action: z.string(),
+  target: z.string(),
+  fields: z.array(z.string()),
+  fingerprint: z.string().describe('Of the request that was refused in a key conflict.'),
+  storedFingerprint: z.string().describe('Of the request that the key belongs to.'),
+});
+
+export const AuditEntry = component('AuditEntry', 'One call that changed something. A replay is not recorded.', {
+  time,
+  type: z.string().meta({ examples: ['trade.place', 'account.created', 'key.conflict'] }),
+  actor: z.string(),
+  reason: z.string().nullable().describe('From `X-Reason`.'),
+  route: z.string(),
+  idempotencyKey: z.string().nullable(),
+  key_id: id('key').nullable(),
+  outcome: z
+    .enum([...OUTCOMES, 'refused'])
+    .describe("A trade's current outcome; otherwise `applied`, `no_change` or `refused`."),
+  ...Details.partial().shape,
+});
+
+const ForcedClose = component('ForcedClose', 'A fill with which the venue closed a position by itself.', {
+  accountId: id('acc'),
+  cause: z.enum(['stop_loss', 'take_profit', 'stop_out']),
+  ...Execution.shape,
+  symbol: z.string().optional(),
+  side: z.enum(SIDES).optional(),
+  venueOrderId: z.string().optional(),
+  positionId: z.string().optional(),
+});
+
+const ENVELOPE = { id: id('evt').describe('The same on every delivery of this event.'), timestamp: time };
+
+export const WebhookEvent = z
+  .union([
+    z.strictObject({ ...ENVELOPE, type: z.enum(EVENT_TYPES), data: Operation }),
+    z.strictObject({ ...ENVELOPE, type: z.literal('position.closed'), data: ForcedClose }),
+  ])
+  .meta({ id: 'WebhookEvent', description: 'What a webhook is sent, at least once and in no promised order.' });
+
+export const Delivery = component('Delivery', 'An event that its webhook has not yet taken.', {
+  status: z.enum(['retrying', 'failed']),
+  attempts: z.number(),
+  nextAttemptAt: time.nullable(),
+  lastError: z.string().nullable(),
+  event: WebhookEvent,
+});
+
+export const TradeResult = component('MetaTraderResult', "MetaApi's answer to a trade, with its outcome.", {
+  numericCode: z.number().describe("MetaTrader's return code. It always agrees with `outcome`."),
+  stringCode: z.string(),
+  message: z.string(),
+  orderId: z.string().optional().describe("The broker's ticket."),
+  positionId: z.string().optional(),
+  outcome: Outcome.exclude(['pending']).describe('As on `/v1`, but what cannot be sent at once is `rejected`.'),
+  is_effective: z.boolean().nullable().optional().describe('Only under `/mt4` and `/mt5`. Null while unknown.'),
+  operationId: id('op', 'bat'),
+});
+
+/** The one open object: its members are the venue's to choose. */
+export const VenueRow = z.looseObject({}).meta({
+  id: 'MetaTraderRow',
+  description: "An order, deal, position or account, as MetaApi's protocol has it.",
+});
+
+export const PaperAccess = component('PaperAccess', "The way in to a paper account's controls.", {
+  url: z.string().describe('The address of `/paper/control/{accountId}`.'),
+  token: z.string().describe('It opens the controls, and cannot trade.'),
+});
+
+export const STATUS_OF_CODE: Record<string, number> = { ...STATUS_OF, internal_error: 500, recovering: 503 };
+
+const code = z.enum(Object.keys(STATUS_OF_CODE)).meta({ id: 'ErrorCode', description: 'Stable: switch on this.' });
+
+/** What some codes add, in either form of error. */
+const FACTS = z
+  .strictObject({
+    fields: z.array(z.string()),
+    field: z.string().describe('The leg of a batch that was refused, as in `orders.3`.'),
+    operationId: id('op', 'bat').describe('The earlier operation that stands in the way.'),
+    orderId: id('ord').describe('The earlier order that stands in the way.'),
+    accountId: id('acc').describe('The account that stands in the way.'),
+    hookId: id('hook').describe('The pre-trade hook that refused or failed.'),
+    outcome: z.literal('unknown').describe('On a 5xx: it may have taken effect. Retry with the same key.'),
+    created_id: z.string().describe('On a 500: what may now exist.'),
+  })
+  .partial().shape;
+
+const RFC_9457 = { type: z.literal('about:blank'), title: z.string(), status: z.number(), detail: z.string() };
+
+export const Problem = component('Problem', 'An RFC 9457 problem document.', {
+  ...RFC_9457,
+  code,
+  errors: z.array(z.strictObject({ field: z.string(), message: z.string() })).optional(),
+  ...FACTS,
+});
+
+const rejected = (name: string, { shape }: z.ZodObject): z.ZodType =>
+  component(name, 'A problem document that has the fields of what was rejected.', {
+    ...RFC_9457,
+    code: z.literal('rejected'),
+    ...shape,
+  });
+
+export const RejectedOperation = rejected('RejectedOperation', Operation);
+export const RejectedPlacement = rejected('RejectedPlacement', Placement);
+export const RejectedPlacementBatch = rejected('RejectedPlacementBatch', PlacementBatch);
+export const RejectedBatch = rejected('RejectedBatch', Batch);
+
+export const METAAPI = {
+  id: z.number().describe('The HTTP status.'),
+  error: z.string().meta({ examples: ['ValidationError', 'NotFoundError'] }),
+  message: z.string(),
+};
+
+export const MetaApiError = component('MetaApiError', 'An error in the form that a MetaApi client expects.', {
+  ...METAAPI,
+  code,
+  details: z.array(z.strictObject({ parameter: z.string(), message: z.string() })).optional(),
+  ...FACTS,
+});
+
+export const GatewayError = component('GatewayError', "API Gateway's own answer.", { message: z.string() });
