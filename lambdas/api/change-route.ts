@@ -5,8 +5,7 @@ import type { Call } from '../idempotency/mutation.ts';
 import { runOnce } from '../idempotency/run-once.ts';
 import type { Refusal } from '../platform/refusal.ts';
 import { json, markReplay, type Reply } from './reply.ts';
-import type { Definition } from './route.ts';
-import { type Authenticated, callOf, type Route, route } from './route.ts';
+import { type Authenticated, callOf, type Definition, type Route, route } from './route.ts';
 
 /** A request to change something other than a trade, parsed. */
 export interface ChangeRequest<T> {

@@ -1,23 +1,19 @@
-import type { Submission } from '../domain/batch.ts';
-import { isBatch, outcomeOfSubmission, pointerTo } from '../domain/batch.ts';
+import { isBatch, outcomeOfSubmission, pointerTo, type Submission } from '../domain/batch.ts';
 import type { Context } from '../domain/context.ts';
 import { publicId } from '../domain/id.ts';
 import { isOrder } from '../domain/operation.ts';
 import { scopes } from '../idempotency/keyed-request.ts';
 import type { Intent } from '../orders/accept/admission.ts';
-import type { Flatten } from '../orders/accept/liquidate.ts';
-import { flatten } from '../orders/accept/liquidate.ts';
+import { type Flatten, flatten } from '../orders/accept/liquidate.ts';
 import { submit } from '../orders/accept/submit.ts';
 import type { TradingCall, TradingRequest } from '../orders/accept/trading-request.ts';
-import type { Loaded } from '../orders/execute.ts';
-import { execute, load } from '../orders/execute.ts';
+import { execute, type Loaded, load } from '../orders/execute.ts';
 import { loggedOf, submissionView } from '../orders/views/submission.ts';
 import { newToken } from '../platform/ids.ts';
 import { type Refusal, type RefusalCode, refuse } from '../platform/refusal.ts';
 import { json, markReplay, problem, RETRY_SOON, Refused, type Reply, withHeaders } from './reply.ts';
 import { preferences } from './request.ts';
-import type { Definition } from './route.ts';
-import { type Authenticated, callOf, type Request, type Route, route } from './route.ts';
+import { type Authenticated, callOf, type Definition, type Request, type Route, route } from './route.ts';
 
 export interface ParsedRequest {
   build(call: TradingCall): TradingRequest;

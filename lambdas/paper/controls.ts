@@ -1,9 +1,7 @@
 import type * as z from 'zod/mini';
-import type { Reply } from '../api/reply.ts';
-import { json } from '../api/reply.ts';
+import { json, type Reply } from '../api/reply.ts';
 import { readBody } from '../api/request.ts';
-import type { Contract, Docs } from '../api/route.ts';
-import { openapi } from '../api/route.ts';
+import { type Contract, type Docs, openapi } from '../api/route.ts';
 import { object, positiveDecimal, text, validate, venueId } from '../api/schema.ts';
 import type { Decimal } from '../platform/decimal.ts';
 import { armedFaults, changeFaults, FaultBody, MAX_FAULTS } from './faults.ts';

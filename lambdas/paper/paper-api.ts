@@ -1,7 +1,6 @@
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import { opensControls } from '../accounts/credentials/paper-token.ts';
-import type { Reply } from '../api/reply.ts';
-import { asRefusal } from '../api/reply.ts';
+import { asRefusal, type Reply } from '../api/reply.ts';
 import { presentedKey } from '../api/request.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { Random } from '../platform/ids.ts';

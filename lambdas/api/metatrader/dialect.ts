@@ -1,8 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { accountIdFor, isAccountId } from '../../accounts/account.ts';
 import { notFound } from '../../platform/refusal.ts';
-import type { Reply } from '../reply.ts';
-import { Refused } from '../reply.ts';
+import { Refused, type Reply } from '../reply.ts';
 import type { Request } from '../route.ts';
 
 export const ACCOUNT_PATH = '/users/current/accounts/{id}';

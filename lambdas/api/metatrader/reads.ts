@@ -10,8 +10,7 @@ import { notFound, refuse } from '../../platform/refusal.ts';
 import { isRow, type Row } from '../../venues/fields.ts';
 import { refIn } from '../../venues/metatrader/rows.ts';
 import { json } from '../reply.ts';
-import type { Request } from '../route.ts';
-import { openapi, type Route, route } from '../route.ts';
+import { openapi, type Request, type Route, route } from '../route.ts';
 import { choice, instant, integer, mapped, object, optional, validate, venueId } from '../schema.ts';
 import { ACCOUNT_PATH, accountIdIn } from './dialect.ts';
 

@@ -3,8 +3,7 @@ import { isSettled, type Operation, type Outcome, outcomeOf } from '../../domain
 import { IS_EFFECTIVE, loggedOf } from '../../orders/views/submission.ts';
 import { type CodeClass, classOf, POSITION_CLOSED } from '../../venues/metatrader/return-codes.ts';
 import { json } from '../reply.ts';
-import type { Request, Route, View } from '../route.ts';
-import { openapi } from '../route.ts';
+import { openapi, type Request, type Route, type View } from '../route.ts';
 import { liquidationRequest, operationRequest, type ParsedRequest, tradingRoute } from '../trading-route.ts';
 import { ACCOUNT_PATH, accountIdIn } from './dialect.ts';
 import { checkedTrade, NEEDS, TradeBody } from './trade-body.ts';

@@ -19,19 +19,24 @@ import { openOperations } from '../../orders/store/list-operations.ts';
 import { accountLog } from '../../orders/trace/audit-log.ts';
 import { isoTime } from '../../platform/clock.ts';
 import { stated } from '../../platform/digest.ts';
-import type { Refusal } from '../../platform/refusal.ts';
-import { notFound, refuse, refuseField, refuseFields } from '../../platform/refusal.ts';
-import type { AccountUpdateBody, NewAccountBody } from '../account-body.ts';
-import { accountUpdateBody, loginIn, newAccountBody, newAccountFrom, secretNames, tuningIn } from '../account-body.ts';
+import { notFound, type Refusal, refuse, refuseField, refuseFields } from '../../platform/refusal.ts';
+import {
+  type AccountUpdateBody,
+  accountUpdateBody,
+  loginIn,
+  type NewAccountBody,
+  newAccountBody,
+  newAccountFrom,
+  secretNames,
+  tuningIn,
+} from '../account-body.ts';
 import { type ChangeRequest, changeRoute, runChange } from '../change-route.ts';
 import { ACCOUNT_PATH, accountIdIn } from '../metatrader/dialect.ts';
 import { PageQuery, pageById, pageReply, pagingIn, ShortListQuery } from '../paging.ts';
 import { baseUrl, limitChanges } from '../provisioning-fields.ts';
-import type { Reply } from '../reply.ts';
-import { json, RETRY_SOON, Refused, withHeaders } from '../reply.ts';
+import { json, RETRY_SOON, Refused, type Reply, withHeaders } from '../reply.ts';
 import { idempotencyKey } from '../request.ts';
-import type { View } from '../route.ts';
-import { type Authenticated, callOf, checkedAccountId, openapi, route } from '../route.ts';
+import { type Authenticated, callOf, checkedAccountId, openapi, route, type View } from '../route.ts';
 import { object, optional } from '../schema.ts';
 import { auditView } from './organisation.ts';
 

@@ -7,13 +7,10 @@ import {
   MAX_BATCH_ORDERS,
   placeBatch,
 } from '../../orders/accept/place-batch.ts';
-import type { Refusal } from '../../platform/refusal.ts';
-import { refuseField } from '../../platform/refusal.ts';
+import { type Refusal, refuseField } from '../../platform/refusal.ts';
 import { COMMON, ORDER, orderIntent } from '../order-body.ts';
-import type { Reply } from '../reply.ts';
-import { json, Refused } from '../reply.ts';
-import type { Authenticated, View } from '../route.ts';
-import { callOf, openapi, route } from '../route.ts';
+import { json, Refused, type Reply } from '../reply.ts';
+import { type Authenticated, callOf, openapi, route, type View } from '../route.ts';
 import { accountId, flag, integer, list, object, optional, positiveDecimal } from '../schema.ts';
 import { executeTrading, loadTrading } from '../trading-route.ts';
 

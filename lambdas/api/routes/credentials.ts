@@ -13,8 +13,7 @@ import { isoTime } from '../../platform/clock.ts';
 import { changeRoute, shownOnce } from '../change-route.ts';
 import { pageById, pageReply, ShortListQuery } from '../paging.ts';
 import { accountIds, limits, name } from '../provisioning-fields.ts';
-import type { Request, View } from '../route.ts';
-import { openapi, type Route, route } from '../route.ts';
+import { openapi, type Request, type Route, route, type View } from '../route.ts';
 import { flag, object, optional } from '../schema.ts';
 
 const COMMON = { name: optional(name), accountIds };

@@ -13,8 +13,7 @@ import { type Delivery, listDeliveries } from '../../workers/webhooks/delivery.t
 import { changeRoute, shownOnce } from '../change-route.ts';
 import { PageQuery, pageById, pageReply, pagingIn, ShortListQuery } from '../paging.ts';
 import { accountIds, hookUrl, name } from '../provisioning-fields.ts';
-import type { View } from '../route.ts';
-import { openapi, type Route, route } from '../route.ts';
+import { openapi, type Route, route, type View } from '../route.ts';
 import { object, optional } from '../schema.ts';
 
 const hookView = ({ id, name, url, accountIds, createdAtMs }: Hook): View<'Hook'> => ({

@@ -4,11 +4,9 @@ import { LEVELS, levelsOf } from '../../domain/terms.ts';
 import type { Flatten } from '../../orders/accept/liquidate.ts';
 import { replaceOrder } from '../../orders/accept/replace-order.ts';
 import { notFound, refuseField } from '../../platform/refusal.ts';
-import type { CommonIntent } from '../order-body.ts';
-import { COMMON, ORDER, OrderBody, orderIntent, split } from '../order-body.ts';
+import { COMMON, type CommonIntent, ORDER, OrderBody, orderIntent, split } from '../order-body.ts';
 import { Refused } from '../reply.ts';
-import type { Docs } from '../route.ts';
-import { checkedAccountId, openapi, type Request, type Route } from '../route.ts';
+import { checkedAccountId, type Docs, openapi, type Request, type Route } from '../route.ts';
 import { decimalOrZero, object, optional, validate, venueId } from '../schema.ts';
 import { liquidationRequest, operationRequest, type ParsedRequest, tradingRoute } from '../trading-route.ts';
 

@@ -6,8 +6,7 @@ import { decodeTime } from '../../platform/ids.ts';
 import { changeRoute } from '../change-route.ts';
 import { PageQuery, pageReply, pagingIn } from '../paging.ts';
 import { json } from '../reply.ts';
-import type { Authenticated, View } from '../route.ts';
-import { openapi, route } from '../route.ts';
+import { type Authenticated, openapi, route, type View } from '../route.ts';
 
 export const auditView = ({ serial, type, by, outcome, details }: AuditEntry): View<'AuditEntry'> => ({
   ...details,

@@ -18,8 +18,7 @@ import { type ChangeRequest, changeRoute } from '../change-route.ts';
 import { baseUrl, name, TUNING } from '../provisioning-fields.ts';
 import { json, Refused } from '../reply.ts';
 import { bodyBytes, parseJson } from '../request.ts';
-import type { Request, Venues, View } from '../route.ts';
-import { type Authenticated, openapi, route } from '../route.ts';
+import { type Authenticated, openapi, type Request, route, type Venues, type View } from '../route.ts';
 import { choice, object, optional, positiveDecimal, text, validate, venueId } from '../schema.ts';
 
 const PROFILES = '/users/current/provisioning-profiles';

@@ -1,7 +1,6 @@
 import type { Account } from '../../accounts/account.ts';
 import { listAccountsFor, readAccountFor } from '../../accounts/credentials/reach.ts';
-import type { Batch, Submission } from '../../domain/batch.ts';
-import { isBatch, outcomeOfSubmission } from '../../domain/batch.ts';
+import { type Batch, isBatch, outcomeOfSubmission, type Submission } from '../../domain/batch.ts';
 import type { Context } from '../../domain/context.ts';
 import { acceptedAtMs, accountIdOf, type Prefix, parsePublicId } from '../../domain/id.ts';
 import { isOpen, isOrder, type Operation, ORDER_STATUSES, OUTCOMES, statusOf } from '../../domain/operation.ts';
@@ -15,12 +14,18 @@ import { logFields } from '../../orders/store/log-fields.ts';
 import { readOperation } from '../../orders/store/operation-store.ts';
 import { orderView } from '../../orders/views/order.ts';
 import { loggedOf, submissionView } from '../../orders/views/submission.ts';
-import type { Refusal } from '../../platform/refusal.ts';
-import { notFound } from '../../platform/refusal.ts';
+import { notFound, type Refusal } from '../../platform/refusal.ts';
 import { PAGE, pagingIn } from '../paging.ts';
 import { json, type Reply } from '../reply.ts';
-import type { Authenticated } from '../route.ts';
-import { checkedAccountId, maySee, openapi, type Request, readNamedAccount, route } from '../route.ts';
+import {
+  type Authenticated,
+  checkedAccountId,
+  maySee,
+  openapi,
+  type Request,
+  readNamedAccount,
+  route,
+} from '../route.ts';
 import { choice, key, object, optional, text } from '../schema.ts';
 
 interface Found {

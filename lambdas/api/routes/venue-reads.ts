@@ -10,8 +10,7 @@ import { notFound, refuse } from '../../platform/refusal.ts';
 import { DAY_MS } from '../../platform/timing.ts';
 import { PAGE, pageById, SHORT_PAGE } from '../paging.ts';
 import { json } from '../reply.ts';
-import type { Definition, View } from '../route.ts';
-import { openapi, type Route, readNamedAccount, route } from '../route.ts';
+import { type Definition, openapi, type Route, readNamedAccount, route, type View } from '../route.ts';
 import { cursor, object, optional, text } from '../schema.ts';
 
 /** These ask the venue, so they show trades made outside Orderonce too. */
