@@ -793,13 +793,13 @@ export interface Order {
   side: "buy" | "sell";
   type: "market" | "limit" | "stop" | "stop_limit";
   /**
-   * In the venue's units, such as lots or shares.
-   */
-  quantity?: Decimal;
-  /**
    * A size in money, in place of `quantity`.
    */
   notional?: Decimal;
+  /**
+   * In the venue's units, such as lots or shares.
+   */
+  quantity?: Decimal;
   /**
    * For `limit` and `stop_limit` orders.
    */
@@ -808,6 +808,8 @@ export interface Order {
    * For `stop` and `stop_limit` orders.
    */
   stopPrice?: Decimal;
+  stopLoss?: Decimal;
+  takeProfit?: Decimal;
   /**
    * By default `day` for a market order with no stop-loss or take-profit, and otherwise `gtc`.
    */
@@ -817,8 +819,6 @@ export interface Order {
    */
   expiresAt?: string;
   extendedHours?: true;
-  stopLoss?: Decimal;
-  takeProfit?: Decimal;
   /**
    * Your own id. An order's is unique in its account for good. Outside a batch, it can be the key.
    */
@@ -1145,13 +1145,13 @@ export interface DryRun {
       side: "buy" | "sell";
       type: "market" | "limit" | "stop" | "stop_limit";
       /**
-       * In the venue's units, such as lots or shares.
-       */
-      quantity?: Decimal;
-      /**
        * A size in money, in place of `quantity`.
        */
       notional?: Decimal;
+      /**
+       * In the venue's units, such as lots or shares.
+       */
+      quantity?: Decimal;
       /**
        * For `limit` and `stop_limit` orders.
        */
@@ -1160,6 +1160,8 @@ export interface DryRun {
        * For `stop` and `stop_limit` orders.
        */
       stopPrice?: Decimal;
+      stopLoss?: Decimal;
+      takeProfit?: Decimal;
       /**
        * By default `day` for a market order with no stop-loss or take-profit, and otherwise `gtc`.
        */
@@ -1169,8 +1171,6 @@ export interface DryRun {
        */
       expiresAt?: string;
       extendedHours?: true;
-      stopLoss?: Decimal;
-      takeProfit?: Decimal;
       /**
        * Your own id. An order's is unique in its account for good. Outside a batch, it can be the key.
        */
