@@ -4,7 +4,7 @@ import { publicId } from '../domain/id.ts';
 import { isOrder } from '../domain/operation.ts';
 import { scopes } from '../idempotency/keyed-request.ts';
 import type { Intent } from '../orders/accept/admission.ts';
-import { type Flatten, flatten } from '../orders/accept/liquidate.ts';
+import { type Flatten, flatten } from '../orders/accept/flatten.ts';
 import { submit } from '../orders/accept/submit.ts';
 import type { TradingCall, TradingRequest } from '../orders/accept/trading-request.ts';
 import { execute, type Loaded, load } from '../orders/execute.ts';

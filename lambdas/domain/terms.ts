@@ -27,21 +27,23 @@ export type Terms = {
   takeProfit?: Decimal;
 };
 
-/** Every term, in the order that an answer shows them. The compiler refuses a list that misses one. */
-export const TERM_NAMES = Object.keys({
-  symbol: true,
-  side: true,
-  type: true,
-  notional: true,
-  quantity: true,
-  limitPrice: true,
-  stopPrice: true,
-  stopLoss: true,
-  takeProfit: true,
-  timeInForce: true,
-  expiresAt: true,
-  extendedHours: true,
-} satisfies Record<keyof Terms, true>) as (keyof Terms)[];
+/** Every term with its kind of value, in the order that an answer shows them. The compiler refuses one that is missing. */
+export const TERM_KINDS = {
+  symbol: 'text',
+  side: 'text',
+  type: 'text',
+  notional: 'decimal',
+  quantity: 'decimal',
+  limitPrice: 'decimal',
+  stopPrice: 'decimal',
+  stopLoss: 'decimal',
+  takeProfit: 'decimal',
+  timeInForce: 'text',
+  expiresAt: 'time',
+  extendedHours: 'flag',
+} as const satisfies Record<keyof Terms, 'text' | 'decimal' | 'time' | 'flag'>;
+
+export const TERM_NAMES = Object.keys(TERM_KINDS) as (keyof Terms)[];
 
 export type StatedTerms = Omit<Terms, 'type' | 'timeInForce' | 'extendedHours'> &
   Partial<Pick<Terms, 'type' | 'timeInForce'>> & { extendedHours?: boolean };

@@ -1,7 +1,7 @@
 import { accountIdOf, type Id, parsePublicId, publicId } from '../../domain/id.ts';
 import type { Instruction } from '../../domain/instruction.ts';
 import { LEVELS, levelsOf } from '../../domain/terms.ts';
-import type { Flatten } from '../../orders/accept/liquidate.ts';
+import type { Flatten } from '../../orders/accept/flatten.ts';
 import { replaceOrder } from '../../orders/accept/replace-order.ts';
 import { notFound, refuseField } from '../../platform/refusal.ts';
 import { COMMON, type CommonIntent, ORDER, OrderBody, orderIntent, split } from '../order-body.ts';

@@ -11,8 +11,12 @@ import type { Context } from '../../domain/context.ts';
 import type { Id } from '../../domain/id.ts';
 import type { Instruction } from '../../domain/instruction.ts';
 import { type IfLost, isSettled } from '../../domain/operation.ts';
+import type { Terms } from '../../domain/terms.ts';
+import { COMMON_FIELDS, type Venue } from '../../domain/venue.ts';
 import type { Call } from '../../idempotency/mutation.ts';
 import { isoTime } from '../../platform/clock.ts';
+import { stated } from '../../platform/digest.ts';
+import type { FieldError } from '../../platform/refusal.ts';
 import { notFound, type Refusal, refuse, refuseField, refuseFields } from '../../platform/refusal.ts';
 import { MAX_SEND_WITHIN_MS } from '../../platform/timing.ts';
 import { type Checked, checkRisk } from '../risk/check.ts';
@@ -20,7 +24,6 @@ import { readClientOrderId, VOIDED } from '../store/client-order-id.ts';
 import { readOperation } from '../store/operation-store.ts';
 import { readUnresolved } from '../store/unresolved.ts';
 import { namingOrder, namingSubmission, OVERRIDE } from './trading-request.ts';
-import { unsupportedAt } from './venue-support.ts';
 
 /** An instruction as a caller gives it. Alone or as a leg, by whichever route, each passes the checks in this file. */
 export interface Intent {
@@ -125,4 +128,20 @@ export function deadlineObjection({ clock }: Context, sendByMs: number | undefin
   const nowMs = clock.nowMs();
   if (sendByMs <= nowMs) return refuse('request_expired', `sendBy has passed; the time is ${isoTime(nowMs)}.`);
   return sendByMs <= nowMs + MAX_SEND_WITHIN_MS ? undefined : refuseField('sendBy', 'must be at most a day ahead');
+}
+
+/** What in this instruction the venue cannot carry out. A field that its adapter does not name is refused, never dropped. */
+export function unsupportedAt(venue: Omit<Venue, 'send'>, instruction: Instruction): FieldError[] {
+  const { orderFields = COMMON_FIELDS, native } = venue;
+  const own = venue.unsupported(instruction);
+  const fields = instruction.kind === 'place' ? Object.keys(stated(instruction.terms)) : [];
+  const options = native ? [] : Object.keys(instruction.native ?? {});
+  const unnamed = [
+    ...options.map((field) => ({ field, message: 'is a MetaTrader option' })),
+    ...fields
+      .filter((field) => !orderFields.includes(field as keyof Terms))
+      .map((field) => ({ field, message: "is not supported by this account's venue" })),
+  ];
+  // The adapter's own words say more.
+  return [...unnamed.filter(({ field }) => !own.some((error) => error.field === field)), ...own];
 }

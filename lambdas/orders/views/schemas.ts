@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type * as operation from '../../domain/operation.ts';
 import { ORDER_STATUSES, type Step } from '../../domain/operation.ts';
-import { ORDER_TYPES, SIDES, TERM_NAMES, type Terms, TIMES_IN_FORCE } from '../../domain/terms.ts';
+import { ORDER_TYPES, SIDES, TERM_KINDS, TERM_NAMES, type Terms, TIMES_IN_FORCE } from '../../domain/terms.ts';
 
 /**
  * The schemas of the views in this folder. Functions import only their types, so none of this is in a bundle. Objects
@@ -86,18 +86,17 @@ const BracketLeg = component('BracketLeg', 'A stop-loss or take-profit. It is `w
   venueOrderId: z.string().optional(),
 });
 
-/** A term is an optional price or size, unless it is listed here. */
+const KINDS = { text: z.string(), decimal, time, flag: z.literal(true) };
+
+/** A term is optional, unless it is listed here. */
 const TERMS = {
-  ...(Object.fromEntries(TERM_NAMES.map((name) => [name, decimal.optional()])) as Record<
-    keyof Terms,
-    z.ZodOptional<typeof decimal>
-  >),
+  ...(Object.fromEntries(TERM_NAMES.map((name) => [name, KINDS[TERM_KINDS[name]].optional()])) as {
+    [Name in keyof typeof TERM_KINDS]: z.ZodOptional<(typeof KINDS)[(typeof TERM_KINDS)[Name]]>;
+  }),
   symbol: z.string(),
   side: z.enum(SIDES),
   type: z.enum(ORDER_TYPES),
   timeInForce: z.enum(TIMES_IN_FORCE),
-  expiresAt: time.optional(),
-  extendedHours: z.literal(true).optional(),
 } satisfies { [Name in keyof Required<Terms>]: z.ZodType<Terms[Name]> };
 
 const Fills = z.strictObject({
@@ -217,7 +216,6 @@ export const DryRun = component('DryRun', 'The orders that would be placed. Noth
     }),
   ),
 });
-export type DryRunView = z.infer<typeof DryRun>;
 
 const KEY_NAME = {
   key: z.string(),

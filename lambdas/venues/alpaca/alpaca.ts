@@ -1,4 +1,4 @@
-import { COMMON_FIELDS, MAX_PAST_PAGES, mapReading, type VenueAdapter } from '../../domain/venue.ts';
+import { MAX_PAST_PAGES, mapReading, type VenueAdapter } from '../../domain/venue.ts';
 import { isoTime } from '../../platform/clock.ts';
 import { amount, signed, text } from '../fields.ts';
 import { failedLogin, httpCaller } from '../http-call.ts';
@@ -11,7 +11,7 @@ import { openOrders } from './open-orders.ts';
 import { listPositions, positionOf, positionSymbol, readPosition } from './positions.ts';
 import { refsOf } from './refs.ts';
 import { executionOf, positionIdOf, termsOf } from './reports.ts';
-import { send } from './send.ts';
+import { orderFields, send } from './send.ts';
 
 /** Alpaca's Trading API, on its official SDK. */
 export const alpaca: VenueAdapter = {
@@ -27,7 +27,7 @@ export const alpaca: VenueAdapter = {
       renumbersOrders: true,
       stopLossIsOrder: true,
       positionSymbol,
-      orderFields: COMMON_FIELDS.filter((field) => field !== 'expiresAt'),
+      orderFields,
       unsupported,
       send: (ref, command, untilMs) => send(until(untilMs), ref, command),
       lookUp: (queries, untilMs) => lookUp(until(untilMs), queries),

@@ -1,6 +1,7 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
 import { LEVELS, type Levels, type Terms } from '../../domain/terms.ts';
 import type { Command, SendResult } from '../../domain/venue.ts';
+import { COMMON_FIELDS } from '../../domain/venue.ts';
 import { compare } from '../../platform/decimal.ts';
 import { unanswered } from '../http-call.ts';
 import { amendmentDespiteRefusal } from './amendments.ts';
@@ -22,6 +23,8 @@ export async function send(ask: Ask, ref: string, command: Command): Promise<Sen
       return amend(ask, ref, command);
   }
 }
+
+export const orderFields = COMMON_FIELDS.filter((field) => field !== 'expiresAt');
 
 const orderRequest = ({ stopLoss, takeProfit, ...terms }: Terms): trading.CreateOrderRequest => ({
   symbol: terms.symbol,

@@ -1,4 +1,4 @@
-import { COMMON_FIELDS, mapReading, type Reading, type VenueAdapter } from '../../domain/venue.ts';
+import { mapReading, type Reading, type VenueAdapter } from '../../domain/venue.ts';
 import { isoTime } from '../../platform/clock.ts';
 import type { HttpResult } from '../../platform/http-exchange.ts';
 import { integer, isRow, type Row, readJson, signed, text, ticket } from '../fields.ts';
@@ -8,7 +8,7 @@ import { lookUp } from './lookup.ts';
 import { native } from './native.ts';
 import { FRESH, positionsPath, type ReadList, readPosition } from './positions.ts';
 import { accountExecutionsIn, positionIn, refIn, sideIn } from './rows.ts';
-import { readTradeReply, tradeRequest, unsupported } from './send.ts';
+import { orderFields, readTradeReply, tradeRequest, unsupported } from './send.ts';
 
 const isList = (value: unknown): value is Row[] => Array.isArray(value) && value.every(isRow);
 
@@ -71,7 +71,7 @@ export const metatrader: VenueAdapter = {
 
     return {
       closesWithOpenOrders: true,
-      orderFields: COMMON_FIELDS.filter((field) => field !== 'notional' && field !== 'extendedHours'),
+      orderFields,
       native,
       unsupported,
 

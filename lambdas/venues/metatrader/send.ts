@@ -3,6 +3,7 @@ import type { Report } from '../../domain/report.ts';
 import { isResting } from '../../domain/report.ts';
 import { LEVELS, type Levels, type Terms, type TimeInForce, unlessZero } from '../../domain/terms.ts';
 import type { Command, SendResult, Verdict } from '../../domain/venue.ts';
+import { COMMON_FIELDS } from '../../domain/venue.ts';
 import { type Decimal, DOUBLE_DIGITS, significantDigits } from '../../platform/decimal.ts';
 import type { HttpResult } from '../../platform/http-exchange.ts';
 import type { FieldError } from '../../platform/refusal.ts';
@@ -11,6 +12,8 @@ import { unanswered } from '../http-call.ts';
 import { legsAt } from './legs.ts';
 import { classOf, MAY_BE_MISSING, TEMPORARY } from './return-codes.ts';
 import { ACTION_SUFFIX } from './rows.ts';
+
+export const orderFields = COMMON_FIELDS.filter((field) => field !== 'notional' && field !== 'extendedHours');
 
 const FOR_MARKET: readonly TimeInForce[] = ['day', 'gtc', 'ioc', 'fok'];
 /** A MetaTrader pending order always rests, so `ioc` and `fok` would not mean what they say. */

@@ -152,7 +152,7 @@ export const TRADING_MUTANTS: Mutant[] = [
     rule: 'liquidate',
     flaw: 'what is queued is not stopped',
     also: {
-      file: 'orders/accept/liquidate-targets.ts',
+      file: 'orders/accept/flatten-targets.ts',
       from: '&& isLive(order));',
       to: '&& isLive(order) && isSettled(order));',
     },

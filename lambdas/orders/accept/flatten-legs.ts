@@ -9,7 +9,7 @@ import type { Job } from '../send/job.ts';
 import { type Positions, readPositions } from '../send/liquidation/holdings.ts';
 import { closeLeg, distinct, fillsOf, justSent, operationsAround, symbolFilter } from '../send/liquidation/scope.ts';
 import { scopeKey } from '../send/queue-stop.ts';
-import { type CancelTarget, type CancelTargets, cancelTargets, withoutStopLosses } from './liquidate-targets.ts';
+import { type CancelTarget, type CancelTargets, cancelTargets, withoutStopLosses } from './flatten-targets.ts';
 import type { NewLeg } from './new-batch.ts';
 
 export type FlattenKind = Exclude<BatchKind, 'orders'>;

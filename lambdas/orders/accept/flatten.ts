@@ -15,11 +15,10 @@ import { DEFAULT_SEND_WITHIN_MS, RESEND_WITHIN_MS } from '../../platform/timing.
 import { refuseOtherSymbols } from '../risk/check.ts';
 import type { Job } from '../send/job.ts';
 import { queueStopWrites, scopeKey } from '../send/queue-stop.ts';
-import { deadlineObjection } from './admission.ts';
-import { type FlattenKind, type FlattenLegs, type FlattenOptions, flattenLegs } from './liquidate-legs.ts';
+import { deadlineObjection, unsupportedAt } from './admission.ts';
+import { type FlattenKind, type FlattenLegs, type FlattenOptions, flattenLegs } from './flatten-legs.ts';
 import { acceptBatch, type NewLeg } from './new-batch.ts';
 import { type TradingCall, type TradingRequest, tradingRequest } from './trading-request.ts';
-import { unsupportedAt } from './venue-support.ts';
 
 /** Keeps the plan in one item, and the answer far below Lambda's 6 MB. */
 const MAX_LEGS = 2_000;
