@@ -29,6 +29,9 @@ export const significantDigits = (value: Decimal): number => new Big(value).c.le
 
 export const compare = (left: Decimal, right: Decimal): number => new Big(left).cmp(right);
 
+export const isWithin = (value: Decimal, wanted: Decimal, share: Decimal): boolean =>
+  new Big(value).minus(wanted).abs().lte(new Big(wanted).times(share));
+
 export const least = (first: Decimal, ...others: (Decimal | undefined)[]): Decimal =>
   others.reduce<Decimal>((low, other = low) => (compare(other, low) < 0 ? other : low), first);
 

@@ -295,7 +295,9 @@ describe('on a netting account', () => {
     const desk = await open({ platform: 'netting', cacheLagMs: 20 * SECOND });
     await desk.place({ ...BUY, stopLoss: '1.01' });
     const sell = await desk.placed({ ...BUY, side: 'sell', quantity: '0.5' });
-    expect((await desk.amend(sell, { stopLoss: 0 })).body.reason).toBe('target_gone');
+    // Until history shows the sell's deal, the long may only be a list that lags behind a reversal.
+    expect((await desk.after(MINUTE, await desk.amend(sell, { stopLoss: 0 }))).reason).toBe('target_gone');
+    expect(desk.broker.ledger().positions).toMatchObject([{ side: 'buy', stopLoss: 1.01 }]);
   });
 });
 

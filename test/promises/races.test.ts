@@ -169,3 +169,29 @@ test('a liquidation that waited out an outage spares the position of a later ord
   desk.link.intercept = async () => false;
   expect([(await settled(answer)).remaining, held()]).toEqual([[], { EURUSD: 10 }]);
 });
+
+test('an amendment keeps a stop-loss that is yet to show, though a fill had set another just before it', async () => {
+  const { stack, desk, broker, placed, settled } = await trader('netting');
+  const order = await placed({ ...BUY, stopLoss: '1.01' });
+  const outside = { actionType: 'ORDER_TYPE_BUY', symbol: 'EURUSD', volume: 1, stopLoss: 1.02 };
+  justBefore(
+    desk,
+    ({ write }) => write,
+    () => broker.actOutside(outside),
+  );
+  await desk.amend(order, { stopLoss: '1.03' });
+  const showsAtMs = stack.clock.ms + 5 * SECOND;
+  desk.link.intercept = async ({ write, forward, response }) =>
+    !write && stack.clock.ms < showsAtMs && response.end((await forward()).body.replaceAll('1.03', '1.02'));
+  expect((await settled(await desk.amend(order, { takeProfit: '1.3' }))).outcome).toBe('applied');
+  expect(broker.ledger().positions).toMatchObject([{ stopLoss: 1.03, takeProfit: 1.3 }]);
+});
+
+test('an amendment does not wait for a stop-loss that the broker has only rounded', async () => {
+  const { desk, placed } = await trader('netting');
+  const order = await placed({ ...BUY, stopLoss: '1.01' });
+  await desk.amend(order, { stopLoss: '1.030004' });
+  desk.link.intercept = async ({ write, forward, response }) =>
+    !write && response.end((await forward()).body.replaceAll('1.030004', '1.03'));
+  expect((await desk.amend(order, { takeProfit: '1.3' })).body.outcome).toBe('applied');
+});

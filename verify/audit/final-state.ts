@@ -33,7 +33,7 @@ function leftNoTrace(records: Records, amendment: Amendment): boolean {
   const { history, evidence } = records;
   const { instruction, acceptedFromMs, arrivals } = amendment;
   const order = history.order(instruction.target);
-  const positions = positionsOf(records, amendment);
+  const positions = [...positionsOf(records, amendment), ...arrivals.flatMap(({ positionId }) => positionId ?? [])];
   // A market order's levels live on in its position, if it has one that is open.
   const isOpen = (id: string): boolean => history.sizes(id, acceptedFromMs, evidence.nowMs).some((size) => size !== 0);
   const leavesLevels = order?.type === 'market' && positions.some(isOpen);

@@ -80,7 +80,8 @@ function cancelTruths(records: Records, cancel: OperationOf<'cancel'>, { heardAt
     return { pending: true, applied, no_change: true, rejected: true };
   }
   // A cancel leaves no mark, so one that got no answer cannot be told from the broker's ending of a market order.
-  const wasLost = order?.type === 'market' && (view.attempts ?? 0) > arrivals.length;
+  const wasUnheard = arrivals.length > 0 && view.numericCode === null;
+  const wasLost = order?.type === 'market' && ((view.attempts ?? 0) > arrivals.length || wasUnheard);
   return {
     pending: true,
     applied: order ? state === 'canceled' && (executed || wasLost) : wasWithdrawn(records, instruction.target),

@@ -6,6 +6,7 @@ import { attemptsOf, isSettled, type Operation } from '../../../domain/operation
 import { hasFills, isResting, type Report } from '../../../domain/report.ts';
 import { hasLevels, type Levels, levelsOf, namedLevels, type Terms } from '../../../domain/terms.ts';
 import type { NativeEffect } from '../../../domain/venue.ts';
+import { isWithin } from '../../../platform/decimal.ts';
 import { SECOND_MS } from '../../../platform/timing.ts';
 import type { Job } from '../job.ts';
 import { observeAmendment, type Sent, shownOf } from './amendment-lookup.ts';
@@ -17,6 +18,9 @@ const GONE = rejected('target_gone', 'There is no such working order or open pos
 
 /** How long after the venue confirmed an amendment its old levels are taken for a late read, and not for a change back. */
 const SHOWS_WITHIN_MS = 10 * SECOND_MS;
+
+/** A level that differs from the one that was sent by no more than this share of it has only been rounded. */
+const ROUNDING = '0.0001';
 
 /** How often an amendment follows a target that keeps changing under it. */
 const MAX_ATTEMPTS = 4;
@@ -85,9 +89,18 @@ function nextStep({ partDone }: Operation, current: Report, changes: Levels, nat
 }
 
 /** The venue has confirmed the previous amendment, but does not show it yet. To send its old levels back would undo it. */
-function isYetToShow({ instruction, progress, closedAtMs = 0 }: Operation, report: Report, nowMs: number): boolean {
+function isYetToShow(earlier: Operation, report: Report, named: Levels, nowMs: number): boolean {
+  const { instruction, progress, closedAtMs = 0 } = earlier;
   const sent = instruction.kind === 'amend' && progress.state === 'applied' ? instruction.sent : undefined;
-  return sent !== undefined && nowMs < closedAtMs + SHOWS_WITHIN_MS && (shownOf(sent, report) ?? 'after') !== 'after';
+  if (!sent || nowMs >= closedAtMs + SHOWS_WITHIN_MS) return false;
+  const shown = shownOf(sent, report);
+  if (shown) return shown !== 'after';
+  // The level is neither the old one nor the new. On a netting account, a fill may have set it just before the request.
+  const ofPosition = report.positionOpen ? (report.positionLevels ?? report.terms) : undefined;
+  return (['stopLoss', 'takeProfit'] as const).some((name) => {
+    const [asked, now] = [sent.changes[name], ofPosition?.[name]];
+    return named[name] === undefined && asked !== undefined && now !== undefined && !isWithin(now, asked, ROUNDING);
+  });
 }
 
 /** A venue that renumbers an order refuses a request for the old number, so there two amendments cannot overlap. */
@@ -125,7 +138,7 @@ async function prepareOn(
   if (stop) return stop;
   // Part of it has filled, but that part's own levels could not be read.
   if (report.positionLevels && !report.positionOpen) return WAITING;
-  if (turn.earlier.some((earlier) => isYetToShow(earlier, report, job.context.clock.nowMs()))) return WAITING;
+  if (turn.earlier.some((earlier) => isYetToShow(earlier, report, named, job.context.clock.nowMs()))) return WAITING;
 
   const native = nativeEffectOf(venueOf(job.context, job.account), instruction);
   const { current, changes, part } = nextStep(operation, report, named, native);
