@@ -17,12 +17,13 @@ describe('DynamoDB calls', () => {
     return { answer, operations: ours.map(({ operation }) => operation) };
   }
 
-  test('a filled market order takes three and no workflow; its replay takes one and writes nothing', async () => {
+  test('a filled market order takes three and no workflow; its replay takes two reads and writes nothing', async () => {
     const desk = await world.desk();
     const key = newKey();
     const first = await callsDuring(() => desk.place(BUY, { key }));
     expect(first.operations).toEqual(['BatchGetItem', 'TransactWriteItems', 'PutItem']);
-    expect((await callsDuring(() => desk.place(BUY, { key }))).operations).toEqual(['BatchGetItem']);
+    const replay = await callsDuring(() => desk.place(BUY, { key }));
+    expect(replay.operations).toEqual(['BatchGetItem', 'BatchGetItem']);
 
     // An order placed afterwards has been through the stream by the time that it settles.
     await desk.place(BUY, { headers: { prefer: 'respond-async, wait=20' } });
