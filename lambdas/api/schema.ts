@@ -185,7 +185,8 @@ export function object<Shape extends z.core.$ZodLooseShape>(shape: Shape) {
   const squashed = (name: string): string => name.replace(/[^a-z]/gi, '').toLowerCase();
   const hint = (name: string): string => {
     const meant = Object.keys(shape).find((known) => squashed(known) === squashed(name));
-    return meant ? `did you mean ${meant}?` : `the fields are ${Object.keys(shape).join(', ') || 'none'}`;
+    const names = Object.keys(shape).join(', ');
+    return meant ? `did you mean ${meant}?` : names ? `the fields are ${names}` : 'this takes no fields';
   };
   return z.strictObject(shape, {
     error: (issue) =>

@@ -71,8 +71,11 @@ export function loadTrading(
   const { event, caller, context } = request;
   const made = callOf(request, 'unknown');
   const header = made.attribution.idempotencyKey;
-  const named = header === undefined && clientId?.key !== undefined ? clientId : undefined;
-  const key = header ?? named?.key;
+  const ofBody =
+    clientId?.key === undefined
+      ? undefined
+      : { scope: scopes.clientOrderId(caller, clientId.accountId, clientId.use), key: clientId.key };
+  const key = header ?? ofBody?.key;
   if (key === undefined && !dialect.keyIsOptional) {
     const detail = `Send an Idempotency-Key header${clientId ? ', or a clientOrderId,' : ''} and keep it the same on every retry.`;
     throw new Refused(refuse('idempotency_key_required', detail));
@@ -82,15 +85,15 @@ export function loadTrading(
   const call: TradingCall = {
     ...made,
     attribution: { ...made.attribution, idempotencyKey: key },
-    key: {
-      scope: named ? scopes.clientOrderId(caller, named.accountId, named.use) : scopes.trading(caller),
-      key: key ?? newToken(context.random),
-    },
+    key: (header === undefined && ofBody) || { scope: scopes.trading(caller), key: key ?? newToken(context.random) },
     dialect: dialect.name,
-    name:
-      clientId?.key === undefined
-        ? undefined
-        : { accountId: clientId.accountId, clientOrderId: clientId.key, isOfOrder: !clientId.use },
+    name: clientId &&
+      ofBody && {
+        accountId: clientId.accountId,
+        clientOrderId: ofBody.key,
+        isOfOrder: !clientId.use,
+        unusedKey: clientId.use && header !== undefined ? ofBody : undefined,
+      },
     allowDuplicate,
     inline: context.settings.routing === 'inline' && (dialect.sendsNowOrNever || !respondAsync),
     respondAsync,

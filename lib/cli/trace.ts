@@ -37,7 +37,7 @@ function historyOf({ operation, related, timeline }: Trace): string[] {
   }));
   const { operationId, idempotencyKey, audit } = operation;
   return [
-    `${operationId}, by ${audit.actor}${idempotencyKey ? `, under the key ${idempotencyKey}` : ''}`,
+    `${operationId}, by ${audit.actor === 'unknown' && audit.key_id ? `API key ${audit.key_id}` : audit.actor}${idempotencyKey ? `, under the key ${idempotencyKey}` : ''}`,
     '',
     ...table(operations.map((row) => ({ kind: row.kind, ...operationRow(row) }))),
     '',

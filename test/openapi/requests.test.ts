@@ -28,7 +28,8 @@ function describedFor(routeKey) {
 }
 
 /** The API lists its fields when it refuses one that it does not know. */
-const fieldsListedIn = ({ body }) => /the fields are ([\w, ]+)/.exec(body.detail ?? body.message)?.[1];
+const fieldsListedIn = ({ body }) =>
+  /the fields are ([\w, ]+)|(no fields)/.exec(body.detail ?? body.message)?.findLast(Boolean);
 
 describe.concurrent('requests', () => {
   test.for(routeKeys.filter((key) => !key.startsWith('GET')))(
@@ -44,7 +45,7 @@ describe.concurrent('requests', () => {
       // A file of symbols has no fixed fields.
       if (body.properties) {
         const refusal = await api.call(method, path, { body: { noSuchField: 1, ...bodies[0] }, key: newKey() });
-        expect(fieldsListedIn(refusal)).toBe(Object.keys(body.properties).join(', ') || 'none');
+        expect(fieldsListedIn(refusal)).toBe(Object.keys(body.properties).join(', ') || 'no fields');
       }
 
       const { required, description } = parameters.find(({ name }) => name === 'Idempotency-Key');
@@ -69,8 +70,8 @@ describe.concurrent('requests', () => {
     for (const routeKey of routeKeys.filter((key) => key.startsWith('GET'))) {
       const [, path] = requestFor(routeKey, known);
       const names = describedFor(routeKey).parameters.flatMap((one) => (one.in === 'query' ? [one.name] : []));
-      const listed = fieldsListedIn(await world.get(`${path}?noSuchField=1`)) ?? 'none';
-      expect(listed, routeKey).toBe(names.join(', ') || 'none');
+      const listed = fieldsListedIn(await world.get(`${path}?noSuchField=1`)) ?? 'no fields';
+      expect(listed, routeKey).toBe(names.join(', ') || 'no fields');
       // The client holds the answer to the document.
       await world.get(path);
     }

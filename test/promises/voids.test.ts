@@ -191,6 +191,17 @@ test('a name that has opened a position stays free to close it, and the open is 
   expect(desk.broker.ledger().positions).toEqual([]);
 });
 
+test.for([
+  ['a header', {}, { key: 'signal' }],
+  ['a clientOrderId beside another header', { clientOrderId: 'signal' }, { key: 'other' }],
+])("the void of a signal's close stops that close, though it comes as %s", async ([, body, options]) => {
+  const { desk, burn } = await scene();
+  const target = await position(desk, named('signal', BUY));
+  await burn({ key: 'signal', accountId: desk.id, action: 'close', target });
+  expect([(await desk.close(target, body, options)).body.code, sends(desk)]).toEqual([VOIDED, 1]);
+  expect((await desk.close(target, { clientOrderId: 'another' })).body.outcome).toBe('applied');
+});
+
 test('a key that traded and has expired is not called voided', async () => {
   const { stack, desk, burn } = await scene();
   const { operationId } = (await desk.place(BUY, { key: 'friday' })).body;

@@ -73,7 +73,8 @@ export const UNKNOWN_ROUTES = [
     docs: openapi({
       operationId: 'voidKey',
       summary: 'Make sure of a key whose call went unanswered',
-      description: 'Gives what has traded under this name, if anything has, and otherwise burns the name for good.',
+      description:
+        'If a request with this key was accepted, this returns its operation. Otherwise the key is blocked for ever.',
       body: ['VoidRequest', 'Without `accountId`, it covers every account that the API key reaches.'],
       responses: { 200: ['Voiding', 'What has become of the key.'] },
     }),

@@ -15,8 +15,8 @@ import { requireOperation } from '../store/operation-store.ts';
 
 export interface TradingCall extends Call {
   key: ScopedKey;
-  /** The body's `clientOrderId`, whether or not it is the key. */
-  name?: { accountId: string; clientOrderId: string; isOfOrder: boolean };
+  /** The body's `clientOrderId`. Except for an order's, `unusedKey` is the key that it makes, if a header took its place. */
+  name?: { accountId: string; clientOrderId: string; isOfOrder: boolean; unusedKey?: ScopedKey };
   /** The family of routes, if not `/v1`. Its answers promise other things, so it is part of the fingerprint. */
   dialect?: string;
   allowDuplicate: boolean;

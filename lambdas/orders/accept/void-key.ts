@@ -112,7 +112,9 @@ async function planVoid(context: Context, caller: Caller, name: KeyName): Promis
   if (exact) {
     const untilMs = context.clock.nowMs() + context.settings.keyRetentionMs + context.settings.expiredKeyGuardMs;
     const trade = exact.trade ?? (await latestOtherThanOrder(context, pointers, keyed));
-    return { voided: false, trade, burns: exact.live ? [] : [exact.store.voidWrite(untilMs)] };
+    // The call in question may have had the name in its header instead.
+    const burns = exact.live ? [] : [exact.store.voidWrite(untilMs), ...(header.live ? [] : burnHeader)];
+    return { voided: false, trade, burns };
   }
   const [first] = accountId === undefined && keyed ? [] : pointers;
   const trade = first === undefined ? keyed : await readSubmission(context, first);

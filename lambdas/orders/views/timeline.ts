@@ -1,3 +1,4 @@
+import type { Attribution } from '../../domain/attribution.ts';
 import { stepsOf } from '../../domain/history.ts';
 import { acceptedAtMs, correctionId, publicId, refOf } from '../../domain/id.ts';
 import type { Instruction } from '../../domain/instruction.ts';
@@ -16,7 +17,7 @@ function entriesOf(operation: Operation): TimelineEntryView[] {
   const accepted = {
     time: isoTime(acceptedAtMs(id)),
     type: 'accepted',
-    message: `${by.actor} asked to ${asked(instruction)}.${by.reason ? ` Reason: ${by.reason}` : ''}`,
+    message: `${askerOf(by)} asked to ${asked(instruction)}.${by.reason ? ` Reason: ${by.reason}` : ''}`,
     id: by.idempotencyKey,
   } as const;
   const steps = stepsOf(operation).map((step) => ({
@@ -34,6 +35,10 @@ function entriesOf(operation: Operation): TimelineEntryView[] {
   }));
   return [accepted, ...steps, ...executions].map((entry) => ({ ...entry, operationId }));
 }
+
+/** `unknown` is the actor of a request with no `X-Actor`. */
+const askerOf = ({ actor, credentialId }: Attribution): string =>
+  actor === 'unknown' && credentialId ? `API key ${credentialId}` : actor;
 
 function asked(instruction: Instruction): string {
   switch (instruction.kind) {
