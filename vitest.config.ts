@@ -8,7 +8,7 @@ const SLOW = [
   'test/{console,package,recovery}/*.test.ts',
   'test/{api/instances,lifecycle/faults,store/many-keys,unit/fuzz,verify/simulator}.test.ts',
   'test/local/{demo,dev}.test.ts',
-  'test/promises/{cancels,liquidation,resends}.test.ts',
+  'test/promises/{alpaca-amendments,cancels,liquidation,metatrader,position-levels,races,resends,voids}.test.ts',
   'test/cli/against-the-stack.test.ts',
 ];
 

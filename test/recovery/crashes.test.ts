@@ -106,7 +106,9 @@ test('a 500-leg batch with ifLost: resend, killed at random moments, ends with e
   const venue = { ...broker.login, baseUrl: link.url, requestsPerMinute: 10_000, settleAfterMs: 1_000 };
   const accountId = (await stack.api.post('/v1/accounts', { name: 'basket', venue })).body.id;
   const orders = Array.from({ length: 500 }, (_, index) => ({ accountId, ...BUY, quantity: index + 1 }));
-  const { id } = (await stack.api.post('/v1/batches', { orders, ifLost: 'resend' }, { key: 'basket' })).body;
+  const submit = () => stack.api.post('/v1/batches', { orders, ifLost: 'resend' }, { key: 'basket' });
+  // On a slow disk this request is still writing legs at its timeout, or at the first kill.
+  submit().catch(() => {});
 
   const chance = new Chance(1);
   for (let kills = 1; kills <= 4; kills++) {
@@ -125,10 +127,9 @@ test('a 500-leg batch with ifLost: resend, killed at random moments, ends with e
     stack = await start();
   }
 
-  const read = async () => (await stack.api.get(`/v1/batches/${id}`)).body;
-  const { legs } = await eventually(() => read().then((batch) => batch.is_effective !== null && batch), 180_000);
+  const { legs } = await eventually(() => submit().then(({ body }) => typeof body.is_effective === 'boolean' && body));
   expect(legs.map(({ outcome }) => outcome)).toEqual(Array(500).fill('applied'));
   expect(legs.filter(({ attempts }) => attempts > 1).length).toBeGreaterThan(0);
   const quantities = broker.ledger().orders.map(({ quantity }) => quantity);
   expect(quantities.sort((a, b) => a - b)).toEqual(orders.map(({ quantity }) => quantity));
-}, 360_000);
+}, 600_000);
