@@ -8,13 +8,7 @@ import { hasFills, isResting, type Report } from './report.ts';
  */
 export function newerReport(known: Report | undefined, seen: Report, overtaken: boolean): Report {
   // What a lookup saw of the position speaks only for that lookup.
-  const {
-    positionOpen: _open,
-    positionMissing: _missing,
-    positionLevels: _levels,
-    restingPrice: _price,
-    ...rest
-  } = seen;
+  const { positionOpen: _open, positionMissing: _missing, positionLevels: _levels, restingPrice, ...rest } = seen;
   const duplicates = [...new Set([...(known?.duplicates ?? []), ...(seen.duplicates ?? [])])];
   const fresh = duplicates.length > 0 ? { ...rest, duplicates } : rest;
   if (!known) return fresh;
@@ -26,11 +20,12 @@ export function newerReport(known: Report | undefined, seen: Report, overtaken: 
   const report: Report = { ...lasting, ...(gain === 0 && { averagePrice, executions }), ...asStored(fresh) };
   if (gain === 0 && (fresh.executions?.length ?? 0) < (executions?.length ?? 0)) report.executions = executions;
   // Fills can be put in order by their size. Prices and legs cannot, so there the last to start looking wins.
-  // But nothing can be newer than the record of an order that has ended unfilled.
-  const isDoubtful = overtaken && (isResting(fresh) || hasFills(fresh) || fresh.venueStatus === undefined);
-  report.terms = isDoubtful
-    ? (known.terms ?? fresh.terms)
-    : (known.terms || fresh.terms) && { ...known.terms, ...asStored(fresh.terms ?? {}) };
+  // But nothing can be newer than the record of an order that has ended, except the levels of its position.
+  const hasEnded = !isResting(fresh) && fresh.venueStatus !== undefined;
+  const isDoubtful = overtaken && (!hasEnded || hasFills(fresh));
+  const { stopLoss: _stopLoss, takeProfit: _takeProfit, ...ofOrder } = fresh.terms ?? {};
+  const trusted = !isDoubtful ? fresh.terms : hasEnded && restingPrice === undefined ? ofOrder : undefined;
+  report.terms = known.terms ? { ...known.terms, ...asStored(trusted ?? {}) } : fresh.terms;
   if (isDoubtful) report.legs = known.legs ?? fresh.legs;
   return isDeepStrictEqual(asStored(report), asStored(known)) ? known : asStored(report);
 }

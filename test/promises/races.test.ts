@@ -195,3 +195,19 @@ test('an amendment does not wait for a stop-loss that the broker has only rounde
     !write && response.end((await forward()).body.replaceAll('1.030004', '1.03'));
   expect((await desk.amend(order, { takeProfit: '1.3' })).body.outcome).toBe('applied');
 });
+
+test('an order that was repriced and filled shows its last price, though a slower read was stored meanwhile', async () => {
+  const { stack, desk, broker, placed } = await trader('hedging');
+  const order = await placed({ ...BUY, type: 'limit', limitPrice: '1.05', stopLoss: '1.01' });
+  const reprice = (openPrice) =>
+    broker.actOutside({ actionType: 'ORDER_MODIFY', orderId: order.venueOrderId, openPrice, stopLoss: 1.01 });
+  justBefore(desk, Boolean, async () => {
+    reprice(1.06);
+    await desk.read(order);
+    reprice(1.07);
+    broker.movePrice('1.07');
+  });
+  await desk.read(order);
+  const { items } = (await stack.get(`/v1/accounts/${desk.id}/orders`)).body;
+  expect(items).toMatchObject([{ status: 'filled', limitPrice: '1.07' }]);
+});
