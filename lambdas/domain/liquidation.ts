@@ -60,10 +60,14 @@ const hasGrown = (covers: string[] | undefined, last: Close | undefined): boolea
   covers?.some((fill) => !last?.covers?.includes(fill)) ?? false;
 
 /** Even a fresh list can lag behind a fill, so a position that is known only from its order is closed as well. */
-const unlisted = ({ positions, frozen }: Holdings): string[] =>
-  [...new Set(frozen.map(({ positionId }) => positionId))].filter(
-    (id) => !positions.some((position) => position.id === id) && compare(netOf(on(frozen, id), 'buy'), '0') !== 0,
+function unlisted({ positions, frozen, later }: Holdings): string[] {
+  const signOf = (fills: OrderFill[], id: string): number => compare(netOf(on(fills, id), 'buy'), '0');
+  // Where a venue nets, a frozen order may only have lessened what a later one opened.
+  const isOwed = (id: string): boolean => signOf(frozen, id) * signOf([...frozen, ...later], id) > 0;
+  return [...new Set(frozen.map(({ positionId }) => positionId))].filter(
+    (id) => !positions.some((position) => position.id === id) && isOwed(id),
   );
+}
 
 export function firstCloses(holdings: Holdings): NewClose[] {
   const closes: NewClose[] = [
@@ -107,10 +111,11 @@ export function furtherCloses(
     const own = closes.get(position.id) ?? [];
     const last = own.at(-1);
     if (last && !isFinished(last.leg)) return [];
-    const covers = coverOf(on(holdings.frozen, position.id));
+    const fills = on(holdings.frozen, position.id);
+    const [covers, added] = [coverOf(fills), coverOf(fills.filter(({ side }) => side === position.side))];
     const isLeft = last && hasFailed(last.leg) && reasonOf(last.leg) !== 'position_changed';
     const notBeforeMs = nextTryMs(own);
-    const isWanted = isFirstList || hasGrown(covers, last) || isLeft;
+    const isWanted = isFirstList || hasGrown(added, last) || isLeft;
     return isWanted && notBeforeMs !== undefined ? [{ positionId: position.id, position, covers, notBeforeMs }] : [];
   });
   const unseen = unlisted(holdings).flatMap((positionId): NewClose[] => {

@@ -211,3 +211,36 @@ test('an order that was repriced and filled shows its last price, though a slowe
   const { items } = (await stack.get(`/v1/accounts/${desk.id}/orders`)).body;
   expect(items).toMatchObject([{ status: 'filled', limitPrice: '1.07' }]);
 });
+
+test.each([
+  ['a trade made elsewhere', ({ broker }) => trade(broker, 'BUY', 10), false],
+  ['a later order, and is not listed yet', ({ desk }) => desk.place(BUY), true],
+])('a liquidation spares a position that its frozen order only lessened, if it came from %s', async (_, open, lags) => {
+  const account = await trader('netting');
+  const { desk, broker, placed, held, settled } = account;
+  await placed({ ...BUY, side: 'sell', quantity: '4', type: 'limit', limitPrice: '1.09' });
+  desk.link.intercept = async ({ path, body, response }) =>
+    body?.includes('ORDER_CANCEL')
+      ? response.writeHead(503).end()
+      : lags && /\/positions/.test(path) && response.end('[]');
+  const answer = await desk.liquidate();
+  await open(account);
+  broker.movePrice('1.09');
+  await settled(answer);
+  expect(held()).toEqual({ EURUSD: 6 });
+});
+
+test('an order whose ref was garbled is resolved by its ticket, though another order has added to its position', async () => {
+  const { stack, desk, broker, placed } = await trader('netting');
+  broker.garbleNext();
+  desk.link.intercept = async ({ write, forward, response }) =>
+    write && (await forward()) && response.writeHead(503).end();
+  const { operationId } = (await desk.place(BUY)).body;
+  desk.link.intercept = async () => false;
+  broker.fillPart('4');
+  await placed({ ...BUY, quantity: '20', type: 'limit', limitPrice: '1.09' });
+  const [own, other] = broker.ledger().orders;
+  const resolve = (venueOrderId) =>
+    stack.post(`/v1/operations/${operationId}/resolve`, { outcome: 'applied', evidence: 'statement', venueOrderId });
+  expect([(await resolve(other.id)).status, (await resolve(own.id)).status]).toEqual([400, 200]);
+});

@@ -82,16 +82,23 @@ export function* liquidationViolations(records: Records, batch: Subject): Violat
 function* overreach(scope: Scope): Violations {
   const { records } = scope;
   const { history, evidence } = records;
-  for (const { instruction } of scope.legs) {
+  for (const leg of scope.legs) {
+    const { instruction } = leg;
     if (instruction.kind === 'cancel') {
       const order = history.order(instruction.target);
       const placer = scope.placer(order) ?? records.withRef(instruction.target);
       // At Alpaca a later order can hold shares that are to be closed.
       const inTheWay = evidence.platform === 'alpaca' && scope.batch.intent.wish.kind === 'liquidate';
-      if (!scope.covers(order?.symbol ?? termsOf(records, placer)?.symbol) || (scope.spares(placer) && !inTheWay))
+      // One whose ref was garbled can look like an order from outside.
+      const isSpared = scope.spares(placer) && !inTheWay && !evidence.garbledRefs.includes(order?.ref ?? '');
+      if (!scope.covers(order?.symbol ?? termsOf(records, placer)?.symbol) || isSpared)
         yield violation('wrong trade', 'it canceled an order outside its scope', instruction);
     } else if (instruction.kind === 'close') {
-      const fills = history.positionFills(instruction.positionId).filter(opens);
+      // On a netting account, an earlier order that lessened a position is part of it once a later one has turned it.
+      const [taken] = history.fills(records.orderOf(leg));
+      const isPartOfIt = (fill: LedgerFill): boolean =>
+        opens(fill) || (isOrder(scope.placerOfFill(fill)) && fill.side !== taken?.side);
+      const fills = history.positionFills(instruction.positionId).filter(isPartOfIt);
       if (!scope.covers(fills[0]?.symbol) || fills.every((fill) => scope.spares(scope.placerOfFill(fill))))
         yield violation('wrong trade', 'it closed a position outside its scope', instruction);
     }

@@ -1,3 +1,6 @@
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { systemClock as clock } from '../../lambdas/platform/clock.ts';
 import { HOUR_MS, SECOND_MS, STORE_TIMEOUT_MS } from '../../lambdas/platform/timing.ts';
 import { DataDirectory } from '../../lib/local/data-directory.ts';
@@ -119,5 +122,11 @@ export async function runChaos({ orders, seed, directory, defer, say }: ChaosOpt
     { everyMs: 15 * SECOND_MS, times: 80 },
     { flightMs: FUNCTION_TIMEOUT_MS + MAX_TRANSIT_MS, commitMs: FUNCTION_TIMEOUT_MS + pastStoreTimeoutMs, skewMs: 0 },
   );
+  if (verdict.evidence.length > 0) {
+    // The timing decides a run as much as the seed does, so it cannot be replayed.
+    const file = join(mkdtempSync(join(tmpdir(), 'orderonce-evidence-')), 'evidence.json');
+    writeFileSync(file, JSON.stringify(verdict.evidence));
+    say(`The evidence for the violations is in ${file}`);
+  }
   return tallyOf(verdict, faults);
 }

@@ -19,6 +19,8 @@ export interface Verdict {
   intents: number;
   sends: number;
   resolved: number;
+  /** What the auditor was given about each account where it found a violation. */
+  evidence: Evidence[];
 }
 
 interface Account {
@@ -165,16 +167,8 @@ export class Floor {
     const { ledger } = atVenue;
     const restrictions = [...this.#restrictions, ...limits];
     const nowMs = this.#habits.clock.nowMs();
-    const { violations, unprovable } = audit({
-      ...atVenue,
-      ...times,
-      intents,
-      restrictions,
-      resolved,
-      operations,
-      batches,
-      nowMs,
-    });
+    const evidence = { ...atVenue, ...times, intents, restrictions, resolved, operations, batches, nowMs };
+    const { violations, unprovable } = audit(evidence);
 
     for (const { view, arrivals } of unprovable) {
       const tookEffect = arrivals.some(({ executed }) => executed);
@@ -195,6 +189,7 @@ export class Floor {
       intents: intents.length,
       sends: ledger.arrivals.length,
       resolved: byHand,
+      evidence: violations.length > 0 ? [evidence] : [],
       isFinal,
     };
   }
@@ -226,4 +221,5 @@ const together = (left: Verdict, right: Verdict): Verdict => ({
   intents: left.intents + right.intents,
   sends: left.sends + right.sends,
   resolved: left.resolved + right.resolved,
+  evidence: [...left.evidence, ...right.evidence],
 });

@@ -19,18 +19,21 @@ export async function otherOwnerOf(job: Job, operation: Operation, ticket: strin
   // On MT4, a close goes by the ticket of the order that opened its position.
   if (instruction.kind === 'close' && instruction.positionId === ticket) return undefined;
 
-  const stored = await Promise.all([
+  const lists = await Promise.all([
     openOperations(context, account.id),
     collect(operationsOf(context, account.id, {}), RECENT_OPERATIONS),
   ]);
-  const other = stored.flat().find((one) => one.id !== id && ticketsOf(one).includes(ticket));
+  const stored = lists.flat();
+  const other = stored.find((one) => one.id !== id && ticketsOf(one).includes(ticket));
   if (other) return `it belongs to ${publicId('op', other.id)}`;
 
   const refs = await venueOf(context, account).refsOf?.(ticket, lookUntilMs(job));
   const owners = refs?.kind === 'read' ? refs.value.flatMap((ref) => idOfRef(account.id, ref) ?? []) : [];
-  if (owners[0] && !owners.includes(id)) return `it belongs to ${publicId('op', owners[0])}`;
-
   const lookup = await lookUpOne(job, { venueOrderId: ticket, sinceMs: acceptedAtMs(id) });
+  // Where a venue nets, orders with tickets of their own share the position that has this order's ticket.
+  const sharing = lookup.kind === 'found' ? stored.filter(({ report }) => report?.venueOrderId) : [];
+  const owner = owners.find((one) => !sharing.some((sharer) => sharer.id === one));
+  if (owner && !owners.includes(id)) return `it belongs to ${publicId('op', owner)}`;
   return lookup.kind === 'found' ? ticketMismatch(operation, lookup.report) : undefined;
 }
 

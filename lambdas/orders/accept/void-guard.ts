@@ -1,7 +1,6 @@
 import type { Context } from '../../domain/context.ts';
 import { KeyStore } from '../../idempotency/key-store.ts';
-import type { LoadedKey } from '../../idempotency/run-once.ts';
-import { KEY_VOIDED, loadKey } from '../../idempotency/run-once.ts';
+import { KEY_VOIDED, type LoadedKey, loadKey } from '../../idempotency/run-once.ts';
 import { type Refusal, refuse } from '../../platform/refusal.ts';
 import type { Write } from '../../platform/table.ts';
 import { otherUseWrite } from '../store/client-order-id.ts';
