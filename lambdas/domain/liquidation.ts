@@ -115,7 +115,11 @@ export function furtherCloses(
     const [covers, added] = [coverOf(fills), coverOf(fills.filter(({ side }) => side === position.side))];
     const isLeft = last && hasFailed(last.leg) && reasonOf(last.leg) !== 'position_changed';
     const notBeforeMs = nextTryMs(own);
-    const isWanted = isFirstList || hasGrown(added, last) || isLeft;
+    // A close that was sent again takes no more than its first list showed, which may have lagged behind a fill.
+    const taken = sum(own.map(({ leg }) => leg.report?.filledQuantity ?? '0'));
+    const fellShort =
+      last?.leg.lost && outcomeOf(last.leg) === 'applied' && compare(netOf(fills, position.side), taken) > 0;
+    const isWanted = isFirstList || hasGrown(added, last) || isLeft || fellShort;
     return isWanted && notBeforeMs !== undefined ? [{ positionId: position.id, position, covers, notBeforeMs }] : [];
   });
   const unseen = unlisted(holdings).flatMap((positionId): NewClose[] => {

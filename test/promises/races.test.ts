@@ -244,3 +244,50 @@ test('an order whose ref was garbled is resolved by its ticket, though another o
     stack.post(`/v1/operations/${operationId}/resolve`, { outcome: 'applied', evidence: 'statement', venueOrderId });
   expect([(await resolve(other.id)).status, (await resolve(own.id)).status]).toEqual([400, 200]);
 });
+
+test.each([
+  ['filled in part', BUY, '4'],
+  ['shows only as a position', { ...BUY, type: 'limit', limitPrice: '1.09' }, undefined],
+])('a liquidation that waited out an outage spares a later order that %s', async (_, order, part) => {
+  const { stack, desk, broker, held, settled } = await trader('hedging');
+  let isDown = () => true;
+  desk.link.intercept = async ({ path, write, response }) => !write && isDown(path) && response.writeHead(503).end();
+  const answer = await desk.liquidate();
+  await stack.run(5 * SECOND);
+  if (part) broker.fillPart(part);
+  await desk.place(order);
+  const before = held();
+  isDown = (path) => !path.includes('/positions');
+  await stack.run(20 * SECOND);
+  isDown = () => false;
+  expect([(await settled(answer)).remaining, held()]).toEqual([[], before]);
+});
+
+test('a liquidation closes what its frozen order added, though a close that was sent again took only the first part', async () => {
+  const { desk, broker, placed, lose, held, settled } = await trader('hedging');
+  broker.fillPart('4');
+  await placed({ ...BUY, type: 'limit', limitPrice: '1.09' });
+  broker.movePrice('1.08');
+  let reads = 0;
+  desk.link.intercept = async ({ path, forward, response }) =>
+    path.includes('/positions') &&
+    reads++ === 0 &&
+    response.end((await forward()).body.replace('"volume":10', '"volume":4'));
+  lose();
+  expect([(await settled(await desk.liquidate())).remaining, held()]).toEqual([[], {}]);
+});
+
+test('a close of a whole position is not called partial for all of it, while only its deals show', async () => {
+  const { stack, desk, broker, placed } = await trader('hedging');
+  const { positionId } = await placed(BUY);
+  broker.fillPart('4');
+  desk.link.intercept = async ({ path, write, response }) => {
+    if (!write && desk.link.writes.length > 1) broker.movePrice('1.08');
+    return /orders/.test(path) && response.writeHead(503).end();
+  };
+  const { body } = await desk.close(positionId);
+  expect([body.outcome, body.close.filledQuantity]).toEqual(['partial', null]);
+  desk.link.intercept = async () => false;
+  await stack.run(2 * MINUTE);
+  expect((await stack.stored(body.idempotencyKey)).outcome).toBe('applied');
+});

@@ -73,6 +73,14 @@ export class History {
     ];
   }
 
+  /** Whether the same move of the price that made this fill then took its position to the other side. */
+  turnedAtOnce(fill: LedgerFill | undefined): boolean {
+    const fills = fill ? this.positionFills(fill.positionId) : [];
+    return fills
+      .slice(fills.indexOf(fill as LedgerFill))
+      .some(({ atMs, positionAfter }) => atMs === fill?.atMs && positionAfter * fill.positionAfter < 0);
+  }
+
   /** Whether a position stayed open, and on one side, from one time to another. `side` says which, if that matters. */
   stood(positionId: string, fromMs: number, toMs: number, side?: LedgerFill['side']): boolean {
     const sides = new Set(this.sizes(positionId, fromMs, toMs).map(Math.sign));

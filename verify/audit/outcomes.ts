@@ -100,9 +100,11 @@ function amendmentTruths(records: Records, amendment: Amendment, { heardAtMs }: 
   const executed = amendment.arrivals.filter((arrival) => arrival.executed);
   const inTime = executed.length > 0 && executed.every(({ atMs }) => atMs <= heardAtMs);
   const isHalfDone = executed.length === 1 && records.history.fills(targetOf(records, amendment)).length > 0;
+  // A person can say only whether it took effect, and not how far.
+  const wasResolved = amendment.view.message?.startsWith('Resolved by') === true;
   return {
     pending: true,
-    applied: inTime && partsMissed(records, amendment, heardAtMs).length === 0,
+    applied: inTime && (wasResolved || partsMissed(records, amendment, heardAtMs).length === 0),
     partial: inTime && (isHalfDone || executed.some((arrival) => metTheTrigger(records, arrival))),
     // Each amendment has a level that its target never had.
     no_change: false,

@@ -114,10 +114,9 @@ const PROOFS: Record<string, Proof> = {
     if (order && changes.stopPrice !== undefined && hasTriggered(records, order, byMs)) return true;
     const openedAtMs = history.fills(order)[0]?.atMs ?? 0;
     if (!rests && order && records.evidence.platform === 'alpaca' && legsMayHaveEnded(records, order)) return true;
-    return (
-      !rests &&
-      (ofOrder || !positionsOf(records, operation).some((id) => history.stood(id, openedAtMs + 1, byMs, order?.side)))
-    );
+    const stands = (id: string): boolean =>
+      history.stood(id, openedAtMs + 1, byMs, order?.side) && !history.turnedAtOnce(history.fills(order).at(-1));
+    return !rests && (ofOrder || !positionsOf(records, operation).some(stands));
   },
 
   // What was let past the hook as a stop-loss can turn out not to tighten one. A replacement's terms are fixed as it goes.

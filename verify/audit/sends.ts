@@ -41,11 +41,13 @@ export function* repeatViolations(records: Records, operation: Operation): Viola
   const { arrivals } = operation;
   if (isKind(operation, 'cancel')) return;
   if (isKind(operation, 'amend')) {
-    // The second request of a part-filled order goes to a position too, if the rest has filled by then.
+    // The second request of a part-filled order goes to a position too, if the rest has ended by then.
     const { endedAtMs = Infinity } = records.history.order(operation.instruction.target) ?? {};
-    const parts = arrivals
-      .filter((arrival) => !bounced(records, operation).includes(arrival))
-      .map(({ positionId, atMs }) => positionId && `${positionId} ${atMs >= endedAtMs}`);
+    const taken = arrivals.filter((arrival) => !bounced(records, operation).includes(arrival));
+    const restedAtFirst = endedAtMs >= (taken[0]?.atMs ?? 0) - records.evidence.flightMs;
+    const parts = taken.map(
+      ({ positionId, atMs }, index) => positionId && `${positionId} ${index > 0 && restedAtFirst && atMs >= endedAtMs}`,
+    );
     if (new Set(parts).size < parts.length) yield violation('duplicate', 'an amendment arrived twice', arrivals);
     return;
   }

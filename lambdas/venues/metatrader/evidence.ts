@@ -173,7 +173,7 @@ function stateWithoutRecord(
   if (!ref) return undefined;
   const asked = terms?.quantity ?? known?.terms?.quantity;
   // Nothing says yet whether these deals are all of a whole close, and "partial" would be a guess.
-  if (asked === undefined && !allClosed && known?.status !== 'partially_filled') return undefined;
+  if (asked === undefined && !allClosed && known?.filledQuantity !== dealt) return undefined;
   const whole = asked === undefined ? allClosed : compare(dealt, asked) >= 0;
   return { status: whole ? 'filled' : 'partially_filled', filledQuantity: dealt };
 }

@@ -34,7 +34,7 @@ export interface Survey extends Holdings {
   overlooked: Order[];
   /** Orders from outside Orderonce that have no cancel. Absent if the venue's open orders have still not been read. */
   external?: OpenOrder[];
-  /** The positions that may be all the work of a later order, whose own outcome is not yet known. */
+  /** The positions that may be all the work of a later order, whose own fills are not yet known. */
   inDoubt: string[];
   /** The venue's present id for each position that is here under an earlier one. */
   tickets: Map<string, string>;
@@ -62,19 +62,18 @@ export async function survey(job: Job, state: BatchState, listed: Position[]): P
   // With nothing open, it does not matter whose it would have been.
   const stale = positions.length > 0 ? [...frozen, ...later].filter(mayHaveUnseenFills) : [];
   const refreshed = new Map((await refreshAll(job, stale)).map((order) => [order.id, order]));
-  const current = (orders: Order[]): OrderFill[] =>
-    fillsOf(orders.map((order) => refreshed.get(order.id) ?? order).filter(isOrder));
+  const current = (orders: Order[]): Order[] => orders.map((order) => refreshed.get(order.id) ?? order).filter(isOrder);
 
   const external = batch.liquidation?.unread.orders ? await externalOrders(job, later, inScope) : [];
   const outside = positions.length > 0 ? await outsideFills(job, state) : NO_FILLS;
   if (outside.kind === 'failed') return outside;
-  const laterFills = current(later);
-  const unknown = later.filter((order) => 'attempt' in (refreshed.get(order.id) ?? order).progress);
+  const laterFills = fillsOf(current(later));
+  const unknown = current(later).filter((order) => fillsOf([order]).length === 0);
   return mapReading(await followed(job, state, positions, laterFills), (tickets) => {
     const firstIds = new Map([...tickets].map(([first, present]) => [present, first]));
     return {
       positions: positions.map((position) => ({ ...position, id: firstIds.get(position.id) ?? position.id })),
-      frozen: [...current(frozen), ...outside.value],
+      frozen: [...fillsOf(current(frozen)), ...outside.value],
       later: laterFills,
       inDoubt: positions.filter((one) => unknown.some((order) => mayHaveOpened(order, one))).map(({ id }) => id),
       overlooked,
@@ -84,9 +83,10 @@ export async function survey(job: Job, state: BatchState, listed: Position[]): P
   });
 }
 
-function mayHaveOpened(order: Order, { symbol, side, quantity }: Position): boolean {
+function mayHaveOpened(order: Order, { id, symbol, side, quantity }: Position): boolean {
   const { terms } = order.instruction;
   return (
+    ('attempt' in order.progress || order.report?.positionId === id) &&
     isSameSymbol(venueSymbolOf(order), symbol) &&
     terms.side === side &&
     compare(terms.quantity ?? quantity, quantity) >= 0
