@@ -37,7 +37,7 @@ export const GLOSSARY: Readonly<Record<string, string>> = {
   timeoutMs: 'How long to wait for one answer from the venue.',
   settleAfterMs:
     'The longest that the venue may take to show what it has received. Too short can make a rejection false.',
-  requestsPerMinute: 'What batches are paced to.',
+  requestsPerMinute: "The venue's rate limit for this account. Orderonce's own work stays within 85% of it.",
 
   missing: 'Only the working orders and closes that their venue has stopped showing.',
   cursor: 'The `nextCursor` of the page before.',

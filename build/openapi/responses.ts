@@ -77,15 +77,17 @@ const FORMS = {
   Problem: { own: { [PROBLEM_JSON]: Problem }, shared: { [PROBLEM_JSON]: Problem, [JSON_TYPE]: GatewayError } },
   MetaApi: { own: { [JSON_TYPE]: MetaApiError }, shared: { [JSON_TYPE]: z.union([MetaApiError, GatewayError]) } },
 };
-const SHARED_WITH_GATEWAY = [413, 500, 502, 503];
+const SHARED_WITH_GATEWAY = [413, 429, 500, 502, 503];
 const ERROR_HEADERS: Record<number, Header[]> = {
   401: ['WWW-Authenticate'],
   409: ['Retry-After'],
+  429: ['Retry-After'],
   503: ['Retry-After'],
 };
 
 /** A read has no key, no body and no effect. */
 const ONLY_FOR_CHANGES = ['409', '413', '422'];
+const ONLY_FOR_READS = ['410'];
 
 function codesOf(status: number): string {
   const codes = Object.keys(STATUS_OF_CODE).filter((code) => STATUS_OF_CODE[code] === status);
@@ -107,8 +109,10 @@ const errorsIn = (form: keyof typeof FORMS) =>
 const ERRORS = { Problem: errorsIn('Problem'), MetaApi: errorsIn('MetaApi') };
 
 export const errorResponses = (form: keyof typeof FORMS, isChange: boolean): Responses => ({
-  ...Object.fromEntries(ERRORS[form].filter(([status]) => isChange || !ONLY_FOR_CHANGES.includes(status))),
   ...GATEWAY_ERRORS,
+  ...Object.fromEntries(
+    ERRORS[form].filter(([status]) => !(isChange ? ONLY_FOR_READS : ONLY_FOR_CHANGES).includes(status)),
+  ),
 });
 
 export const PAPER_ERRORS: Responses = {

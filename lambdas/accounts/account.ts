@@ -1,3 +1,4 @@
+import type { Connection } from '../domain/connection.ts';
 import type { Context } from '../domain/context.ts';
 import { ID_CHARACTER } from '../platform/ids.ts';
 import { layout, OPEN_INDEX, openShard } from '../platform/layout.ts';
@@ -37,6 +38,9 @@ export interface Account extends Switchable {
   /** Its history stays. Its secrets stay until nothing of it can need looking up. */
   deletedAtMs?: number;
   sealedSecrets?: string;
+  connection?: Connection;
+  /** When the sweep last found all of its working orders at the venue. It is written without a new version. */
+  refreshedAtMs?: number;
 }
 
 const ACCOUNT_ID = new RegExp(`^acc_${ID_CHARACTER}{12}$`);
@@ -65,14 +69,44 @@ export const accountIdFor = async (
   venueAccountId: string,
 ): Promise<string | undefined> => (await table.get<{ id: string }>(layout.venueAccount(orgId, venueAccountId)))?.id;
 
+export const accountShard = (id: string): string => openShard(id.charCodeAt(4));
+
 /** `next` has the version that was read. */
 export function accountWrite(next: Account): Write {
-  const { orgId, id, version, deletedAtMs, sealedSecrets } = next;
-  const awaitsPurge = deletedAtMs !== undefined && sealedSecrets !== undefined;
+  const { orgId, id, version, sealedSecrets } = next;
   const item = {
     ...next,
     version: version + 1,
-    [OPEN_INDEX.attribute]: awaitsPurge ? openShard(id.charCodeAt(4)) : undefined,
+    // The sweep keeps its books, and once it is deleted purges its secrets.
+    [OPEN_INDEX.attribute]: sealedSecrets === undefined ? undefined : accountShard(id),
   };
   return { action: 'put', key: layout.account(orgId, id), item, if: version === 0 ? 'absent' : { version } };
+}
+
+/** Each lost race is another sender's news of the same venue. */
+const MAX_RACES = 8;
+
+/** Stores what `change` makes of the account's connection. `changed` says that this call's own write did that. */
+export async function changeConnection(
+  { table, clock }: Context,
+  known: Account,
+  change: (connection: Connection, nowMs: number) => Connection | undefined,
+): Promise<{ account: Account; changed: boolean }> {
+  let account = known;
+  for (let races = 0; races < MAX_RACES; races++) {
+    const connection = change(account.connection ?? {}, clock.nowMs());
+    if (!connection) break;
+    const { orgId, id, version } = account;
+    const set = { connection, version: version + 1 };
+    const result = await table.write<Account>({
+      action: 'update',
+      key: layout.account(orgId, id),
+      set,
+      if: { version },
+    });
+    if (result.written) return { account: { ...account, ...set }, changed: true };
+    if (!result.current) break;
+    account = result.current;
+  }
+  return { account, changed: false };
 }

@@ -1,6 +1,9 @@
+import { afterThrottling } from '../domain/connection.ts';
 import type { Context } from '../domain/context.ts';
 import type { Venue } from '../domain/venue.ts';
-import type { Account, AccountVenue } from './account.ts';
+import type { HttpResult, Transport } from '../platform/http-exchange.ts';
+import { HOUR_MS, MINUTE_MS } from '../platform/timing.ts';
+import { type Account, type AccountVenue, changeConnection } from './account.ts';
 import { withFallback } from './fallback.ts';
 
 export type Secrets = Record<string, string>;
@@ -33,7 +36,34 @@ export function connect(context: Context, venue: AccountVenue, secrets: Secrets)
 }
 
 export const endpointsOf = (context: Context, account: Account): [Venue, ...Venue[]] =>
-  connect(context, account.venue, secretsOf(context, account));
+  connect({ ...context, transport: heeding(context, account) }, account.venue, secretsOf(context, account));
+
+/** Whoever gets a 429 that names a time stores it with the account, so that every instance pauses. */
+function heeding(context: Context, account: Account): Transport {
+  return async (request) => {
+    const answer = await context.transport(request);
+    if (answer.kind !== 'answered' || answer.status !== 429) return answer;
+    const retryAfterMs = pauseMsIn(context, account, answer);
+    if (retryAfterMs === undefined) return answer;
+    const untilMs = context.clock.nowMs() + retryAfterMs;
+    await changeConnection(context, account, (connection, nowMs) => afterThrottling(connection, untilMs, nowMs)).catch(
+      (error: unknown) => context.log.warn('pause not stored', { accountId: account.id, error }),
+    );
+    return { ...answer, retryAfterMs };
+  };
+}
+
+function pauseMsIn(
+  { adapters, clock }: Context,
+  { venue }: Account,
+  { retryAfterMs, resetAtMs = 0, body }: HttpResult & { kind: 'answered' },
+): number | undefined {
+  const namedMs = adapters.get(venue.type)?.retryAtMsIn?.(body) ?? 0;
+  // The venue's clock may differ from ours, so no more than one window of its limit is waited for.
+  const [untilNamed, untilReset] = [namedMs - clock.nowMs(), resetAtMs - clock.nowMs()];
+  const waitMs = retryAfterMs ?? Math.max(Math.min(untilNamed, HOUR_MS), Math.min(untilReset, MINUTE_MS));
+  return waitMs > 0 ? waitMs : undefined;
+}
 
 /** For reading. Sending goes through `endpointsOf`, as it must check the time before each. */
 export function venueOf(context: Context, account: Account): Omit<Venue, 'send'> {

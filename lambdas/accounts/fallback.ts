@@ -24,6 +24,9 @@ export function withFallback(first: Venue, second: Venue, clock: Clock): Omit<Ve
     renumbersOrders: first.renumbersOrders,
     closesWithOpenOrders: first.closesWithOpenOrders,
     stopLossIsOrder: first.stopLossIsOrder,
+    fillsLackRefs: first.fillsLackRefs,
+    maxFeeInKind: first.maxFeeInKind?.bind(first),
+    listen: first.listen?.bind(first),
     positionSymbol: first.positionSymbol?.bind(first),
     orderFields: first.orderFields,
     native: first.native,
@@ -37,7 +40,6 @@ export function withFallback(first: Venue, second: Venue, clock: Clock): Omit<Ve
     amendment: optional((venue) => venue.amendment),
     pastOrders: optional((venue) => venue.pastOrders),
     refsOf: optional((venue) => venue.refsOf),
-    forcedCloses: optional((venue) => venue.forcedCloses),
     readNative: optional((venue) => venue.readNative),
 
     // Each result comes whole from one address: half a search at each would prove nothing.

@@ -39,9 +39,11 @@ export const STATUS_OF: Record<RefusalCode, number> = {
   replace_in_progress: 409,
   not_unknown: 409,
   quiet_period: 409,
+  cursor_expired: 410,
   body_too_large: 413,
   request_expired: 422,
   venue_login_failed: 422,
+  rate_limited: 429,
   venue_unreachable: 502,
 };
 
@@ -61,8 +63,11 @@ export const problem = (status: number, code: string, detail: string, facts?: ob
   logged: { code },
 });
 
-export const refusalReply = ({ code, detail, facts }: Refusal): Reply =>
-  withHeaders(problem(STATUS_OF[code], code, detail, facts), HEADERS_OF[code]);
+export const refusalReply = ({ code, detail, facts, retryAfterMs }: Refusal): Reply =>
+  withHeaders(problem(STATUS_OF[code], code, detail, facts), {
+    ...HEADERS_OF[code],
+    ...(retryAfterMs !== undefined && { 'retry-after': String(Math.max(1, Math.ceil(retryAfterMs / 1000))) }),
+  });
 
 export const withHeaders = (reply: Reply, headers: Reply['headers']): Reply => ({
   ...reply,

@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { EVENT_TYPES } from '../domain/events.ts';
+import { EVENT_TYPES, FILL_EVENTS, OPERATION_EVENTS } from '../domain/events.ts';
 import { OUTCOMES } from '../domain/operation.ts';
 import { SIDES } from '../domain/terms.ts';
 import {
+  AccountExecution,
   Batch,
   component,
   decimal,
-  Execution,
   id,
   Operation,
   Outcome,
@@ -51,6 +51,13 @@ export const Account = component('Account', 'One login at a broker. Its secrets 
     accountId: z.string().describe("The venue's own id for the account."),
     ...Tuning.shape,
   }),
+  connection: z.strictObject({
+    state: z
+      .enum(['up', 'throttled', 'down'])
+      .describe('While it is `throttled` or `down`, new orders wait as `pending`, and exits are still tried.'),
+    since: time,
+    lastError: z.string().nullable(),
+  }),
   reliability: z.enum(['regular', 'high']).describe('`high` when the venue has a second address.'),
   provisioningProfileId: id('prof').nullable(),
   limits: Limits.nullable(),
@@ -91,6 +98,7 @@ export const Hook = component('Hook', 'A service of yours that Orderonce calls: 
   name: z.string().nullable(),
   url: z.string(),
   accountIds: z.array(id('acc')).nullable(),
+  types: z.array(z.enum(EVENT_TYPES)).optional().describe('The events that a webhook is sent.'),
   createdAt: time,
 });
 
@@ -116,11 +124,16 @@ export const MintedReadonlyKey = withSecret('MintedReadonlyKey', Credential, 'ke
 export const MintedNarrowedToken = withSecret('MintedNarrowedToken', Credential, 'token');
 export const HookWithSecret = withSecret('HookWithSecret', Hook, 'secret');
 
+const checkedAt = time.describe(
+  'When the venue was read. It is earlier than now if the rate limit left no room for a read.',
+);
+
 export const Balance = component('Balance', "An account's money. Null is what the venue does not say.", {
   currency: z.string().nullable(),
   balance: decimal.nullable(),
   equity: decimal.nullable(),
   available: decimal.nullable().describe('Free margin, or buying power.'),
+  checkedAt,
 });
 
 export const Position = component('Position', 'An open position at the venue, whoever opened it.', {
@@ -134,15 +147,37 @@ export const Position = component('Position', 'An open position at the venue, wh
   unrealizedProfit: decimal.optional(),
 });
 
-export const AccountExecution = component('AccountExecution', "A fill from the venue's history of an account.", {
-  ...Execution.shape,
-  symbol: z.string().optional(),
-  side: z.enum(SIDES).optional(),
-  venueOrderId: z.string().optional(),
-  positionId: z.string().optional(),
-  operationId: id('op').nullable().describe('Null for a trade made outside Orderonce.'),
-  orderId: id('ord').nullable(),
+export const Positions = component('Positions', 'A page of positions.', {
+  items: z.array(Position),
+  nextCursor: z.string().nullable().describe('The `cursor` of the next page.'),
+  checkedAt,
 });
+
+const SymbolReconciliation = component('SymbolReconciliation', 'One symbol. Each quantity is above zero if long.', {
+  symbol: z.string(),
+  recorded: decimal.describe("What Orderonce's fills add up to, with the venue's exits from their positions."),
+  venue: decimal.describe('What the venue holds.'),
+  difference: decimal.describe('`venue` less `recorded`. The next three and the unknowns may explain it.'),
+  opening: decimal.describe('What the account held when its books began.'),
+  external: decimal.describe('What trades made outside Orderonce add up to.'),
+  feesInKind: decimal.describe('As much of the rest as the venue may have taken as fees in the coin itself.'),
+  unexplained: decimal.describe('What is left of `difference`, even if the unknowns traded.'),
+  externalExecutions: z.array(AccountExecution).describe('The latest outside trades, 20 at most.'),
+  unknowns: z.array(Operation).describe('The orders and closes that may have traded.'),
+});
+
+export const Reconciliation = component(
+  'Reconciliation',
+  "An account's recorded fills, held against its venue's positions.",
+  {
+    accountId: id('acc'),
+    explained: z.boolean().describe('Whether every `unexplained` is zero.'),
+    since: time.describe('When the books began.'),
+    checkedAt,
+    symbols: z.array(SymbolReconciliation),
+    balance: Balance,
+  },
+);
 
 /** Each type of entry has a few of these. */
 const Details = z.strictObject({
@@ -185,24 +220,21 @@ export const AuditEntry = component('AuditEntry', 'One call that changed somethi
   ...Details.partial().shape,
 });
 
-const ForcedClose = component('ForcedClose', 'A fill with which the venue closed a position by itself.', {
-  accountId: id('acc'),
-  cause: z.enum(['stop_loss', 'take_profit', 'stop_out']),
-  ...Execution.shape,
-  symbol: z.string().optional(),
-  side: z.enum(SIDES).optional(),
-  venueOrderId: z.string().optional(),
-  positionId: z.string().optional(),
-});
-
 const ENVELOPE = { id: id('evt').describe('The same on every delivery of this event.'), timestamp: time };
 
 export const WebhookEvent = z
   .union([
-    z.strictObject({ ...ENVELOPE, type: z.enum(EVENT_TYPES), data: Operation }),
-    z.strictObject({ ...ENVELOPE, type: z.literal('position.closed'), data: ForcedClose }),
+    z.strictObject({ ...ENVELOPE, type: z.enum(OPERATION_EVENTS), data: Operation }),
+    z.strictObject({ ...ENVELOPE, type: z.enum(FILL_EVENTS), data: AccountExecution }),
   ])
-  .meta({ id: 'WebhookEvent', description: 'What a webhook is sent, at least once and in no promised order.' });
+  .meta({ id: 'WebhookEvent', description: 'An item of the feed, and the body of a call to a webhook.' });
+
+export const Events = component('Events', 'A page of the feed, oldest first.', {
+  items: z.array(WebhookEvent),
+  cursors: z.array(z.string()).describe('For each item, the cursor that resumes just after it.'),
+  nextCursor: z.string().describe('Resumes after this page. It is never null.'),
+  hasMore: z.boolean().describe('False if this page reaches the end of the feed as it stands.'),
+});
 
 export const Delivery = component('Delivery', 'An event that its webhook has not yet taken.', {
   status: z.enum(['retrying', 'failed']),

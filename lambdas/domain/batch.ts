@@ -8,7 +8,7 @@ export type BatchKind = 'orders' | 'cancel_all' | 'liquidate' | 'close_symbol';
 /** What is particular to a leg. The rest comes from its batch. */
 export type LegEntry = Pick<
   Operation,
-  'id' | 'instruction' | 'clientOrderId' | 'comment' | 'sendByMs' | 'resends' | 'leads' | 'announces'
+  'id' | 'instruction' | 'clientOrderId' | 'comment' | 'sendByMs' | 'resends' | 'leads'
 >;
 
 /** A leg's place in its batch. */
@@ -37,7 +37,6 @@ export interface Liquidation {
   unread: Unread;
   /** What each of its closes carries. */
   clientOrderId?: string;
-  announces?: boolean;
   /** How many legs had finished at the last review. */
   finishedLegs?: number;
   /** The legs that reviews have added. They are the last in the plan, and not in the manifest. */

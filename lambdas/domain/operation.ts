@@ -155,8 +155,12 @@ export interface Operation<I extends Instruction = Instruction> {
   reportedByHand?: boolean;
   /** It is working by our record, but lookups do not show it. A second one, `settleAfterMs` later, confirms that. */
   missing?: { sinceMs: number; confirmed?: boolean };
-  /** Its account has a webhook. */
-  announces?: boolean;
+  /** The venue has told of a fill, but not of its price. Its `order.filled` event has waited for that since then. */
+  unpricedSinceMs?: number;
+  /** Read it through `updatedAtMsOf`. */
+  updatedAtMs?: number;
+  /** When a lookup last found it. */
+  checkedAtMs?: number;
 }
 
 export type Order = Operation<Instruction & Place>;
@@ -174,6 +178,13 @@ export const isSettled = ({ progress }: Operation): boolean =>
   progress.state !== 'queued' && progress.state !== 'sending' && progress.state !== 'unknown';
 
 export const isOpen = (operation: Operation): boolean => !isSettled(operation) || isWorking(operation.report);
+
+/** The watcher follows it: the venue may fill it, or has yet to give the price of a fill. */
+export const isFollowed = (operation: Operation): boolean =>
+  isSettled(operation) && (isWorking(operation.report) || operation.unpricedSinceMs !== undefined);
+
+export const updatedAtMsOf = ({ id, updatedAtMs, steps, closedAtMs, attemptedAtMs }: Operation): number =>
+  updatedAtMs ?? steps?.at(-1)?.atMs ?? closedAtMs ?? attemptedAtMs ?? acceptedAtMs(id);
 
 const AFTER_A_SEND: RejectionReason[] = ['venue_refused', 'not_found_at_venue', 'resolved'];
 
@@ -207,6 +218,9 @@ export const pausedUntilMsOf = ({ progress }: Operation): number =>
 
 export const isExit = ({ instruction }: Operation): boolean =>
   instruction.kind === 'cancel' || instruction.kind === 'close';
+
+/** An exit, or an amendment that sets a stop-loss. */
+export const getsOut = (operation: Operation): boolean => isExit(operation) || operation.lapsesAtMs !== undefined;
 
 /** The venue took the order that was to close a position, and that order ended with nothing filled. */
 export const closedNothing = ({ instruction, report }: Operation): boolean =>

@@ -1,6 +1,7 @@
 import { MAX_CHECK_INTERVAL_MS, SECOND_MS } from '../platform/timing.ts';
 import { afterReport, afterUnseen, contradicts } from './after-report.ts';
 import type { Conclusion } from './conclusion.ts';
+import { unpricedSinceMs } from './events.ts';
 import { acceptedAtMs, type Id } from './id.ts';
 import type { Instruction } from './instruction.ts';
 import {
@@ -51,8 +52,10 @@ export type OperationEvent =
   | { type: 'replaced'; by: Id }
   | { type: 'superseded' }
   | ({ type: 'resolved'; by: string } & Resolution)
-  /** Its account has gained a webhook. */
-  | { type: 'subscribed' }
+  /** Its account's venue is down or has asked for a pause, so it was not tried. */
+  | { type: 'held'; message: string; untilMs?: number }
+  /** Its fill is to be told without a price. */
+  | { type: 'price_overdue' }
   /** The table was restored, and has forgotten whatever was done with it since. */
   | { type: 'restored'; attempt: Attempt };
 
@@ -74,6 +77,7 @@ export function transition(operation: Operation, event: OperationEvent, nowMs: n
   const entry = { atMs: nowMs, was: statusOf(operation), became: statusOf(next) };
   return {
     ...next,
+    unpricedSinceMs: unpricedSinceMs(operation, next, nowMs),
     closedAtMs: isOpen(next) ? undefined : broken ? nowMs : (operation.closedAtMs ?? nowMs),
     breaks: broken ? [...(operation.breaks ?? []), entry].slice(-MAX_BREAKS) : operation.breaks,
   };
@@ -114,8 +118,12 @@ function changeFor(operation: Operation, event: OperationEvent, nowMs: number): 
       return progress.state === 'unknown' && !operation.superseded ? { superseded: true } : undefined;
     case 'resolved':
       return afterResolution(operation, event, nowMs);
-    case 'subscribed':
-      return operation.announces ? undefined : { announces: true };
+    case 'held':
+      return progress.state === 'queued' && operation.verdict?.message !== event.message
+        ? { progress: { state: 'queued', notBeforeMs: event.untilMs }, verdict: { message: event.message } }
+        : undefined;
+    case 'price_overdue':
+      return operation.unpricedSinceMs === undefined ? undefined : { unpricedSinceMs: undefined };
     case 'restored':
       return isSettled(operation) ? undefined : afterRestore(operation, event.attempt);
     case 'replaced':

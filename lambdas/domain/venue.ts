@@ -12,8 +12,12 @@ export interface VenueAdapter {
   secrets: readonly string[];
   /** Whether `venue.accountId` must be given. If not, `checkLogin` says which account the secrets open. */
   needsAccountId: boolean;
-  /** What batches are paced to, unless the account says otherwise. */
+  /** The venue's rate limit, unless the account says otherwise. */
   requestsPerMinute: number;
+  /** What that limit allows over hours, where the venue has a longer quota for reads. */
+  readsPerMinute?: number;
+  /** The time at which the body of a 429 says to ask again. Orderonce reads the usual headers itself. */
+  retryAtMsIn?(body: string): number | undefined;
   connect(connection: VenueConnection, tools: { transport: Transport; clock: Clock }): Venue;
 }
 
@@ -36,6 +40,10 @@ export interface Venue {
   closesWithOpenOrders?: boolean;
   /** A stop-loss is an order of its own, which reserves its part of the position, so that no number of them can reverse it. */
   stopLossIsOrder?: boolean;
+  /** A fill names its order only by the venue's id, so `refsOf` is asked about an order that Orderonce has not stored. */
+  fillsLackRefs?: boolean;
+  /** The largest share of a purchase that the venue may keep as its fee, so that the position is smaller than its fills. */
+  maxFeeInKind?(symbol: string): Decimal | undefined;
   /** The symbol of the position that an order for `symbol` builds, where the two can differ. */
   positionSymbol?(symbol: string): string;
   /** The order fields that it passes on. An order with any other is refused. Without this, they are `COMMON_FIELDS`. */
@@ -66,10 +74,26 @@ export interface Venue {
   pastOrders?(fromMs: number, untilMs: number): Promise<Reading<PastOrder[]>>;
   /** The refs on whatever the venue knows by this id, as an order, an execution or a position. For a trace. */
   refsOf?(id: string, untilMs: number): Promise<Reading<string[]>>;
-  /** The fills from `fromMs` on with which the venue closed positions by itself. For webhooks. */
-  forcedCloses?(fromMs: number, untilMs: number): Promise<Reading<ForcedClose[]>>;
+  /** Opens the venue's stream of order updates. It does not reconnect. Returns a function that closes it. */
+  listen?(listener: Listener): Promise<() => void>;
   /** A GET in the venue's own protocol, for the MetaTrader-style routes. A 404 reads as undefined. */
   readNative?(path: string, untilMs: number): Promise<Reading<unknown>>;
+}
+
+export interface Listener {
+  /** Every change from now on will be told. */
+  onOpen(): void;
+  /** An order has filled, in whole or in part, or has ended. */
+  onUpdate(update: OrderUpdate): void;
+  onClose(cause: string): void;
+}
+
+export interface OrderUpdate {
+  venueOrderId: string;
+  ref?: string;
+  isFill: boolean;
+  /** Only where the update says all that a lookup would. Otherwise the order is looked up. */
+  report?: Report;
 }
 
 /** Only the adapter knows what its venue's own options mean. */
@@ -132,8 +156,8 @@ export type SendResult = { verdict: Verdict } /** It took effect. A place or a c
    * will pass, as with a closed market or an order in mid-change, so that a cancel is worth repeating.
    */
   | { kind: 'refused'; missing?: boolean; temporary?: boolean }
-  /** Proof that the request never arrived, so that it may be sent again. */
-  | { kind: 'not_sent'; retryAfterMs?: number }
+  /** Proof that the request never arrived, so that it may be sent again. `unreachable` says that no connection was made. */
+  | { kind: 'not_sent'; retryAfterMs?: number; unreachable?: boolean }
   /**
    * Anything else: it may have taken effect. `provisional` says that the venue has it, and will soon show.
    * `venueOrderId` is the id that the venue promised for a place or a close, by which it is then looked for too.
@@ -219,11 +243,20 @@ export interface AccountExecution extends Execution {
   ref?: string;
   venueOrderId?: string;
   positionId?: string;
+  /** These three are in the account's currency, and a cost is below zero. */
+  commission?: Decimal;
+  swap?: Decimal;
+  profit?: Decimal;
+  /** Why the venue made it by itself, if the venue says. */
+  cause?: ForcedCause;
+  /** Whether it lessened a position, if the venue says. */
+  isExit?: boolean;
+  /** The venue has taken it back. */
+  busted?: boolean;
 }
 
-export interface ForcedClose extends AccountExecution {
-  cause: 'stop_loss' | 'take_profit' | 'stop_out';
-}
+export const FORCED_CAUSES = ['stop_loss', 'take_profit', 'stop_out'] as const;
+export type ForcedCause = (typeof FORCED_CAUSES)[number];
 
 export const mapReading = <T, U>(reading: Reading<T>, map: (value: T) => U): Reading<U> =>
   reading.kind === 'read' ? { kind: 'read', value: map(reading.value) } : reading;

@@ -1,19 +1,18 @@
 import type { Workflows } from '../platform/aws/step-functions.ts';
-import { GENERATION_MS, GENERATION_OVERLAP_MS } from '../platform/timing.ts';
+import { GENERATION_MS, GENERATION_OVERLAP_MS, SWEEP_EVERY_MS } from '../platform/timing.ts';
 import { acceptedAtMs } from './id.ts';
 
 /** An execution's input. It holds no terms and no secret: each task reads the table afresh. */
 export interface Run {
-  /** `op_...`, `bat_...` for a batch, or `dlv_...` for a webhook's delivery. */
+  /** `op_...`, `bat_...` for a batch, or `acc_...` for all of an account's unknowns. */
   operationId: string;
   generation: number;
 }
 
-export const ageMs = (operationId: string, nowMs: number): number =>
-  Math.max(0, nowMs - acceptedAtMs(operationId.replace(/^\w+_/, '')));
+const startMsOf = (operationId: string): number => acceptedAtMs(operationId.replace(/^\w+_/, ''));
 
 const generationAt = (operationId: string, nowMs: number): number =>
-  Math.floor(ageMs(operationId, nowMs) / GENERATION_MS);
+  Math.floor(Math.max(0, nowMs - startMsOf(operationId)) / GENERATION_MS);
 
 export const executionName = (operationId: string, nowMs: number): string =>
   `${operationId}-${generationAt(operationId, nowMs)}`;
@@ -30,5 +29,18 @@ export function ensureWorkflow(workflows: Workflows, operationId: string, nowMs:
   });
 }
 
-export const isOver = ({ operationId, generation }: Run, nowMs: number): boolean =>
-  ageMs(operationId, nowMs) >= (generation + 1) * GENERATION_MS + GENERATION_OVERLAP_MS;
+/** An account has no age, so its generation is the number of the sweep that starts it. */
+export function startAccountWorkflow(workflows: Workflows, accountId: string, nowMs: number): Promise<void> {
+  const generation = Math.floor(nowMs / SWEEP_EVERY_MS);
+  return workflows.start(`${accountId}-${generation}`, { operationId: accountId, generation });
+}
+
+export const isOfAccount = ({ operationId }: Run): boolean => operationId.startsWith('acc_');
+
+export function endsAtMs(run: Run): number {
+  const { operationId, generation } = run;
+  const startMs = isOfAccount(run) ? generation * SWEEP_EVERY_MS : startMsOf(operationId) + generation * GENERATION_MS;
+  return startMs + GENERATION_MS + GENERATION_OVERLAP_MS;
+}
+
+export const isOver = (run: Run, nowMs: number): boolean => nowMs >= endsAtMs(run);

@@ -1,10 +1,14 @@
 import type { Handler } from 'aws-lambda';
+import { watcherStarter } from '../platform/aws/lambda.ts';
 import { stepFunctions } from '../platform/aws/step-functions.ts';
 import { type SweepReport, sweep } from '../workers/sweep.ts';
 import { variable } from './environment.ts';
 import { contextFor } from './wiring.ts';
 
-const workflows = stepFunctions(variable('STATE_MACHINE_ARN'));
+const starters = {
+  workflows: stepFunctions(variable('STATE_MACHINE_ARN')),
+  startWatcher: watcherStarter(variable('WATCHER_NAME')),
+};
 
 export const handler: Handler<unknown, SweepReport> = async (_event, invocation) =>
-  sweep(await contextFor(invocation), workflows);
+  sweep(await contextFor(invocation), starters);

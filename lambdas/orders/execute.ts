@@ -1,7 +1,6 @@
 import { type Account, requireAccount } from '../accounts/account.ts';
 import type { Grant } from '../accounts/credentials/credential.ts';
 import { reachesAll } from '../accounts/credentials/reach.ts';
-import { hooksFor } from '../accounts/hooks/hook.ts';
 import type { Batch, BatchState, Submission } from '../domain/batch.ts';
 import { accountIdsOf, isBatch, isBatchSettled, isUrgent } from '../domain/batch.ts';
 import type { Context } from '../domain/context.ts';
@@ -23,7 +22,7 @@ import { readSubmission, repeatRefusal, replayOf } from './accept/trading-reques
 import type { Voids } from './accept/void-guard.ts';
 import { nameWrites, readVoids, voidObjection } from './accept/void-guard.ts';
 import { advanceBatch } from './send/advance-batch.ts';
-import { reconcile } from './send/reconcile.ts';
+import { reconcileForCaller } from './send/reconcile.ts';
 import { record, send, sendWhenReady } from './send/send.ts';
 import { waitForOutcome } from './send/wait.ts';
 import { ensureLegs, leaveToWorkflow } from './store/batch-store.ts';
@@ -98,9 +97,7 @@ async function admit(
   // A clientOrderId that is taken has a refusal of its own, which `allowDuplicate` does not lift.
   if (repeat && !call.allowDuplicate && !state.existingOrderId) return repeatRefusal(context, repeat);
 
-  const announces = (accountId: string): true | undefined =>
-    hooksFor(state.organisation.webhooks, accountId).length > 0 || undefined;
-  const plan = await request.admit(state, { call, keyHash: store.hash, announces });
+  const plan = await request.admit(state, { call, keyHash: store.hash });
   if (plan.kind === 'refused') return plan;
   // Only the plan says which accounts a batch has.
   const objection = await voidObjection(context, call, voids, accountIdsOf(plan.value));
@@ -117,7 +114,7 @@ async function carryOut(
   const account = known ?? (await requireAccount(context, operation.orgId, accountIdOf(operation.id)));
   const job = { context, account, hurried: true };
   // A retry sends nothing, whatever it finds.
-  if (!isFirst) return reconcile(job, operation);
+  if (!isFirst) return reconcileForCaller(job, operation);
   const { progress } = operation;
   // Only a new order is committed with its attempt. Anything else must first be prepared, and then win one.
   if (progress.state !== 'sending' || !isOrder(operation)) return inline ? sendWhenReady(job, operation) : operation;

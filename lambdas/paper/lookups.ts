@@ -88,9 +88,10 @@ export const LOOKUPS: Record<ReadTemplate, PaperHandler> = {
   '/orders/{ticket}': lookup(
     async ({ list, ticket }) => (await list('RESTING')).filter(withTicket(ticket)).map(wireOrder)[0],
   ),
-  '/history-orders/ticket/{ticket}': lookup(async ({ list, ticket }) =>
-    finished((await list('ORDER')).filter(withTicket(ticket))),
-  ),
+  '/history-orders/ticket/{ticket}': lookup(async ({ book, isShown, ticket = '' }) => {
+    const order = await book.order(ticket);
+    return finished(order && isShown(order) ? [order] : []);
+  }),
   '/history-orders/position/{positionId}': lookup(async (asked) => finished(await ofPosition(asked))),
   '/history-orders/time/{startTime}/{endTime}': byTime((moment) => finished([moment])),
   '/history-deals/ticket/{ticket}': lookup(async ({ list, ticket }) =>

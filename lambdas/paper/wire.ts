@@ -44,6 +44,8 @@ export const wireDeals = (order: PaperOrder): { id: string }[] =>
     ...common(order),
     volume: number(fill.volume),
     price: number(fill.price),
+    commission: 0,
+    swap: 0,
     profit: number(order.closes?.profit ?? '0'),
     orderId: order.ticket,
     positionId: positionIdOf(order),

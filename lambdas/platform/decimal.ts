@@ -37,6 +37,8 @@ export const least = (first: Decimal, ...others: (Decimal | undefined)[]): Decim
 
 export const subtract = (left: Decimal, right: Decimal): Decimal => new Big(left).minus(right).toFixed();
 
+export const times = (left: Decimal, right: Decimal): Decimal => new Big(left).times(right).toFixed();
+
 export const sum = (values: readonly Decimal[]): Decimal =>
   values.reduce((total, value) => total.plus(value), new Big(0)).toFixed();
 

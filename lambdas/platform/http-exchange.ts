@@ -67,7 +67,11 @@ export const exchange: Transport = ({ method, url, headers, body, timeoutMs }) =
       });
       response.on('end', () => {
         clearTimeout(timer);
-        const retryAfterMs = Number(response.headers['retry-after']) * SECOND_MS;
+        const { 'retry-after': retryAfter = '' } = response.headers;
+        // It is a number of seconds, or a date.
+        const retryAfterMs = /^[\d.]+$/.test(retryAfter)
+          ? Number(retryAfter) * SECOND_MS
+          : Date.parse(retryAfter) - Date.now();
         resolve({
           kind: 'answered',
           status: response.statusCode ?? 0,

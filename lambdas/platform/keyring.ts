@@ -4,7 +4,7 @@ const IV_BYTES = 12;
 const TAG_BYTES = 16;
 
 /** What a keyed hash is for. Each has its own key, so a hash made for one is useless for another. */
-export type Purpose = 'credential' | 'fingerprint' | 'paper-trade' | 'paper-control';
+export type Purpose = 'credential' | 'fingerprint' | 'cursor' | 'paper-trade' | 'paper-control';
 
 /** Keys derived from one secret that is kept outside the table. What they produce is stored format. */
 export interface Keyring {

@@ -37,7 +37,19 @@ export const layout = {
     pk: `A#${accountId}`,
     sk: `T#${target}#${serial}`,
   }),
-  closesWatch: (accountId: string): Key => ({ pk: `A#${accountId}`, sk: 'CLOSES' }),
+  budget: (accountId: string): Key => ({ pk: `V#${accountId}`, sk: 'BUDGET' }),
+  snapshot: (accountId: string, of: string): Key => ({ pk: `V#${accountId}`, sk: `SNAPSHOT#${of}` }),
+  refreshClaim: (accountId: string, name: string): Key => ({ pk: `V#${accountId}`, sk: `REFRESH#${name}` }),
+  reconciler: (accountId: string): Key => ({ pk: `V#${accountId}`, sk: 'RECONCILER' }),
+  waiting: (accountId: string, serial: string): Key => ({ pk: `V#${accountId}`, sk: `WAITING#${serial}` }),
+  books: (accountId: string): Key => ({ pk: `X#${accountId}`, sk: 'BOOKS' }),
+  fill: (accountId: string, serial: string): Key => ({ pk: `X#${accountId}`, sk: `FILL#${serial}` }),
+  exit: (accountId: string, orderSerial: string, serial: string): Key => ({
+    pk: `X#${accountId}`,
+    sk: `EXIT#${orderSerial}#${serial}`,
+  }),
+  feedEntry: (orgId: string, number: string): Key => ({ pk: `F#${orgId}`, sk: `ENTRY#${number}` }),
+  watcher: (orgId: string): Key => ({ pk: `F#${orgId}`, sk: 'WATCHER' }),
   delivery: (hookId: string, serial: string): Key => ({ pk: `W#${hookId}`, sk: `D#${serial}` }),
   batch: (id: string): Key => ({ pk: `B#${id}`, sk: 'BATCH' }),
   manifest: (batchId: string, page: number): Key => ({ pk: `B#${batchId}`, sk: `LEGS#${page}` }),
@@ -59,7 +71,7 @@ export const openShard = (spread: number): string => String(spread % OPEN_INDEX.
 export const deliveryShard = (spread: number): string => `w${openShard(spread)}`;
 export const DELIVERY_SHARDS = OPEN_INDEX.shards.map((_, index) => deliveryShard(index));
 
-/** A write that webhooks must hear of says here what it makes known, and when. The stream is filtered on it. */
+/** A write that the feed must hear of says here what it makes known, and when. The stream is filtered on it. */
 export const ANNOUNCE = { attribute: 'announce', time: 'announceAtMs' } as const;
 
 /** An item that needs a workflow holds its own public id here. The stream is filtered on it. */

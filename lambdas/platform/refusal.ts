@@ -25,10 +25,12 @@ export type RefusalCode =
   | 'replace_in_progress'
   | 'not_unknown'
   | 'quiet_period'
+  | 'cursor_expired'
   | 'body_too_large'
   | 'request_expired'
   | 'venue_login_failed'
-  | 'venue_unreachable';
+  | 'venue_unreachable'
+  | 'rate_limited';
 
 /** A request that was turned away. It took no effect and left its key as it found it. */
 export interface Refusal {
@@ -37,6 +39,7 @@ export interface Refusal {
   detail: string;
   /** Further members of the problem document. */
   facts?: Record<string, unknown>;
+  retryAfterMs?: number;
 }
 
 export interface FieldError {

@@ -18,6 +18,7 @@ export type Variable =
   | 'TABLE_NAME'
   | 'ROOT_SECRET_ARN'
   | 'STATE_MACHINE_ARN'
+  | 'WATCHER_NAME'
   | 'PAPER_URL'
   | 'PAPER_TABLE_NAME'
   | 'PAPER_SECRET_ARN'

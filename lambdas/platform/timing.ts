@@ -38,10 +38,18 @@ export const WEBHOOK_TIMEOUT_MS = 5 * SECOND_MS;
 export const WEBHOOK_PAUSES_MS = [1, 4, 10, 30, 120, 600, 1_800, 7_200, 21_600, 54_000].map(
   (seconds) => seconds * SECOND_MS,
 );
-/** Each look for closes that a venue made goes this far back into the last, in case its clock is behind. */
-export const CLOSES_OVERLAP_MS = 5 * MINUTE_MS;
-/** This often, that look goes back as far as a broker's clock can be wrong. */
-export const CLOSES_LONG_LOOK_EVERY_MS = 15 * MINUTE_MS;
+export const FEED_RETENTION_MS = 30 * DAY_MS;
+
+/** The longest that Lambda allows. */
+export const WATCHER_TIMEOUT_MS = 15 * MINUTE_MS;
+/** A watcher that has died is replaced no sooner than this, and one with nothing to do stays no longer. */
+export const WATCHER_LEASE_MS = 15 * SECOND_MS;
+/** How often the watcher reads the fills of an account whose venue does not push them. */
+export const POLL_EVERY_MS = 12 * SECOND_MS;
+/** The longest that `order.filled` waits for a price which the venue's history is slow to show. */
+export const PRICE_WAIT_MS = 20 * SECOND_MS;
+/** The sweep looks through an account's last day of fills for corrections this often, a page at a time. */
+export const REVIEW_EVERY_MS = 5 * MINUTE_MS;
 
 /** A price that was right for an order is stale soon after. */
 export const DEFAULT_SEND_WITHIN_MS = 30 * SECOND_MS;

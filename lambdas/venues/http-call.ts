@@ -1,7 +1,6 @@
 import type { Login, SendResult, VenueConnection } from '../domain/venue.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { HttpRequest, HttpResult, Transport } from '../platform/http-exchange.ts';
-import { MINUTE_MS } from '../platform/timing.ts';
 
 /** What every adapter that speaks HTTP does alike. */
 
@@ -26,23 +25,13 @@ export function httpCaller(
     const answer = await transport({ ...request, timeoutMs });
     if (answer.kind !== 'answered' || answer.status < 300) return answer;
     // An error's message is stored and shown, and a venue may quote the request in it.
-    return {
-      ...answer,
-      body: withoutSecrets(answer.body, secrets),
-      retryAfterMs: answer.retryAfterMs ?? (answer.status === 429 ? untilReset(answer, clock) : undefined),
-    };
+    return { ...answer, body: withoutSecrets(answer.body, secrets) };
   };
-}
-
-/** The venue's clock may differ from ours, so no more than one window of its limit is waited for. */
-function untilReset({ resetAtMs = 0 }: HttpResult & { kind: 'answered' }, clock: Clock): number | undefined {
-  const waitMs = resetAtMs - clock.nowMs();
-  return waitMs > 0 ? Math.min(waitMs, MINUTE_MS) : undefined;
 }
 
 export const unanswered = ({ kind, cause }: HttpResult & { kind: 'unsent' | 'lost' }): SendResult =>
   kind === 'unsent'
-    ? { kind: 'not_sent', verdict: { message: `The venue could not be reached (${cause}).` } }
+    ? { kind: 'not_sent', unreachable: true, verdict: { message: `The venue could not be reached (${cause}).` } }
     : { kind: 'unclear', verdict: { message: `The venue's answer was lost (${cause}).` } };
 
 /** `cause` is why an answer could not be read, if that is known. */

@@ -1,15 +1,53 @@
 import type { DynamoDBBatchResponse, DynamoDBStreamEvent } from 'aws-lambda';
 import type { Context } from '../domain/context.ts';
 import type { EventType } from '../domain/events.ts';
+import type { Fill } from '../domain/fill.ts';
 import type { Operation } from '../domain/operation.ts';
+import { fillView } from '../orders/views/fill.ts';
+import { operationView } from '../orders/views/submission.ts';
+import type { StartWatcher } from '../platform/aws/lambda.ts';
+import { isoTime } from '../platform/clock.ts';
+import { digest } from '../platform/digest.ts';
+import { idCharacters } from '../platform/ids.ts';
 import { ANNOUNCE } from '../platform/layout.ts';
-import { eachItem } from './stream.ts';
-import { announce } from './webhooks/announce.ts';
+import { append, type FeedEvent } from './feed/feed.ts';
+import { eachGroup } from './stream.ts';
+import { isHeld, readLease } from './watcher/lease.ts';
 
-type Marked = Operation & { [ANNOUNCE.attribute]?: string; [ANNOUNCE.time]: number };
+type Marked = (Operation | Fill) & { [ANNOUNCE.attribute]?: string; [ANNOUNCE.time]: number };
 
-export const notify = (context: Context, event: DynamoDBStreamEvent): Promise<DynamoDBBatchResponse> =>
-  eachItem<Marked>(context.log, event, async (item) => {
-    const events = item[ANNOUNCE.attribute]?.split(' ') as EventType[] | undefined;
-    if (events) await announce(context, item, events, item[ANNOUNCE.time]);
-  });
+/** Appends what each marked write made known to its organisation's feed. It calls no venue and no webhook. */
+export const notify = (
+  context: Context,
+  startWatcher: StartWatcher,
+  event: DynamoDBStreamEvent,
+): Promise<DynamoDBBatchResponse> =>
+  eachGroup<Marked>(
+    context.log,
+    event,
+    (item) => item[ANNOUNCE.attribute] && item.orgId,
+    async (orgId, items) => {
+      const events = (await Promise.all(items.map((item) => eventsOf(context, item)))).flat();
+      const sinceMs = Math.min(...items.map((item) => item[ANNOUNCE.time]));
+      const [lease] = await Promise.all([readLease(context, orgId), append(context, orgId, events, sinceMs)]);
+      // The sweep starts it if this fails, and the events must not be held up for that.
+      if (!isHeld(lease, context.clock.nowMs()))
+        await startWatcher(orgId).catch((error: unknown) => context.log.error('watcher not started', { error }));
+    },
+  );
+
+async function eventsOf(context: Context, item: Marked): Promise<FeedEvent[]> {
+  const data = 'progress' in item ? await operationView(context, item) : fillView(item);
+  const timestamp = isoTime(item[ANNOUNCE.time]);
+  const types = (item[ANNOUNCE.attribute] ?? '').split(' ') as EventType[];
+  return types.map((type) => ({ id: eventId(subjectOf(item), type), type, timestamp, data }));
+}
+
+/** Stored format, as receivers drop repeats by an event's id. */
+function subjectOf(item: Operation | Fill): string {
+  if ('progress' in item) return `${item.id} ${item.version}`;
+  return item.version === 1 ? `${item.accountId} ${item.id}` : `${item.accountId} ${item.id} ${item.version}`;
+}
+
+const eventId = (subject: string, type: EventType): string =>
+  `evt_${idCharacters(Buffer.from(digest(`${subject} ${type}`), 'base64url'), 26)}`;

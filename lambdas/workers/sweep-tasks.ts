@@ -1,5 +1,6 @@
 import { type Context, stopAtMs } from '../domain/context.ts';
 import { concurrently } from '../platform/concurrently.ts';
+import { OPEN_INDEX } from '../platform/layout.ts';
 import { collect } from '../platform/table.ts';
 
 export interface SweepTask {
@@ -14,10 +15,10 @@ const TASKS_AT_ONCE = 8;
 const READS_AT_ONCE = 100;
 
 /** Counts the tasks that did not finish. One broken account or order holds up no other. */
-export async function runAll(context: Context, byUrgency: SweepTask[][]): Promise<number> {
+export async function runAll(context: Context, byUrgency: SweepTask[][], atOnce = TASKS_AT_ONCE): Promise<number> {
   const untilMs = stopAtMs(context);
   const tasks = byUrgency.flatMap((alike) => shuffled(context, alike));
-  const finished = await concurrently(tasks, TASKS_AT_ONCE, async ({ about, run }) => {
+  const finished = await concurrently(tasks, atOnce, async ({ about, run }) => {
     if (context.clock.nowMs() >= untilMs) return false;
     try {
       await run();
@@ -38,12 +39,9 @@ const shuffled = <T>({ random }: Context, items: T[]): T[] =>
     .map(({ item }) => item);
 
 /** The index only suggests; each item is then read from the table. One that cannot be read is left to the next sweep. */
-export async function indexedItems<Item>(
-  context: Context,
-  shards: readonly string[],
-): Promise<{ items: Item[]; unread: number }> {
+export async function indexedItems<Item>(context: Context): Promise<{ items: Item[]; unread: number }> {
   const { table, clock } = context;
-  const keys = (await Promise.all(shards.map((shard) => collect(table.openKeys(shard))))).flat();
+  const keys = (await Promise.all(OPEN_INDEX.shards.map((shard) => collect(table.openKeys(shard))))).flat();
   // With too many to read, half of the time is kept for acting on some.
   const untilMs = (clock.nowMs() + stopAtMs(context)) / 2;
   const read = await concurrently(shuffled(context, keys), READS_AT_ONCE, async (key) =>

@@ -1,23 +1,24 @@
-import { type Account, accountWrite, requireAccount } from '../accounts/account.ts';
-import { hooksFor } from '../accounts/hooks/hook.ts';
+import { type Account, listAccounts, requireAccount } from '../accounts/account.ts';
 import type { Organisation } from '../accounts/organisation.ts';
 import { awaitsReview, type Batch, isBatchSettled } from '../domain/batch.ts';
 import type { Context } from '../domain/context.ts';
-import { acceptedAtMs, accountIdOf, publicId } from '../domain/id.ts';
-import { isOpen, isSettled, isWatched, needsWorkflow, type Operation } from '../domain/operation.ts';
+import { acceptedAtMs, publicId } from '../domain/id.ts';
+import { isFollowed, isOpen, isSettled, isWatched, needsWorkflow, type Operation } from '../domain/operation.ts';
 import { isMissing } from '../domain/resolution.ts';
-import { ensureWorkflow } from '../domain/workflows.ts';
+import { ensureWorkflow, startAccountWorkflow } from '../domain/workflows.ts';
 import { byAccount } from '../orders/send/job.ts';
-import { refreshAll } from '../orders/send/lookup.ts';
 import { readLegs, retire } from '../orders/store/batch-store.ts';
-import { openOperations } from '../orders/store/list-operations.ts';
 import { logFields } from '../orders/store/log-fields.ts';
-import { applyEvents, unindex } from '../orders/store/operation-store.ts';
+import { applyEvents, isIndexed, unindex } from '../orders/store/operation-store.ts';
+import type { StartWatcher } from '../platform/aws/lambda.ts';
 import type { Workflows } from '../platform/aws/step-functions.ts';
 import { OPEN_INDEX } from '../platform/layout.ts';
-import { CLOSE_WATCH_MS, SECOND_MS, SWEEP_EVERY_MS, WATCH_MS } from '../platform/timing.ts';
+import { SECOND_MS, SWEEP_EVERY_MS } from '../platform/timing.ts';
+import { lastEntry } from './feed/feed.ts';
+import { isLeftToSweep, readReconciler, waitingList } from './reconciler.ts';
+import { sweepAccount } from './sweep-account.ts';
 import { indexedItems, runAll, type SweepTask } from './sweep-tasks.ts';
-import { sweepWebhooks } from './sweep-webhooks.ts';
+import { isEnding, isHeld, readLease } from './watcher/lease.ts';
 
 export interface SweepReport {
   unsettled: number;
@@ -28,9 +29,17 @@ export interface SweepReport {
   missed: number;
 }
 
-/** Finds what the stream cannot see: a sender that crashed, an execution that died, a fill, an order that came late. */
-export async function sweep(context: Context, workflows: Workflows): Promise<SweepReport> {
-  const { items, unread } = await indexedItems<Operation | Batch | Account | Organisation>(context, OPEN_INDEX.shards);
+export interface Starters {
+  workflows: Workflows;
+  startWatcher: StartWatcher;
+}
+
+/** So many that no number of silent venues keeps another waiting, and few enough for Lambda's 1,024 sockets. */
+const ACCOUNTS_AT_ONCE = 500;
+
+/** Finds what the stream cannot see: a sender that crashed, an execution or a watcher that died, a fill, a correction. */
+export async function sweep(context: Context, { workflows, startWatcher }: Starters): Promise<SweepReport> {
+  const { items, unread } = await indexedItems<Operation | Batch | Account | Organisation>(context);
   const nowMs = context.clock.nowMs();
   const listening = items.filter((item): item is Organisation => 'webhooks' in item);
   const operations = items.filter((item) => 'progress' in item);
@@ -38,44 +47,52 @@ export async function sweep(context: Context, workflows: Workflows): Promise<Swe
   const working = operations.filter((operation) => isSettled(operation) && isOpen(operation));
   const watched = operations.filter((operation) => !isOpen(operation) && isWatched(operation, nowMs));
   const batches = items.filter((item) => 'plan' in item);
-  const finished = operations.filter(
-    (operation) => OPEN_INDEX.attribute in operation && !isOpen(operation) && !isWatched(operation, nowMs),
-  );
+  const finished = operations.filter((operation) => OPEN_INDEX.attribute in operation && !isIndexed(operation, nowMs));
   const oldestUnsettledMs = [...unsettled, ...batches.filter(awaitsReview)].reduce(
     (oldest, { id }) => Math.max(oldest, nowMs - acceptedAtMs(id)),
     0,
   );
 
-  const each = (some: Operation[], run: (operation: Operation) => Promise<unknown>): SweepTask[] =>
-    some.map((operation) => ({ about: logFields(operation), run: () => run(operation) }));
-  const unheard = [...unsettled, ...working, ...watched].filter((operation) => isNewlyHeard(operation, listening));
-  const passes = byAccount([...working, ...watched.filter((operation) => isDue(operation, nowMs))]);
-  const subscriptions = each(unheard, (operation) => applyEvents(context, operation, { type: 'subscribed' }));
-  const unsubscribed = await runAll(context, [subscriptions]);
-  // Side by side, so that neither slow venues nor a webhook that is down can use up the other's time.
+  const followed = new Set(operations.filter(isFollowed).map(({ orgId }) => orgId));
+  const [accounts, ofAccount] = [
+    new Map(items.filter((item) => 'venue' in item).map((one) => [one.id, one])),
+    byAccount(operations),
+  ];
+  const accountTask = (accountId: string, orgId: string): SweepTask => ({
+    about: { accountId },
+    run: async () => {
+      const account = accounts.get(accountId) ?? (await requireAccount(context, orgId, accountId));
+      await sweepAccount(context, account, ofAccount.get(accountId) ?? []);
+    },
+  });
+  const owners = new Map([
+    ...[...accounts.values(), ...(await unindexedAccounts(context, listening))].map(
+      ({ id, orgId }) => [id, orgId] as const,
+    ),
+    ...[...ofAccount].map(([id, own]) => [id, own[0]?.orgId ?? ''] as const),
+  ]);
+
+  // Side by side, so that slow venues cannot use up the time for rescues.
   const undone = await Promise.all([
     runAll(context, [
-      each(unsettled, (operation) => rescue(context, workflows, operation)),
+      [...new Set([...followed, ...listening.map(({ id }) => id)])].map((orgId) => ({
+        about: { orgId },
+        run: () => ensureWatcher(context, startWatcher, orgId, followed.has(orgId)),
+      })),
+      [...byAccount(unsettled)].map(([accountId, own]) => ({
+        about: { accountId },
+        run: () => rescue(context, workflows, accountId, own),
+      })),
       batches.map((batch) => ({
         about: { operationId: publicId('bat', batch.id) },
         run: () => rescueBatch(context, workflows, batch),
       })),
-      [...passes].map(([accountId, orders]) => ({
-        about: { accountId },
-        run: () => refresh(context, accountId, orders),
-      })),
-      each(finished, (operation) => unindex(context, operation)),
-      items
-        .filter((item) => 'venue' in item)
-        .map((deleted) => ({ about: { accountId: deleted.id }, run: () => purgeSecrets(context, deleted) })),
+      finished.map((operation) => ({ about: logFields(operation), run: () => unindex(context, operation) })),
     ]),
-    sweepWebhooks(context, workflows, listening).catch((error: unknown) => {
-      context.log.error('sweep of webhooks failed', { error });
-      return 1;
-    }),
+    runAll(context, [[...owners].map(([id, orgId]) => accountTask(id, orgId))], ACCOUNTS_AT_ONCE),
   ]);
 
-  const missed = undone.reduce((total, count) => total + count, unread + unsubscribed);
+  const missed = undone.reduce((total, count) => total + count, unread);
   const report = {
     unsettled: unsettled.length,
     oldestUnsettledMs,
@@ -91,34 +108,48 @@ export async function sweep(context: Context, workflows: Workflows): Promise<Swe
   return report;
 }
 
-/** It was accepted before its account had a webhook. */
-const isNewlyHeard = ({ id, orgId, announces }: Operation, listening: Organisation[]): boolean =>
-  !announces && hooksFor(listening.find((one) => one.id === orgId)?.webhooks, accountIdOf(id)).length > 0;
+/** An earlier release kept accounts out of the index, and announced the stop-outs on those that have a webhook. */
+async function unindexedAccounts(context: Context, listening: Organisation[]): Promise<Account[]> {
+  const lists = await Promise.all(listening.map(({ id }) => listAccounts(context, id).catch(() => [])));
+  return lists.flat().filter((account) => !(OPEN_INDEX.attribute in account));
+}
 
-/** Looking for a late order reads history back to its acceptance, so after a while it is done less often. */
-const isDue = ({ closedAtMs = 0 }: Operation, nowMs: number): boolean =>
-  nowMs < closedAtMs + CLOSE_WATCH_MS || nowMs % CLOSE_WATCH_MS < SWEEP_EVERY_MS;
+async function ensureWatcher(context: Context, start: StartWatcher, orgId: string, hasOrders: boolean): Promise<void> {
+  const [lease, last] = await Promise.all([
+    readLease(context, orgId),
+    hasOrders ? undefined : lastEntry(context, orgId),
+  ]);
+  const nowMs = context.clock.nowMs();
+  if (lease && isHeld(lease, nowMs)) return isEnding(lease, nowMs) ? start(orgId) : undefined;
+  // One that stopped in good order gave its lease up. Any other may have left a webhook's events unsent.
+  const hasWork = hasOrders || lease?.untilMs !== 0 || (lease.wakeAtMs ?? Infinity) < nowMs + SWEEP_EVERY_MS / 2;
+  if (hasWork || (last && last.number !== lease.position?.number)) await start(orgId);
+}
 
-async function rescue(context: Context, workflows: Workflows, known: Operation): Promise<void> {
-  const operation = await applyEvents(context, known, { type: 'tick' });
-  if (needsWorkflow(operation)) await ensureWorkflow(workflows, publicId('op', operation.id), context.clock.nowMs());
+/** Marks abandoned sends unknown, and sees that each unsettled operation has an execution: its own, or its account's. */
+async function rescue(context: Context, workflows: Workflows, accountId: string, known: Operation[]): Promise<void> {
+  const { clock } = context;
+  const [list, reconciler] = await Promise.all([waitingList(context, accountId), readReconciler(context, accountId)]);
+  const isLed =
+    reconciler && clock.nowMs() < Math.min(reconciler.expectedByMs, reconciler.endsAtMs - 1.5 * SWEEP_EVERY_MS);
+  if (list.length > 0 && !isLed) await startAccountWorkflow(workflows, accountId, clock.nowMs());
+
+  const shared = new Set(reconciler ? list.map(({ id }) => id) : []);
+  const failures = await runAll(context, [
+    known.map((stored) => ({
+      about: logFields(stored),
+      run: async () => {
+        const operation = await applyEvents(context, stored, { type: 'tick' });
+        if (needsWorkflow(operation) && !shared.has(operation.id) && !isLeftToSweep(operation, clock.nowMs()))
+          await ensureWorkflow(workflows, publicId('op', operation.id), clock.nowMs());
+      },
+    })),
+  ]);
+  if (failures > 0) context.measure('SweepMisses', failures);
 }
 
 async function rescueBatch(context: Context, workflows: Workflows, batch: Batch): Promise<void> {
   const state = await readLegs(context, batch);
   if (isBatchSettled(state)) await retire(context, state);
   else await ensureWorkflow(workflows, publicId('bat', batch.id), context.clock.nowMs());
-}
-
-async function refresh(context: Context, accountId: string, orders: Operation[]): Promise<void> {
-  const account = await requireAccount(context, orders[0]?.orgId ?? '', accountId);
-  await refreshAll({ context, account }, orders);
-}
-
-/** An order may have been committed in the instant of the deletion, and a rejected one is watched for a day. */
-async function purgeSecrets(context: Context, account: Account): Promise<void> {
-  const { deletedAtMs = Number.POSITIVE_INFINITY } = account;
-  if (context.clock.nowMs() < deletedAtMs + 2 * WATCH_MS || (await openOperations(context, account.id)).length > 0)
-    return;
-  await context.table.write(accountWrite({ ...account, sealedSecrets: undefined }));
 }

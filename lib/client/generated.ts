@@ -419,7 +419,7 @@ export interface AccountRequest {
      */
     settleAfterMs?: number;
     /**
-     * What batches are paced to.
+     * The venue's rate limit for this account. Orderonce's own work stays within 85% of it.
      */
     requestsPerMinute?: number;
   };
@@ -469,7 +469,7 @@ export interface AccountUpdateRequest {
      */
     settleAfterMs?: number;
     /**
-     * What batches are paced to.
+     * The venue's rate limit for this account. Orderonce's own work stays within 85% of it.
      */
     requestsPerMinute?: number;
   };
@@ -589,6 +589,33 @@ export interface HookRequest {
    * @maxItems 100
    */
   accountIds?: string[];
+}
+
+export interface WebhookRequest {
+  url: string;
+  name?: string;
+  /**
+   * The accounts that it is kept to. Without them, all.
+   *
+   * @minItems 1
+   * @maxItems 100
+   */
+  accountIds?: string[];
+  /**
+   * @minItems 1
+   * @maxItems 9
+   */
+  types?: (
+    | "operation.unknown"
+    | "operation.settled"
+    | "order.filled"
+    | "order.ended"
+    | "order.leg_filled"
+    | "order.corrected"
+    | "execution.recorded"
+    | "execution.corrected"
+    | "position.closed"
+  )[];
 }
 
 /**
@@ -866,6 +893,14 @@ export interface Order {
   replaces?: string;
   replacedBy?: string;
   createdAt: string;
+  /**
+   * When it last changed.
+   */
+  updatedAt: string;
+  /**
+   * When the venue was last read for it. Null if it has only answered the order.
+   */
+  checkedAt: string | null;
 }
 
 /**
@@ -960,9 +995,11 @@ export type ErrorCode =
   | "replace_in_progress"
   | "not_unknown"
   | "quiet_period"
+  | "cursor_expired"
   | "body_too_large"
   | "request_expired"
   | "venue_login_failed"
+  | "rate_limited"
   | "venue_unreachable"
   | "internal_error"
   | "recovering";
@@ -1462,9 +1499,69 @@ export interface Trace {
    */
   related: Operation[];
   /**
+   * The fills that lessened its position, other than those of `related` closes.
+   */
+  exits: AccountExecution[];
+  /**
    * Oldest first.
    */
   timeline: TimelineEntry[];
+}
+
+/**
+ * A fill on an account, whoever caused it.
+ */
+export interface AccountExecution {
+  /**
+   * The venue's id for it.
+   */
+  id: string;
+  /**
+   * Zero if the venue has taken the fill back.
+   */
+  quantity: Decimal;
+  price: Decimal;
+  time?: string;
+  accountId: string;
+  /**
+   * Goes up with each correction. Of two views of a fill, keep the higher.
+   */
+  version: number;
+  symbol?: string;
+  side?: "buy" | "sell";
+  /**
+   * Below zero if it was charged, in the account's currency. Null if the venue does not say.
+   */
+  commission: Decimal | null;
+  /**
+   * Overnight interest, below zero if it was charged, in the account's currency. Null if the venue does not say.
+   */
+  swap: Decimal | null;
+  /**
+   * What it realised, in the account's currency. Null if the venue does not say.
+   */
+  profit: Decimal | null;
+  cause: ("order" | "close" | "stop_loss" | "take_profit" | "stop_out" | "external") | null;
+  /**
+   * The order or close that made it, or the order whose exit it is.
+   */
+  operationId: string | null;
+  /**
+   * The order that it filled, or whose position it lessened.
+   */
+  orderId: string | null;
+  /**
+   * Your own id. An order's is unique in its account for good. Outside a batch, it can be the key.
+   */
+  clientOrderId?: string;
+  /**
+   * The venue's own id for the order.
+   */
+  venueOrderId?: string;
+  /**
+   * The venue's own id for the position.
+   */
+  positionId?: string;
 }
 
 /**
@@ -1483,6 +1580,7 @@ export interface TimelineEntry {
    * - `reconciled`: A lookup settled an unknown.
    * - `resolved`: An admin settled an unknown, or ended a missing order.
    * - `execution`: A fill.
+   * - `exit`: A stop-loss, a take-profit, a stop-out or an outside trade lessened the order's position.
    * - `updated`: The order's status or filled quantity changed.
    * - `missing`: The venue stopped showing a working order.
    * - `corrected`: The venue contradicted something that had been called final.
@@ -1496,6 +1594,7 @@ export interface TimelineEntry {
     | "reconciled"
     | "resolved"
     | "execution"
+    | "exit"
     | "updated"
     | "missing"
     | "corrected";
@@ -1508,6 +1607,69 @@ export interface TimelineEntry {
    * An id that it brings in, by which the story can be found too.
    */
   id?: string;
+}
+
+/**
+ * A page of the feed, oldest first.
+ */
+export interface Events {
+  items: WebhookEvent[];
+  /**
+   * For each item, the cursor that resumes just after it.
+   */
+  cursors: string[];
+  /**
+   * Resumes after this page. It is never null.
+   */
+  nextCursor: string;
+  /**
+   * False if this page reaches the end of the feed as it stands.
+   */
+  hasMore: boolean;
+}
+
+/**
+ * An item of the feed, and the body of a call to a webhook.
+ */
+export type WebhookEvent =
+  | {
+      /**
+       * The same on every delivery of this event.
+       */
+      id: string;
+      timestamp: string;
+      type:
+        | "operation.unknown"
+        | "operation.settled"
+        | "order.filled"
+        | "order.ended"
+        | "order.leg_filled"
+        | "order.corrected";
+      data: Operation;
+    }
+  | {
+      /**
+       * The same on every delivery of this event.
+       */
+      id: string;
+      timestamp: string;
+      type: "execution.recorded" | "execution.corrected" | "position.closed";
+      data: AccountExecution;
+    };
+
+/**
+ * A page of positions.
+ */
+export interface Positions {
+  items: Position[];
+  /**
+   * The `cursor` of the next page.
+   */
+  nextCursor: string | null;
+  /**
+   * When the venue was read. It is earlier than now if the rate limit left no room for a read.
+   */
+  checkedAt: string;
 }
 
 /**
@@ -1531,37 +1693,6 @@ export interface Position {
 }
 
 /**
- * A fill from the venue's history of an account.
- */
-export interface AccountExecution {
-  /**
-   * The venue's id for it.
-   */
-  id: string;
-  /**
-   * In the venue's units, such as lots or shares.
-   */
-  quantity: Decimal;
-  price: Decimal;
-  time?: string;
-  symbol?: string;
-  side?: "buy" | "sell";
-  /**
-   * The venue's own id for the order.
-   */
-  venueOrderId?: string;
-  /**
-   * The venue's own id for the position.
-   */
-  positionId?: string;
-  /**
-   * Null for a trade made outside Orderonce.
-   */
-  operationId: string | null;
-  orderId: string | null;
-}
-
-/**
  * An account's money. Null is what the venue does not say.
  */
 export interface Balance {
@@ -1572,6 +1703,74 @@ export interface Balance {
    * Free margin, or buying power.
    */
   available: Decimal | null;
+  /**
+   * When the venue was read. It is earlier than now if the rate limit left no room for a read.
+   */
+  checkedAt: string;
+}
+
+/**
+ * An account's recorded fills, held against its venue's positions.
+ */
+export interface Reconciliation {
+  accountId: string;
+  /**
+   * Whether every `unexplained` is zero.
+   */
+  explained: boolean;
+  /**
+   * When the books began.
+   */
+  since: string;
+  /**
+   * When the venue was read. It is earlier than now if the rate limit left no room for a read.
+   */
+  checkedAt: string;
+  symbols: SymbolReconciliation[];
+  balance: Balance;
+}
+
+/**
+ * One symbol. Each quantity is above zero if long.
+ */
+export interface SymbolReconciliation {
+  symbol: string;
+  /**
+   * What Orderonce's fills add up to, with the venue's exits from their positions.
+   */
+  recorded: Decimal;
+  /**
+   * What the venue holds.
+   */
+  venue: Decimal;
+  /**
+   * `venue` less `recorded`. The next three and the unknowns may explain it.
+   */
+  difference: Decimal;
+  /**
+   * What the account held when its books began.
+   */
+  opening: Decimal;
+  /**
+   * What trades made outside Orderonce add up to.
+   */
+  external: Decimal;
+  /**
+   * As much of the rest as the venue may have taken as fees in the coin itself.
+   */
+  feesInKind: Decimal;
+  /**
+   * What is left of `difference`, even if the unknowns traded.
+   */
+  unexplained: Decimal;
+  /**
+   * The latest outside trades, 20 at most.
+   */
+  externalExecutions: AccountExecution[];
+  /**
+   * The orders and closes that may have traded.
+   */
+  unknowns: Operation[];
 }
 
 /**
@@ -1604,9 +1803,17 @@ export interface Account {
      */
     settleAfterMs: number;
     /**
-     * What batches are paced to.
+     * The venue's rate limit for this account. Orderonce's own work stays within 85% of it.
      */
     requestsPerMinute: number;
+  };
+  connection: {
+    /**
+     * While it is `throttled` or `down`, new orders wait as `pending`, and exits are still tried.
+     */
+    state: "up" | "throttled" | "down";
+    since: string;
+    lastError: string | null;
   };
   /**
    * `high` when the venue has a second address.
@@ -1697,7 +1904,7 @@ export interface AuditEntry {
    */
   settleAfterMs?: number;
   /**
-   * What batches are paced to.
+   * The venue's rate limit for this account. Orderonce's own work stays within 85% of it.
    */
   requestsPerMinute?: number;
   /**
@@ -1772,6 +1979,20 @@ export interface HookWithSecret {
    * The accounts that it is kept to. Without them, all.
    */
   accountIds: string[] | null;
+  /**
+   * The events that a webhook is sent.
+   */
+  types?: (
+    | "operation.unknown"
+    | "operation.settled"
+    | "order.filled"
+    | "order.ended"
+    | "order.leg_filled"
+    | "order.corrected"
+    | "execution.recorded"
+    | "execution.corrected"
+    | "position.closed"
+  )[];
   createdAt: string;
   /**
    * The secret. Null on a replay.
@@ -1794,6 +2015,20 @@ export interface Hook {
    * The accounts that it is kept to. Without them, all.
    */
   accountIds: string[] | null;
+  /**
+   * The events that a webhook is sent.
+   */
+  types?: (
+    | "operation.unknown"
+    | "operation.settled"
+    | "order.filled"
+    | "order.ended"
+    | "order.leg_filled"
+    | "order.corrected"
+    | "execution.recorded"
+    | "execution.corrected"
+    | "position.closed"
+  )[];
   createdAt: string;
 }
 
@@ -1806,63 +2041,6 @@ export interface Delivery {
   nextAttemptAt: string | null;
   lastError: string | null;
   event: WebhookEvent;
-}
-
-/**
- * What a webhook is sent, at least once and in no promised order.
- */
-export type WebhookEvent =
-  | {
-      /**
-       * The same on every delivery of this event.
-       */
-      id: string;
-      timestamp: string;
-      type:
-        | "operation.unknown"
-        | "operation.settled"
-        | "order.filled"
-        | "order.ended"
-        | "order.leg_filled"
-        | "order.corrected";
-      data: Operation;
-    }
-  | {
-      /**
-       * The same on every delivery of this event.
-       */
-      id: string;
-      timestamp: string;
-      type: "position.closed";
-      data: ForcedClose;
-    };
-
-/**
- * A fill with which the venue closed a position by itself.
- */
-export interface ForcedClose {
-  accountId: string;
-  cause: "stop_loss" | "take_profit" | "stop_out";
-  /**
-   * The venue's id for it.
-   */
-  id: string;
-  /**
-   * In the venue's units, such as lots or shares.
-   */
-  quantity: Decimal;
-  price: Decimal;
-  time?: string;
-  symbol?: string;
-  side?: "buy" | "sell";
-  /**
-   * The venue's own id for the order.
-   */
-  venueOrderId?: string;
-  /**
-   * The venue's own id for the position.
-   */
-  positionId?: string;
 }
 
 export interface ListOrdersQuery {
@@ -1929,8 +2107,41 @@ export interface TraceQuery {
   accountId?: string;
 }
 
+export interface ListEventsQuery {
+  accountId?: string;
+  /**
+   * The `nextCursor` of the page before.
+   */
+  cursor?: string;
+  /**
+   * The most items to give.
+   */
+  limit?: number;
+}
+
 export interface ListPositionsQuery {
   symbol?: string;
+  /**
+   * The most items to give.
+   */
+  limit?: number;
+  /**
+   * The `nextCursor` of the page before.
+   */
+  cursor?: string;
+}
+
+export interface ListAllExecutionsQuery {
+  accountId?: string;
+  symbol?: string;
+  /**
+   * Only from this time on.
+   */
+  from?: string | Date;
+  /**
+   * Only before this time.
+   */
+  to?: string | Date;
   /**
    * The most items to give.
    */

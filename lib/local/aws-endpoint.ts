@@ -8,6 +8,8 @@ export interface AwsEndpointOptions {
   accessKeyId: string;
   seed: string;
   stateMachines: StateMachines;
+  /** Invokes a function, and does not wait for it. */
+  start(functionName: string, event: unknown): void;
   /** Records each distinct call as the function, the IAM action and the resource. */
   calls: Set<string>;
 }
@@ -15,11 +17,17 @@ export interface AwsEndpointOptions {
 /** Stored format. */
 export const localSecret = (seed: string, id: string): string => createHmac('sha256', seed).update(id).digest('hex');
 
-/** Answers the two AWS calls, besides DynamoDB's, that the functions make. They use the real SDK, as on AWS. */
-export function awsEndpoint({ accessKeyId, seed, stateMachines, calls }: AwsEndpointOptions): RequestListener {
+/** Answers the three AWS calls, besides DynamoDB's, that the functions make. They use the real SDK, as on AWS. */
+export function awsEndpoint({ accessKeyId, seed, stateMachines, start, calls }: AwsEndpointOptions): RequestListener {
   async function answer(request: IncomingMessage): Promise<[status: number, body: object]> {
     const caller = new RegExp(`Credential=${accessKeyId}(\\w*)/`).exec(request.headers.authorization ?? '')?.[1];
     if (caller === undefined) return [403, { __type: 'AccessDeniedException' }];
+    const functionName = /^\/2015-03-31\/functions\/(\w+)\/invocations/.exec(request.url ?? '')?.[1];
+    if (functionName) {
+      calls.add(`${caller} lambda:InvokeFunction ${functionName}`);
+      start(functionName, await json(request));
+      return [202, {}];
+    }
     const {
       SecretId = '',
       stateMachineArn = '',

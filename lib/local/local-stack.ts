@@ -29,6 +29,8 @@ export interface LocalOptions {
   settings?: Record<string, string>;
   /** Overrides the saved parameters, for this run only. */
   parameters?: StackParameters;
+  /** Imitates Lambda dropping an asynchronous invocation of this function, as it does when it is throttled. */
+  dropsEvents?(functionName: string): boolean;
 }
 
 export interface LocalStack extends Access {
@@ -80,7 +82,7 @@ export async function startLocalStack(options: LocalOptions): Promise<LocalStack
     const template = new Template(await synthesize(outdir, options.settings ?? {}), { url, tableSuffix, parameters });
     await database?.ready();
 
-    const services = await startServices(template, server, dynamodbUrl, data, defer);
+    const services = await startServices(template, server, dynamodbUrl, data, defer, options);
     const access = await firstAccount(data, template, services.invoke);
     const databaseEnded = database?.ended ?? new Promise(() => {});
     return { ...services, ...access, url, dynamodbUrl, template, databaseEnded, stop };
@@ -97,6 +99,7 @@ async function startServices(
   dynamodbUrl: string,
   data: DataDirectory,
   defer: Defer,
+  { dropsEvents }: LocalOptions,
 ) {
   const streams = await createTables(template, dynamodbUrl);
   const logFile = join(data.path, 'functions.log');
@@ -122,7 +125,11 @@ async function startServices(
   const stateMachines = new StateMachines(template, invoke);
   defer(() => stateMachines.stop());
   const awsCalls = new Set<string>();
-  aws.on('request', awsEndpoint({ accessKeyId, seed: data.load().seed, stateMachines, calls: awsCalls }));
+  const start = (name: string, event: unknown): void => {
+    // A failure is in the function's log.
+    if (!dropsEvents?.(name)) invoke(name, event).catch(() => {});
+  };
+  aws.on('request', awsEndpoint({ accessKeyId, seed: data.load().seed, stateMachines, start, calls: awsCalls }));
 
   const polling = new AbortController();
   defer(() => polling.abort());

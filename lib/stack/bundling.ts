@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import type { BuildOptions } from 'esbuild';
 import { UserError } from '../user-error.ts';
 
-export const HANDLERS = ['api', 'worker', 'dispatch', 'sweep', 'notify', 'init', 'site', 'paper'] as const;
+export const HANDLERS = ['api', 'worker', 'dispatch', 'sweep', 'notify', 'watch', 'init', 'site', 'paper'] as const;
 export type HandlerName = (typeof HANDLERS)[number];
 
 /** Beside each function's `index.mjs`. Its default export holds the user's own adapters. */

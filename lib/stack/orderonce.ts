@@ -83,9 +83,13 @@ export class Orderonce extends Construct {
     });
     allowTable(this.initFunction, table, 'BatchGetItem', 'PutItem');
 
-    const { stateMachine, worker, sweep, dispatcher, notifier, streamFailures } = background(this, table, common);
+    const { stateMachine, worker, sweep, dispatcher, notifier, watcher, streamFailures } = background(
+      this,
+      table,
+      common,
+    );
     this.stateMachine = stateMachine;
-    for (const reader of [api, worker, sweep, notifier, this.initFunction]) allowSecret(reader, rootSecret);
+    for (const reader of [api, worker, sweep, notifier, watcher, this.initFunction]) allowSecret(reader, rootSecret);
 
     this.alarmTopic = new Monitoring(this, 'Monitoring', {
       stackName,
@@ -93,7 +97,7 @@ export class Orderonce extends Construct {
       api,
       streamReaders: { dispatcher, notifier },
       streamFailures,
-      logGroups: [api, worker, sweep, dispatcher, notifier].map(({ logGroup }) => logGroup),
+      logGroups: [api, worker, sweep, dispatcher, notifier, watcher].map(({ logGroup }) => logGroup),
     }).topic;
 
     const outputs = {

@@ -45,10 +45,9 @@ export function mapStream(
     retryAttempts: 3,
     maxRecordAge: Duration.millis(GENERATION_MS),
   });
-  // A record dropped here is a lost event. Only a table outage fails a record; a webhook outage does not.
+  // A record dropped here is a lost event. Only an outage of the table fails a record.
   feed(readers.notifier, ANNOUNCE.attribute, {
-    batchSize: 50,
-    parallelizationFactor: 10,
+    batchSize: 200,
     retryAttempts: 100,
     maxRecordAge: Duration.hours(23),
   });

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { newId } from '../../lambdas/domain/id.ts';
 import { ensureWorkflow, isOver } from '../../lambdas/domain/workflows.ts';
 import * as t from '../../lambdas/platform/timing.ts';
-import { followUpFor } from '../../lambdas/workers/workflow-task.ts';
+import { followUpFor } from '../../lambdas/workers/follow-up.ts';
 
 test.for([
   ['a function ends before API Gateway gives up', t.MAX_FUNCTION_TIMEOUT_MS, 30_000],

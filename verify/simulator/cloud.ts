@@ -111,6 +111,8 @@ export class Cloud {
   async #schedule(): Promise<never> {
     const { clock, chance } = this.#nature;
     for (await clock.sleep(chance.between(0, SWEEP_EVERY_MS)); ; await clock.sleep(SWEEP_EVERY_MS))
-      void this.invoke((context) => sweep(context, this.#workflows(context)));
+      void this.invoke((context) =>
+        sweep(context, { workflows: this.#workflows(context), startWatcher: async () => {} }),
+      );
   }
 }

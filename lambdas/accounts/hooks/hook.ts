@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import type { Context } from '../../domain/context.ts';
+import type { EventType } from '../../domain/events.ts';
 import type { HttpResult } from '../../platform/http-exchange.ts';
 import { SECOND_MS } from '../../platform/timing.ts';
 
@@ -10,6 +11,8 @@ export interface Hook {
   url: string;
   /** Every account, when absent. */
   accountIds?: string[];
+  /** The events that a webhook is sent. Read it through `hears`. */
+  types?: EventType[];
   sealedSecret: string;
   createdAtMs: number;
 }
@@ -19,6 +22,10 @@ export const hookBinding = (orgId: string, { id, url }: Pick<Hook, 'id' | 'url'>
 
 export const hooksFor = (hooks: Hook[] | undefined, accountId: string): Hook[] =>
   (hooks ?? []).filter(({ accountIds }) => accountIds?.includes(accountId) ?? true);
+
+/** A webhook with no `types` is from before there were events about executions, and would not expect them. */
+export const hears = ({ types }: Pick<Hook, 'types'>, type: EventType): boolean =>
+  types?.includes(type) ?? !type.startsWith('execution.');
 
 export interface Message {
   id: string;

@@ -46,7 +46,7 @@ async function open(context: Context, { orgId, list }: Place) {
 export async function createHook(
   context: Context,
   place: Place,
-  input: Pick<Hook, 'name' | 'url' | 'accountIds'>,
+  input: Pick<Hook, 'name' | 'url' | 'accountIds' | 'types'>,
 ): HookChange<HookWithSecret> {
   const { hooks, save } = await open(context, place);
   const fault =

@@ -4,6 +4,8 @@ import { readAccountFor } from '../../accounts/credentials/reach.ts';
 import { type Context, stopAtMs } from '../../domain/context.ts';
 import { idOfRef } from '../../domain/id.ts';
 import type { Operation } from '../../domain/operation.ts';
+import { metered } from '../../orders/send/meter.ts';
+import { unreadable } from '../../orders/send/snapshots.ts';
 import { readOperation } from '../../orders/store/operation-store.ts';
 import { isoTime } from '../../platform/clock.ts';
 import { notFound, refuse } from '../../platform/refusal.ts';
@@ -101,13 +103,14 @@ const readRoute = ([template, [name, summary, schema]]: [string, Read]): Route =
 
     async handle({ context }, { path, account }) {
       if (!account) return notFound('account');
-      const reading = await venueOf(context, account).readNative?.(path, stopAtMs(context));
+      const job = metered({ context, account }, 'read');
+      const reading = await venueOf(job.context, account).readNative?.(path, stopAtMs(context));
       if (!reading)
         return refuse(
           'not_found',
           `This account is at ${account.venue.type}; read it under /v1/accounts/${account.id}.`,
         );
-      if (reading.kind === 'failed') return refuse('venue_unreachable', reading.message);
+      if (reading.kind === 'failed') return unreadable(job, reading.message);
       const { value } = reading;
       if (Array.isArray(value)) return json(200, await relabel(context, account.id, value.filter(isRow)));
       const [row] = isRow(value) ? await relabel(context, account.id, [value]) : [];

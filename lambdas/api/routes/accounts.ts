@@ -15,6 +15,9 @@ import {
 import { createAccount } from '../../accounts/provisioning/create-account.ts';
 import { tuningFor } from '../../accounts/provisioning/login.ts';
 import { readProfile } from '../../accounts/provisioning/profiles.ts';
+import { stateOf } from '../../domain/connection.ts';
+import type { Context } from '../../domain/context.ts';
+import { withBooks } from '../../orders/books/open-books.ts';
 import { openOperations } from '../../orders/store/list-operations.ts';
 import { accountLog } from '../../orders/trace/audit-log.ts';
 import { isoTime } from '../../platform/clock.ts';
@@ -42,13 +45,16 @@ import { auditView } from './organisation.ts';
 
 /** An account has two sets of routes, `/v1`'s and MetaApi's, over the same changes. */
 
-function accountView({ id, name, venue, createdAtMs, undeployed, profileId, limits }: Account): View<'Account'> {
+function accountView(account: Account, { clock }: Context): View<'Account'> {
+  const { id, name, venue, createdAtMs, undeployed, profileId, limits, connection = {} } = account;
+  const { state, sinceMs } = stateOf(connection, clock.nowMs());
   const { type, baseUrl, secondUrl, accountId, timeoutMs, settleAfterMs, requestsPerMinute } = venue;
   return {
     id,
     name,
     state: undeployed ? 'UNDEPLOYED' : 'DEPLOYED',
     venue: { type, baseUrl, secondUrl, accountId, timeoutMs, settleAfterMs, requestsPerMinute },
+    connection: { state, since: isoTime(Math.max(sinceMs, createdAtMs)), lastError: connection.lastError ?? null },
     reliability: secondUrl ? 'high' : 'regular',
     provisioningProfileId: profileId ?? null,
     limits: limits ?? null,
@@ -57,7 +63,10 @@ function accountView({ id, name, venue, createdAtMs, undeployed, profileId, limi
   };
 }
 
-const metaApiView = (account: Account): View<'MetaApiAccount'> => ({ _id: account.id, ...accountView(account) });
+const metaApiView = (account: Account, context: Context): View<'MetaApiAccount'> => ({
+  _id: account.id,
+  ...accountView(account, context),
+});
 
 async function namedAccount(request: Authenticated): Promise<Account | undefined> {
   const { param, caller, context } = request;
@@ -68,9 +77,9 @@ async function namedAccount(request: Authenticated): Promise<Account | undefined
 const liveAccounts = async ({ context, caller, credential }: Authenticated): Promise<Account[]> =>
   (await listAccountsFor(context, caller, credential.grant)).filter(unlessDeleted);
 
-async function accountReply(request: Authenticated, view: (account: Account) => object): Promise<Reply | Refusal> {
+async function accountReply(request: Authenticated, view: typeof accountView): Promise<Reply | Refusal> {
   const account = await namedAccount(request);
-  return account ? json(200, view(account)) : notFound('account');
+  return account ? json(200, view(account, request.context)) : notFound('account');
 }
 
 function parseCreation(request: Authenticated<NewAccountBody>): ChangeRequest<Account> {
@@ -88,9 +97,11 @@ function parseCreation(request: Authenticated<NewAccountBody>): ChangeRequest<Ac
       const profile = profileId === undefined ? undefined : await readProfile(context, caller.orgId, profileId);
       if (profileId && !profile) return refuseField('provisioningProfileId', 'is not a profile of this organisation');
       const input = newAccountFrom(context, body, profile);
-      return 'kind' in input ? input : createAccount(context, caller.orgId, input);
+      const created = 'kind' in input ? input : await createAccount(context, caller.orgId, input);
+      return created.kind === 'refused' ? created : withBooks(context, created);
     },
-    answer: (account) => withHeaders(json(201, accountView(account)), { location: `/v1/accounts/${account.id}` }),
+    answer: (account) =>
+      withHeaders(json(201, accountView(account, context)), { location: `/v1/accounts/${account.id}` }),
   };
 }
 
@@ -169,7 +180,8 @@ export const ACCOUNT_ROUTES = [
       summary: 'List accounts',
       responses: { 200: ['Page<Account>', 'Those that this key can reach.'] },
     }),
-    handle: async (request) => pageReply(pageById(await liveAccounts(request), request.query()), accountView),
+    handle: async (request) =>
+      pageReply(pageById(await liveAccounts(request), request.query()), (one) => accountView(one, request.context)),
   }),
 
   route('GET /v1/accounts/{accountId}', {
@@ -191,7 +203,10 @@ export const ACCOUNT_ROUTES = [
       body: ['AccountUpdateRequest', 'The fields that change.'],
       responses: { 200: ['Account', 'The account as it now is.'] },
     }),
-    parse: (request) => ({ ...parseUpdate(request), answer: (account: Account) => json(200, accountView(account)) }),
+    parse: (request) => ({
+      ...parseUpdate(request),
+      answer: (account: Account) => json(200, accountView(account, request.context)),
+    }),
   }),
 
   route('POST /users/current/accounts', {
@@ -217,7 +232,11 @@ export const ACCOUNT_ROUTES = [
       summary: "List accounts, in MetaApi's form",
       responses: { 200: ['MetaApiAccount[]', 'All that this key can reach.'] },
     }),
-    handle: async (request) => json(200, (await liveAccounts(request)).map(metaApiView)),
+    handle: async (request) =>
+      json(
+        200,
+        (await liveAccounts(request)).map((one) => metaApiView(one, request.context)),
+      ),
   }),
 
   route(`GET ${ACCOUNT_PATH}`, {

@@ -1,4 +1,4 @@
-import type { Hook } from '../../accounts/hooks/hook.ts';
+import { type Hook, hears } from '../../accounts/hooks/hook.ts';
 import {
   createHook,
   deleteHook,
@@ -7,25 +7,30 @@ import {
   rotateHook,
 } from '../../accounts/hooks/manage-hooks.ts';
 import { readOrganisation } from '../../accounts/organisation.ts';
+import { EVENT_TYPES } from '../../domain/events.ts';
 import { isoTime } from '../../platform/clock.ts';
 import { notFound } from '../../platform/refusal.ts';
+import { readLease } from '../../workers/watcher/lease.ts';
 import { type Delivery, listDeliveries } from '../../workers/webhooks/delivery.ts';
 import { changeRoute, shownOnce } from '../change-route.ts';
 import { PageQuery, pageById, pageReply, pagingIn, ShortListQuery } from '../paging.ts';
 import { accountIds, hookUrl, name } from '../provisioning-fields.ts';
 import { openapi, type Route, route, type View } from '../route.ts';
-import { object, optional } from '../schema.ts';
+import { choice, list as listOf, object, optional } from '../schema.ts';
 
-const hookView = ({ id, name, url, accountIds, createdAtMs }: Hook): View<'Hook'> => ({
-  id,
-  name: name ?? null,
-  url,
-  accountIds: accountIds ?? null,
-  createdAt: isoTime(createdAtMs),
-});
+const hookView =
+  (list: HookList) =>
+  ({ id, name, url, accountIds, createdAtMs, types }: Hook): View<'Hook'> => ({
+    id,
+    name: name ?? null,
+    url,
+    accountIds: accountIds ?? null,
+    types: list === 'webhooks' ? EVENT_TYPES.filter((type) => hears({ types }, type)) : undefined,
+    createdAt: isoTime(createdAtMs),
+  });
 
-const answer = (status: number) => (made: HookWithSecret) =>
-  shownOnce(status, hookView(made.hook), 'secret', made.secret);
+const answer = (list: HookList, status: number) => (made: HookWithSecret) =>
+  shownOnce(status, hookView(list)(made.hook), 'secret', made.secret);
 
 const deliveryView = ({ message, attempts, nextAttemptAtMs, lastError }: Delivery): View<'Delivery'> => ({
   status: nextAttemptAtMs === undefined ? 'failed' : 'retrying',
@@ -35,21 +40,31 @@ const deliveryView = ({ message, attempts, nextAttemptAtMs, lastError }: Deliver
   event: JSON.parse(message.body),
 });
 
+const FIELDS = { url: hookUrl, name: optional(name), accountIds };
+const WebhookRequest = object({ ...FIELDS, types: optional(listOf(choice(EVENT_TYPES), EVENT_TYPES.length)) });
+const HookRequest = object(FIELDS) as unknown as typeof WebhookRequest;
+
 /** `id`, `noun` and `description` are for the OpenAPI document. */
 const routesFor = (list: HookList, path: string, [id, noun, description]: string[]): Route[] => [
   changeRoute(`POST ${path}`, {
     access: 'own',
-    body: object({ url: hookUrl, name: optional(name), accountIds }),
+    body: list === 'webhooks' ? WebhookRequest : HookRequest,
     docs: openapi({
       operationId: `create${id}`,
       summary: `Add a ${noun}`,
       description,
-      body: ['HookRequest'],
+      body: [`${id}Request`],
       responses: { 201: ['HookWithSecret', 'Created.'] },
     }),
     parse({ context, caller: { orgId }, body }) {
       const asks = body();
-      return { asks, change: () => createHook(context, { orgId, list }, asks), answer: answer(201) };
+      // Stored in full, so that a kind of event which a later release adds does not surprise this receiver.
+      const types = list === 'webhooks' ? (asks.types ?? [...EVENT_TYPES]) : undefined;
+      return {
+        asks,
+        change: () => createHook(context, { orgId, list }, { ...asks, types }),
+        answer: answer(list, 201),
+      };
     },
   }),
 
@@ -62,7 +77,7 @@ const routesFor = (list: HookList, path: string, [id, noun, description]: string
       responses: { 200: ['Page<Hook>', `The ${noun}s.`] },
     }),
     handle: async ({ context, caller, query }) =>
-      pageReply(pageById((await readOrganisation(context, caller.orgId))[list] ?? [], query()), hookView),
+      pageReply(pageById((await readOrganisation(context, caller.orgId))[list] ?? [], query()), hookView(list)),
   }),
 
   changeRoute(`POST ${path}/{id}/rotate-secret`, {
@@ -74,7 +89,7 @@ const routesFor = (list: HookList, path: string, [id, noun, description]: string
     }),
     parse: ({ context, caller: { orgId }, param }) => ({
       change: () => rotateHook(context, { orgId, list }, param('id')),
-      answer: answer(200),
+      answer: answer(list, 200),
     }),
   }),
 
@@ -110,7 +125,9 @@ export const HOOK_ROUTES = [
     async handle({ context, caller, param, query }) {
       const paging = pagingIn(query());
       const hook = (await readOrganisation(context, caller.orgId)).webhooks?.find(({ id }) => id === param('id'));
-      return hook ? pageReply(await listDeliveries(context, hook.id, paging), deliveryView) : notFound('webhook');
+      if (!hook) return notFound('webhook');
+      const progress = (await readLease(context, caller.orgId))?.webhooks?.[hook.id];
+      return pageReply(await listDeliveries(context, caller.orgId, hook, progress, paging), deliveryView);
     },
   }),
 ];

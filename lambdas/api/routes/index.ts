@@ -3,7 +3,9 @@ import { METATRADER_TRADES } from '../metatrader/trade.ts';
 import type { Route } from '../route.ts';
 import { ACCOUNT_ROUTES } from './accounts.ts';
 import { BATCH_ROUTES } from './batches.ts';
+import { BOOKS_ROUTES } from './books.ts';
 import { CREDENTIAL_ROUTES } from './credentials.ts';
+import { EVENTS_ROUTE } from './events.ts';
 import { HOOK_ROUTES } from './hooks.ts';
 import { ORDER_ROUTES } from './orders.ts';
 import { ORGANISATION_ROUTES } from './organisation.ts';
@@ -17,7 +19,7 @@ import { VENUE_READ_ROUTES } from './venue-reads.ts';
 /** Every route, under its tag in the OpenAPI document and in the document's order. */
 export const ROUTES_BY_TAG = {
   Trading: [...ORDER_ROUTES, ...BATCH_ROUTES, ...UNKNOWN_ROUTES],
-  Reading: [...READ_ROUTES, TRACE_ROUTE, ...VENUE_READ_ROUTES],
+  Reading: [...READ_ROUTES, TRACE_ROUTE, EVENTS_ROUTE, ...VENUE_READ_ROUTES, ...BOOKS_ROUTES],
   Accounts: ACCOUNT_ROUTES,
   Profiles: PROFILE_ROUTES,
   'API keys': CREDENTIAL_ROUTES,

@@ -7,12 +7,12 @@ import { isOpen, isOrder, type Operation, ORDER_STATUSES, OUTCOMES, statusOf } f
 import { isMissing } from '../../domain/resolution.ts';
 import { isSameSymbol, SIDES } from '../../domain/terms.ts';
 import { submissionsNamed } from '../../orders/accept/named-submissions.ts';
-import { reconcile } from '../../orders/send/reconcile.ts';
+import { reconcileForCaller } from '../../orders/send/reconcile.ts';
 import { readBatch, readLegs } from '../../orders/store/batch-store.ts';
 import { listOperations } from '../../orders/store/list-operations.ts';
 import { logFields } from '../../orders/store/log-fields.ts';
 import { readOperation } from '../../orders/store/operation-store.ts';
-import { orderView } from '../../orders/views/order.ts';
+import { asChecked, orderView } from '../../orders/views/order.ts';
 import { loggedOf, submissionView } from '../../orders/views/submission.ts';
 import { notFound, type Refusal } from '../../platform/refusal.ts';
 import { PAGE, pagingIn } from '../paging.ts';
@@ -53,7 +53,9 @@ async function find({ param, caller, context }: Request, prefixes: Prefix[]): Pr
 }
 
 const refreshed = async (context: Context, { account, operation }: Found): Promise<Operation | undefined> =>
-  account && operation && reconcile({ context, account, hurried: true }, operation, { thorough: true });
+  account &&
+  operation &&
+  asChecked(await reconcileForCaller({ context, account, hurried: true }, operation, { thorough: true }), account);
 
 async function foundReply(request: Authenticated, found: Found, thing: string): Promise<Reply | Refusal> {
   const { context } = request;
@@ -80,7 +82,9 @@ export const READ_ROUTES = [
     docs: openapi({
       operationId: 'getOrder',
       summary: 'Read an order',
-      responses: { 200: ['Order', 'The order, refreshed from the venue if it may have changed.'] },
+      responses: {
+        200: ['Order', 'The order, refreshed from the venue if it may have changed and the rate limit has room.'],
+      },
     }),
     load: (request) => find(request, ['ord']),
     async handle({ context }, found) {
@@ -188,7 +192,10 @@ export const READ_ROUTES = [
           (!symbol || isSameSymbol(symbol, order.instruction.terms.symbol)) &&
           (!side || side === order.instruction.terms.side),
       });
-      return json(200, { items: items.filter(isOrder).map(orderView), nextCursor });
+      return json(200, {
+        items: items.filter(isOrder).map((order) => orderView(asChecked(order, account))),
+        nextCursor,
+      });
     },
   }),
 ];

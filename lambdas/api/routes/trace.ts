@@ -3,6 +3,7 @@ import { accountIdsOf, isBatch, pointerTo, type Submission } from '../../domain/
 import type { Context } from '../../domain/context.ts';
 import { findAtVenue, findOurs } from '../../orders/trace/find.ts';
 import { storyOf, subjectOf } from '../../orders/trace/story.ts';
+import { fillView } from '../../orders/views/fill.ts';
 import type { TraceView } from '../../orders/views/schemas.ts';
 import { operationView, submissionView } from '../../orders/views/submission.ts';
 import { timelineView } from '../../orders/views/timeline.ts';
@@ -17,11 +18,12 @@ const MAX_STORIES = 50;
 const STORIES_AT_ONCE = 10;
 
 async function traceView(context: Context, subject: Submission): Promise<TraceView> {
-  const { trade, related } = await storyOf(context, subject);
+  const { trade, related, exits } = await storyOf(context, subject);
   return {
     operation: await submissionView(context, trade),
     related: await Promise.all(related.map((operation) => operationView(context, operation))),
-    timeline: timelineView([...(isBatch(trade) ? trade.legs : [trade]), ...related]),
+    exits: exits.map(fillView),
+    timeline: timelineView([...(isBatch(trade) ? trade.legs : [trade]), ...related], exits),
   };
 }
 

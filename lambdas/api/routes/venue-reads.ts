@@ -1,72 +1,41 @@
-import { type Account, unlessDeleted } from '../../accounts/account.ts';
+import { unlessDeleted } from '../../accounts/account.ts';
 import { venueOf } from '../../accounts/connection.ts';
-import { type Context, stopAtMs } from '../../domain/context.ts';
-import { idOfRef, publicId } from '../../domain/id.ts';
-import { isOrder } from '../../domain/operation.ts';
-import { isSameSymbol } from '../../domain/terms.ts';
-import { type AccountExecution, mapReading, type Reading, type Venue } from '../../domain/venue.ts';
-import { readOperation } from '../../orders/store/operation-store.ts';
-import { notFound, refuse } from '../../platform/refusal.ts';
-import { DAY_MS } from '../../platform/timing.ts';
-import { PAGE, pageById, SHORT_PAGE } from '../paging.ts';
-import { json } from '../reply.ts';
+import type { Balance } from '../../domain/venue.ts';
+import { hasSymbol } from '../../orders/books/list-fills.ts';
+import { type Job, lookUntilMs } from '../../orders/send/job.ts';
+import { readOrRecall } from '../../orders/send/snapshots.ts';
+import { isoTime } from '../../platform/clock.ts';
+import { notFound, type Refusal } from '../../platform/refusal.ts';
+import { pageById, SHORT_PAGE } from '../paging.ts';
+import { json, type Reply } from '../reply.ts';
 import { type Definition, openapi, type Route, readNamedAccount, route, type View } from '../route.ts';
-import { cursor, object, optional, text } from '../schema.ts';
+import { object, optional, text } from '../schema.ts';
 
 /** These ask the venue, so they show trades made outside Orderonce too. */
 
-interface Asking {
-  context: Context;
-  account: Account;
-  venue: Omit<Venue, 'send'>;
-  untilMs: number;
-}
-
-const venueRoute = <Query>(
+export const venueRoute = <Query>(
   key: string,
-  definition: Definition<unknown, Query> & { ask(query: Query, asking: Asking): Promise<Reading<object>> },
+  definition: Definition<unknown, Query> & { ask(query: Query, job: Job): Promise<Reply | Refusal> },
 ): Route =>
   route(key, {
     ...definition,
     load: async (request) => ({ query: request.query(), account: unlessDeleted(await readNamedAccount(request)) }),
-    async handle({ context }, { query, account }) {
-      if (!account) return notFound('account');
-      const venue = venueOf(context, account);
-      const reading = await definition.ask(query, { context, account, venue, untilMs: stopAtMs(context) });
-      return reading.kind === 'read' ? json(200, reading.value) : refuse('venue_unreachable', reading.message);
-    },
+    handle: async ({ context }, { query, account }) =>
+      account ? definition.ask(query, { context, account }) : notFound('account'),
   });
 
-const symbol = optional(text(64));
+export const symbol = optional(text(64));
 
-/** Any name for a coin finds its position, and every fill that went into it. */
-function hasSymbol(venue: Asking['venue'], wanted: string | undefined): (item: { symbol?: string }) => boolean {
-  const held = (name: string): string => venue.positionSymbol?.(name) ?? name;
-  return (item) => !wanted || isSameSymbol(held(wanted), held(item.symbol ?? ''));
-}
-
-/** The cursor holds the first page's times, so that "the last day" does not move between pages. */
-const EXECUTIONS_CURSOR = /^(\d{1,14})\.(\d{1,14})\.([\w:-]{1,200})$/;
-
-async function withOurIds(
-  { context, account }: Asking,
-  { ref, ...execution }: AccountExecution,
-): Promise<View<'AccountExecution'>> {
-  const id = idOfRef(account.id, ref);
-  const operation = id === undefined ? undefined : await readOperation(context, id);
-  return {
-    ...execution,
-    operationId: operation ? publicId('op', operation.id) : null,
-    orderId: isOrder(operation) ? publicId('ord', operation.id) : null,
-  };
-}
-
-const balanceView = ({
-  currency = null,
-  balance = null,
-  equity = null,
-  available = null,
-}: Partial<View<'Balance'>>): View<'Balance'> => ({ currency, balance, equity, available });
+export const balanceView = (
+  { currency, balance, equity, available }: Balance,
+  checkedAtMs: number,
+): View<'Balance'> => ({
+  currency: currency ?? null,
+  balance: balance ?? null,
+  equity: equity ?? null,
+  available: available ?? null,
+  checkedAt: isoTime(checkedAtMs),
+});
 
 export const VENUE_READ_ROUTES = [
   venueRoute('GET /v1/accounts/{accountId}/positions', {
@@ -75,38 +44,15 @@ export const VENUE_READ_ROUTES = [
     docs: openapi({
       operationId: 'listPositions',
       summary: "List an account's positions",
-      responses: { 200: ['Page<Position>', 'From the venue.'] },
+      responses: { 200: ['Positions', 'From the venue, or its last answer if the rate limit has no room.'] },
     }),
-    ask: async (query, { venue, untilMs }) =>
-      mapReading(await venue.positions(untilMs), (all) =>
-        pageById<View<'Position'>>(all.filter(hasSymbol(venue, query.symbol)), query),
-      ),
-  }),
-
-  venueRoute('GET /v1/accounts/{accountId}/executions', {
-    access: 'read',
-    query: object({ symbol, ...PAGE, cursor: cursor(EXECUTIONS_CURSOR) }),
-    docs: openapi({
-      operationId: 'listExecutions',
-      summary: "List an account's fills",
-      responses: {
-        200: ['Page<AccountExecution>', 'From the venue, oldest first. By default, those of the last day.'],
-      },
-    }),
-    async ask(query, asking) {
-      const [, from = query.from, to = query.to, after] = EXECUTIONS_CURSOR.exec(query.cursor ?? '') ?? [];
-      const nowMs = asking.context.clock.nowMs();
-      const fromMs = Math.max(0, Number(from ?? Number(to ?? nowMs) - DAY_MS));
-      const toMs = Math.max(0, Number(to ?? nowMs + DAY_MS));
-      const page = await asking.venue.executions({ fromMs, toMs, limit: query.limit, after }, asking.untilMs);
-      if (page.kind === 'failed') return page;
-      const items = await Promise.all(
-        page.value.items
-          .filter(hasSymbol(asking.venue, query.symbol))
-          .map((execution) => withOurIds(asking, execution)),
+    async ask(query, known) {
+      const read = await readOrRecall(known, 'positions', (job) =>
+        venueOf(job.context, job.account).positions(lookUntilMs(job)),
       );
-      const nextCursor = page.value.next ? `${fromMs}.${toMs}.${page.value.next}` : null;
-      return { kind: 'read', value: { items, nextCursor } };
+      if ('code' in read) return read;
+      const page = pageById<View<'Position'>>(read.value.filter(hasSymbol(known, query.symbol)), query);
+      return json(200, { ...page, checkedAt: isoTime(read.checkedAtMs) });
     },
   }),
 
@@ -115,8 +61,13 @@ export const VENUE_READ_ROUTES = [
     docs: openapi({
       operationId: 'getBalance',
       summary: "Read an account's balance",
-      responses: { 200: ['Balance', 'From the venue.'] },
+      responses: { 200: ['Balance', 'From the venue, or its last answer if the rate limit has no room.'] },
     }),
-    ask: async (_query, { venue, untilMs }) => mapReading(await venue.balance(untilMs), balanceView),
+    async ask(_query, known) {
+      const read = await readOrRecall(known, 'balance', (job) =>
+        venueOf(job.context, job.account).balance(lookUntilMs(job)),
+      );
+      return 'code' in read ? read : json(200, balanceView(read.value, read.checkedAtMs));
+    },
   }),
 ];

@@ -91,7 +91,6 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
         cancelByMs: sendByMs,
         unread: found.unread,
         clientOrderId,
-        announces: acceptance.announces(accountId),
       };
       const about = { kind, accountIds: [accountId], shortfall: found.shortfall };
       const plan = acceptBatch(

@@ -5,13 +5,13 @@ import type { Plan } from '../../idempotency/mutation.ts';
 import { batchWrites, legOf } from '../store/batch-store.ts';
 import type { Acceptance } from './trading-request.ts';
 
-export interface NewLeg extends Omit<LegEntry, 'id' | 'leads' | 'announces'>, Omit<PlanEntry, 'id'> {
+export interface NewLeg extends Omit<LegEntry, 'id' | 'leads'>, Omit<PlanEntry, 'id'> {
   accountId: string;
 }
 
 export function acceptBatch(
   context: Context,
-  { call, keyHash, announces }: Acceptance,
+  { call, keyHash }: Acceptance,
   about: Pick<Batch, 'kind' | 'accountIds' | 'shortfall' | 'liquidation' | 'version'>,
   newLegs: NewLeg[],
 ): Plan<BatchState> {
@@ -24,7 +24,6 @@ export function acceptBatch(
     sendByMs,
     resends,
     id: newId(accountId, keyHash, nowMs, index),
-    announces: announces(accountId),
     leads: newLegs.findIndex((leg) => leg.accountId === accountId) === index || undefined,
   }));
   const batch: Batch = {

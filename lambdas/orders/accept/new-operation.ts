@@ -12,12 +12,7 @@ import { operationWrite } from '../store/operation-store.ts';
 import type { Intent } from './admission.ts';
 import type { Acceptance } from './trading-request.ts';
 
-export function newOperation(
-  context: Context,
-  { call, keyHash, announces }: Acceptance,
-  intent: Intent,
-  ordinal = 0,
-): Operation {
+export function newOperation(context: Context, { call, keyHash }: Acceptance, intent: Intent, ordinal = 0): Operation {
   const { accountId, instruction, clientOrderId, comment } = intent;
   const nowMs = context.clock.nowMs();
   return {
@@ -34,7 +29,6 @@ export function newOperation(
     keyHash: ordinal === 0 ? keyHash : undefined,
     retentionMs: context.settings.keyRetentionMs,
     by: call.attribution,
-    announces: announces(accountId),
     progress: { state: 'queued', heldUntilMs: call.inline ? context.deadlineMs : undefined },
   };
 }

@@ -1,3 +1,4 @@
+import { hasTrouble } from '../../accounts/breaker.ts';
 import type { Context } from '../../domain/context.ts';
 import { type Instruction, targetOrderId } from '../../domain/instruction.ts';
 import { isOrder, type Order } from '../../domain/operation.ts';
@@ -50,8 +51,9 @@ export function submit(context: Context, call: TradingCall, intent: Intent): Tra
         return planOperation(context, inLine, lastAmend.succeed(queued.id));
       }
       // A new order depends on nothing, so its first attempt rides in the commit.
-      // After a hook, though, the kill switch is seconds old, and routing reads it again.
-      const ready = call.inline && !consultsHooks(state) && instruction.kind === 'place';
+      // After a hook, though, the kill switch is seconds old, and routing reads it again. Routing also heeds the breaker.
+      const isClear = !consultsHooks(state) && !hasTrouble(admitted.account, context.clock.nowMs());
+      const ready = call.inline && isClear && instruction.kind === 'place';
       const attempt = {
         type: 'attempt',
         attempt: newAttempt(context, admitted.account),

@@ -31,8 +31,6 @@ export interface TradingCall extends Call {
 export interface Acceptance {
   call: TradingCall;
   keyHash: string;
-  /** Whether an operation on this account is to be announced to webhooks. */
-  announces(accountId: string): true | undefined;
 }
 
 /** What every trading request loads. */

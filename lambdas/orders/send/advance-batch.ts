@@ -1,20 +1,24 @@
 import { requireAccount } from '../../accounts/account.ts';
+import { hasTrouble, pauseOf, probe } from '../../accounts/breaker.ts';
 import { awaitsReview, type Batch, type BatchState } from '../../domain/batch.ts';
 import { type Context, stopAtMs } from '../../domain/context.ts';
-import { carriesRef, isSettled, type Operation } from '../../domain/operation.ts';
+import { carriesRef, isExit, isOrder, isSettled, type Operation } from '../../domain/operation.ts';
 import { concurrently } from '../../platform/concurrently.ts';
 import { ensureLegs, retire } from '../store/batch-store.ts';
 import { applyEvents } from '../store/operation-store.ts';
-import type { Job } from './job.ts';
-import { byAccount } from './job.ts';
+import { reviewCancels } from './instructions/cancel.ts';
+import { byAccount, type Job } from './job.ts';
 import { reviewLiquidation } from './liquidation/review.ts';
 import { refreshAll } from './lookup.ts';
-import { allowance, turnOf, waitsOf } from './pacing.ts';
+import { metered } from './meter.ts';
+import { allowance, budgetFor, turnOf, waitsOf } from './pacing.ts';
 import { sendWhenReady } from './send.ts';
 
-const ACCOUNTS_AT_ONCE = 8;
 /** Few, because a crash leaves each leg that is in flight unknown. */
 const LEGS_AT_ONCE_PER_ACCOUNT = 4;
+
+/** More than these have their orders looked up together, and not one by one. */
+const FEW_CANCELS = 4;
 
 export interface Advance extends BatchState {
   /** When the rate limit or the venue will next let a leg go, if that is all that the batch is waiting for. */
@@ -34,28 +38,45 @@ export async function advanceBatch(context: Context, known: Batch): Promise<Adva
   const untilMs = (clock.nowMs() + stopAtMs(context)) / 2;
   const stopped = new Set<string>();
 
-  async function sendOne(job: Job, leg: Operation): Promise<void> {
-    if (stopped.has(job.account.id) || clock.nowMs() >= untilMs) return;
-    const routed = await sendWhenReady(job, leg);
+  async function sendOne(job: Job, leg: Operation, mayGo = async (_leg: Operation) => true): Promise<void> {
+    if (stopped.has(job.account.id) || clock.nowMs() >= untilMs || !(await mayGo(leg))) return;
+    const routed = await sendWhenReady(isExit(leg) ? job : metered(job, 'order'), leg);
     const waiting = leg.instruction.kind === 'cancel' ? [...waitsOf(state()).keys()] : [];
     keep(routed);
     // The venue is down or throttling, and would turn the rest away too.
     const turnedAway = routed.progress.state === 'queued' && routed.progress.notBeforeMs !== undefined;
-    if (turnedAway && routed.attemptedAtMs !== leg.attemptedAtMs) stopped.add(job.account.id);
+    const isHeld = isOrder(leg) && routed.progress.state === 'queued' && routed.attemptedAtMs === leg.attemptedAtMs;
+    if ((turnedAway && routed.attemptedAtMs !== leg.attemptedAtMs) || (isHeld && (await hasStopped(job))))
+      stopped.add(job.account.id);
 
     // A close follows its last cancel at once, however long the cancels in other symbols take.
     const stillWaiting = waiting.length > 0 ? waitsOf(state()) : undefined;
     for (const id of waiting) if (!stillWaiting?.has(id)) await sendOne(job, legs.get(id) as Operation);
   }
 
-  const sendAll = (job: Job, ready: Operation[]): Promise<unknown> =>
-    concurrently(ready, LEGS_AT_ONCE_PER_ACCOUNT, (leg) => sendOne(job, leg));
+  async function hasStopped({ account }: Job): Promise<boolean> {
+    return hasTrouble(await requireAccount(context, account.orgId, account.id), clock.nowMs());
+  }
+
+  async function sendAll(job: Job, ready: Operation[], mayGo?: (leg: Operation) => Promise<boolean>): Promise<void> {
+    const cancels = ready.filter(({ instruction }) => instruction.kind === 'cancel');
+    const reviewsLater = cancels.length > FEW_CANCELS;
+    await concurrently(ready, LEGS_AT_ONCE_PER_ACCOUNT, (leg) => sendOne({ ...job, reviewsLater }, leg, mayGo));
+    const applied = cancels
+      .flatMap(({ id }) => legs.get(id) ?? [])
+      .filter(({ progress }) => progress.state === 'applied');
+    if (reviewsLater) (await reviewCancels(job, applied)).forEach(keep);
+  }
 
   async function sendPaced(job: Job, due: Operation[]): Promise<number> {
     const ofAccount = byAccount(state().legs).get(job.account.id) ?? [];
-    const { now, moreAtMs } = allowance(job.account, ofAccount, due, clock.nowMs());
-    await sendAll(job, now);
-    return moreAtMs;
+    const { now, moreAtMs } = allowance(job, ofAccount, due);
+    const account = now.some(isOrder) ? await probe(context, job.account) : job.account;
+    const pause = pauseOf(account, clock.nowMs());
+    const going = pause || account.connection?.isDown ? now.filter(isExit) : now;
+    const budget = budgetFor(job, going);
+    await sendAll(job, going, budget.take);
+    return budget.moreAtMs ?? (going.length === 0 ? pause?.untilMs : undefined) ?? moreAtMs;
   }
 
   const jobFor = async (accountId: string): Promise<Job> => ({
@@ -63,15 +84,16 @@ export async function advanceBatch(context: Context, known: Batch): Promise<Adva
     account: await requireAccount(context, batch.orgId, accountId),
     hurried: true,
   });
+  // All at once, so that a silent venue delays no other account.
   const eachAccount = <T>(operations: Operation[], work: (job: Job, own: Operation[]) => Promise<T>): Promise<T[]> =>
-    concurrently(byAccount(operations), ACCOUNTS_AT_ONCE, async ([id, own]) => work(await jobFor(id), own));
+    concurrently(byAccount(operations), Infinity, async ([id, own]) => work(await jobFor(id), own));
 
   for (const leg of created.legs) keep(await applyEvents(context, leg, { type: 'tick' }));
   let moreAtMs: number[] = [];
   for (let before = -1; headway() > before && clock.nowMs() < untilMs; ) {
     before = headway();
     const filling = turnOf(state(), clock.nowMs()).blocking.filter((leg) => isSettled(leg) && carriesRef(leg));
-    await eachAccount(filling, async (job, own) => (await refreshAll(job, own)).forEach(keep));
+    await eachAccount(filling, async (job, own) => (await refreshAll(metered(job, 'order'), own)).forEach(keep));
     moreAtMs = await eachAccount(turnOf(state(), clock.nowMs()).due, sendPaced);
     await eachAccount(turnOf(state(), clock.nowMs()).unstaged, sendAll);
     if (!awaitsReview(batch)) continue;

@@ -12,6 +12,8 @@ export interface Job {
   hurried?: boolean;
   /** The read only helps an exit, which goes without it if it is slow. */
   optional?: boolean;
+  /** It is one of many cancels, whose orders are all looked up together afterwards. */
+  reviewsLater?: boolean;
 }
 
 /** An account that allows its venue more time than the default is taken to have a slow venue. */

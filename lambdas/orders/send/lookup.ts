@@ -1,10 +1,15 @@
 import { venueOf } from '../../accounts/connection.ts';
+import type { Context } from '../../domain/context.ts';
 import { acceptedAtMs, refOf } from '../../domain/id.ts';
 import { isOrder, type Operation, venueSymbolOf } from '../../domain/operation.ts';
 import type { AccountExecution, LookupResult, OrderQuery, Reading } from '../../domain/venue.ts';
 import { DAY_MS } from '../../platform/timing.ts';
+import { applyEvents } from '../store/operation-store.ts';
 import { type Job, lookUntilMs } from './job.ts';
 import { applyReport } from './reports.ts';
+
+/** A line for each of a thousand orders, every minute of an outage, would cost more than the lookups do. */
+export const MAX_LOGGED = 5;
 
 const UNANSWERED: LookupResult = { kind: 'failed', message: 'The adapter gave no answer for this order.' };
 
@@ -40,14 +45,26 @@ export async function refreshOne(
 }
 
 /** Asks about any number of one account's orders in one pass, and stores what is learnt. */
-export async function refreshAll(job: Job, orders: Operation[]): Promise<Operation[]> {
+export const refreshAll = async (job: Job, orders: Operation[]): Promise<Operation[]> =>
+  (await lookUpAll(job, orders)).map(({ order }) => order);
+
+/** The same, with what the venue said of each. */
+export async function lookUpAll(job: Job, orders: Operation[]): Promise<{ order: Operation; lookup: LookupResult }[]> {
   if (orders.length === 0) return [];
   const askedAtMs = job.context.clock.nowMs();
   const lookups = await venueOf(job.context, job.account).lookUp(orders.map(queryFor), lookUntilMs(job));
   return Promise.all(
-    orders.map((order, index) => applyReport(job, order, { finding: lookups[index] ?? UNANSWERED, askedAtMs })),
+    orders.map(async (order, index) => {
+      const lookup = lookups[index] ?? UNANSWERED;
+      const observation = { finding: lookup, askedAtMs, isQuiet: index >= MAX_LOGGED };
+      return { order: await applyReport(job, order, observation), lookup };
+    }),
   );
 }
+
+/** Their `order.filled` events wait no longer. The books still price them if the venue shows their fills later. */
+export const giveUpOnPrices = (context: Context, orders: Operation[]): Promise<Operation[]> =>
+  Promise.all(orders.map((order) => applyEvents(context, order, { type: 'price_overdue' })));
 
 const PAGE_SIZE = 1_000;
 const MAX_PAGES = 50;
@@ -62,7 +79,7 @@ export async function readFills(job: Job, fromMs: number): Promise<Reading<Accou
   for (let page = 0, after: string | undefined; page < MAX_PAGES; page++) {
     const reading = await venue.executions({ ...range, after }, untilMs);
     if (reading.kind === 'failed') return reading;
-    fills.push(...reading.value.items);
+    fills.push(...reading.value.items.filter(({ busted }) => !busted));
     after = reading.value.next;
     if (after === undefined) return { kind: 'read', value: fills };
   }

@@ -1,17 +1,27 @@
+import pLimit from 'p-limit';
 import type { Account } from '../../accounts/account.ts';
+import { reserve } from '../../accounts/budget.ts';
+import { venueOf } from '../../accounts/connection.ts';
 import type { BatchState } from '../../domain/batch.ts';
 import type { Id } from '../../domain/id.ts';
-import { attemptsOf, carriesRef, isOrder, isSettled, type Operation } from '../../domain/operation.ts';
+import { attemptsOf, carriesRef, isExit, isOrder, isSettled, type Operation } from '../../domain/operation.ts';
 import { isResting } from '../../domain/report.ts';
 import { DEFAULT_SEND_WITHIN_MS, MINUTE_MS } from '../../platform/timing.ts';
 
-/** The rest is left for lookups, and for orders outside the batch. */
+import type { Job } from './job.ts';
+
+/** A batch's own cancels leave the rest for its closes. */
 const SHARE_OF_LIMIT = 0.85;
 /** A venue may be slower than its account says. Deadlines assume that it is no faster than Alpaca. */
 const CAUTIOUS_REQUESTS_PER_MINUTE = 200;
 
-/** An order or a close is one request. A cancel's order is also looked at, before or after. */
-const requestsFor = (leg: Operation): number => (carriesRef(leg) ? 1 : 3);
+const requestsFor = (leg: Operation, cancelRequests: number): number => (carriesRef(leg) ? 1 : cancelRequests);
+
+/** Where an order's id can change, it is read before its cancel, and the cancel is then confirmed. */
+const cancelRequestsAt = ({ context, account }: Job): number => (venueOf(context, account).renumbersOrders ? 3 : 1);
+
+/** Few, so that each goes soon after it was reserved. */
+const RESERVED_AT_ONCE = 12;
 
 /** Twice what the legs need at the rate limit, a minute for a limit that is already spent, and the usual per stage. */
 export function sendWithinMs(account: Account, legCount: number, stageCount: number): number {
@@ -62,28 +72,47 @@ export function waitsOf({ batch, legs }: BatchState): Map<Id, Id[]> {
   return new Map(waits.filter(([, cancels]) => cancels.length > 0));
 }
 
-/**
- * Which of one account's due legs may go now, and when more may. It counts the last minute's attempts from the legs
- * themselves, so it keeps no state, and holds across crashes and between two senders.
- */
-export function allowance(
-  account: Account,
-  legs: Operation[],
-  due: Operation[],
-  nowMs: number,
-): { now: Operation[]; moreAtMs: number } {
+/** Takes each leg's requests from the account's budget, just before it goes. Once there is no room, `moreAtMs` says until when. */
+export function budgetFor(job: Job, due: Operation[]): { take(leg: Operation): Promise<boolean>; moreAtMs?: number } {
+  const costOf = (leg: Operation): number => requestsFor(leg, cancelRequestsAt(job));
+  let [wanted, left] = [due.reduce((total, leg) => total + costOf(leg), 0), 0];
+  const oneAtATime = pLimit(1);
+  const budget: ReturnType<typeof budgetFor> = {
+    take: (leg) =>
+      oneAtATime(async () => {
+        const cost = costOf(leg);
+        while (left < cost && budget.moreAtMs === undefined) {
+          const requests = Math.max(cost, Math.min(wanted, RESERVED_AT_ONCE)) - left;
+          const reserved = await reserve(job.context, job.account, {
+            priority: isExit(leg) ? 'exit' : 'order',
+            requests,
+          });
+          left += reserved.requests;
+          if (reserved.requests === 0) budget.moreAtMs = reserved.moreAtMs;
+        }
+        if (left < cost) return false;
+        [wanted, left] = [wanted - cost, left - cost];
+        return true;
+      }),
+  };
+  return budget;
+}
+
+/** Which of one account's due legs its own batch lets go now, and when more may. The account's budget comes on top. */
+export function allowance(job: Job, legs: Operation[], due: Operation[]): { now: Operation[]; moreAtMs: number } {
+  const [{ account }, nowMs, cancelRequests] = [job, job.context.clock.nowMs(), cancelRequestsAt(job)];
   const notBeforeMs = Math.max(
     ...legs.map(({ progress }) => (progress.state === 'queued' && progress.notBeforeMs) || 0),
   );
   if (notBeforeMs > nowMs) return { now: [], moreAtMs: notBeforeMs };
 
   const recent = legs.filter((leg) => attemptsOf(leg) > 0 && (leg.attemptedAtMs ?? 0) > nowMs - MINUTE_MS);
-  let spent = recent.reduce((total, leg) => total + requestsFor(leg), 0);
+  let spent = recent.reduce((total, leg) => total + requestsFor(leg, cancelRequests), 0);
   const now: Operation[] = [];
   for (const leg of due) {
     // The share that is kept back is there for exits, among other things.
     if (spent >= account.venue.requestsPerMinute * (leg.instruction.kind === 'close' ? 1 : SHARE_OF_LIMIT)) break;
-    spent += requestsFor(leg);
+    spent += requestsFor(leg, cancelRequests);
     now.push(leg);
   }
   const oldestMs = Math.min(...recent.map(({ attemptedAtMs = 0 }) => attemptedAtMs));

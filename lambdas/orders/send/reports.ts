@@ -9,6 +9,8 @@ export interface Observation {
   finding: Finding;
   /** When the venue was asked. Absent for a report that it pushed. Only a search that began late enough proves absence. */
   askedAtMs?: number;
+  /** A failure is not logged, as it has been for enough other orders of the same pass. */
+  isQuiet?: boolean;
 }
 
 /**
@@ -21,6 +23,7 @@ export const applyReport = (job: Job, known: Operation, observation: Observation
 /** For a sender, which stores the report in the same write as the answer to its send. */
 export function reportEvent({ context, account }: Job, basis: Operation, observation: Observation): OperationEvent {
   const { finding, askedAtMs: startedAtMs = context.clock.nowMs() } = observation;
-  if (finding.kind === 'failed') context.log.warn('lookup failed', { ...logFields(basis), cause: finding.message });
+  if (finding.kind === 'failed' && !observation.isQuiet)
+    context.log.warn('lookup failed', { ...logFields(basis), cause: finding.message });
   return { type: 'looked_up', finding, basis, startedAtMs, settleAfterMs: account.venue.settleAfterMs };
 }

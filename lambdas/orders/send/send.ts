@@ -1,8 +1,17 @@
-import type { Account } from '../../accounts/account.ts';
-import { endpointsOf } from '../../accounts/connection.ts';
+import { type Account, requireAccount } from '../../accounts/account.ts';
+import { type Hold, holdOf, noteSend, pauseOf } from '../../accounts/breaker.ts';
+import { endpointsOf, venueOf } from '../../accounts/connection.ts';
 import { type Context, stopAtMs } from '../../domain/context.ts';
 import { refOf } from '../../domain/id.ts';
-import { type Attempt, attemptsOf, awaitsSend, isOrder, type Operation } from '../../domain/operation.ts';
+import {
+  type Attempt,
+  attemptsOf,
+  awaitsSend,
+  getsOut,
+  isOrder,
+  isSettled,
+  type Operation,
+} from '../../domain/operation.ts';
 import type { Report } from '../../domain/report.ts';
 import type { OperationEvent } from '../../domain/transition.ts';
 import type { Command, SendResult } from '../../domain/venue.ts';
@@ -53,7 +62,12 @@ async function attemptOnce(job: Job, known: Operation): Promise<Operation> {
   if (!awaitsSend(due, context.clock.nowMs())) return due;
 
   const askedAtMs = job.context.clock.nowMs();
-  const objection = await objectionTo(job, due);
+  const [objection, latest] = await Promise.all([
+    objectionTo(job, due),
+    getsOut(due) ? account : requireAccount(context, account.orgId, account.id),
+  ]);
+  const hold = objection ? undefined : await holdOn({ context, account: latest }, due);
+  if (hold) return applyEvents(context, due, TICK, RELEASE, { type: 'held', ...hold });
   const readiness = objection ?? (await prepare({ ...job, hurried: true }, due));
   if (readiness.kind === 'waiting')
     return applyEvents(context, due, TICK, RELEASE, ...(readiness.onTarget ? [DEFERRED] : []));
@@ -74,12 +88,22 @@ async function attemptOnce(job: Job, known: Operation): Promise<Operation> {
   const won = operation.progress.state === 'sending' && operation.progress.attempt.token === attempt.token;
   if (!won && operation.attemptedAtMs !== due.attemptedAtMs) context.measure('DuplicateSendsStopped');
   if (!won) return operation;
-  return record(job, operation, { command, token: attempt.token, result: await send(job, operation, command) });
+  const result = await send(job, operation, command);
+  return record({ ...job, account: latest }, operation, { command, token: attempt.token, result });
 }
 
 async function objectionTo(job: Job, operation: Operation): Promise<Exclude<Readiness, { kind: 'ready' }> | undefined> {
   const [objection, stop] = await Promise.all([recheck(job, operation), stoppedByExit(job, operation)]);
   return stop ?? objection;
+}
+
+/** A pause holds up all but exits, and the breaker only new orders. Where a stop order may be a stop-loss, it is an exit. */
+async function holdOn({ context, account }: Job, operation: Operation): Promise<Hold | undefined> {
+  const { instruction } = operation;
+  if (instruction.kind === 'amend' && instruction.changes.stopLoss) return undefined;
+  if (!isOrder(operation)) return getsOut(operation) ? undefined : pauseOf(account, context.clock.nowMs());
+  const mayBeStopLoss = operation.instruction.terms.stopPrice && venueOf(context, account).stopLossIsOrder;
+  return mayBeStopLoss ? undefined : holdOf(context, account);
 }
 
 async function prepare(job: Job, operation: Operation): Promise<Readiness> {
@@ -105,13 +129,27 @@ export async function send({ context, account }: Job, operation: Operation, comm
   return result;
 }
 
-/** Stores how a send went. If the answer was unclear, it looks the operation up, once. */
-export async function record(
-  { context, account }: Job,
-  operation: Operation,
-  { command, token, result }: { command: Command; token: string; result: SendResult },
-): Promise<Operation> {
-  const job = { context, account, hurried: true };
+interface Sent {
+  command: Command;
+  token: string;
+  result: SendResult;
+}
+
+/** Stores how a send went, with the operation and with the account's breaker. */
+export async function record(job: Job, operation: Operation, sent: Sent): Promise<Operation> {
+  const { context, account } = job;
+  const { attemptedAtMs = 0 } = operation;
+  // The breaker hears at once, as the lookup that follows an unclear send may hang too.
+  const noting = noteSend(context, account, sent.result, attemptedAtMs);
+  const stored = await storeResult({ ...job, hurried: true, optional: false }, operation, sent).finally(() => noting);
+  if (sent.result.kind === 'unclear' && isSettled(stored))
+    await noteSend(context, await noting, { kind: 'found' }, attemptedAtMs);
+  return stored;
+}
+
+/** If the answer was unclear, it looks the operation up, once. */
+async function storeResult(job: Job, operation: Operation, { command, token, result }: Sent): Promise<Operation> {
+  const { context } = job;
   const { review } = handlerOf(operation);
   const sent = { type: 'sent', token, result } as const;
 
@@ -120,6 +158,7 @@ export async function record(
     case 'accepted': {
       const stored = await applyEvents(context, operation, sent);
       if (lacksFills(result.report)) return applyEvents(context, stored, await confirm(job, stored, result));
+      if (job.reviewsLater && command.kind === 'cancel') return stored;
       const conclusion = await review?.(job, operation, result, command);
       return conclusion?.kind === 'concluded'
         ? applyEvents(context, stored, { type: 'overruled', conclusion })

@@ -2,7 +2,7 @@ import type { Context } from '../../domain/context.ts';
 import { serialOf } from '../../domain/id.ts';
 import { isOpen, type Operation } from '../../domain/operation.ts';
 import { layout, OPEN_INDEX } from '../../platform/layout.ts';
-import { newestFirst, type Page, type Paging, pageOf } from '../../platform/paging.ts';
+import { type Page, type Paging, pageOf, rangeOf } from '../../platform/paging.ts';
 import { collect } from '../../platform/table.ts';
 import { INDEX_LAG_MS } from '../../platform/timing.ts';
 
@@ -16,7 +16,7 @@ export const operationsOf = (
   { table }: Context,
   accountId: string,
   paging: Partial<Paging>,
-): AsyncIterable<Operation> => table.query(newestFirst((serial) => layout.operation(accountId, serial), paging));
+): AsyncIterable<Operation> => table.query(rangeOf((serial) => layout.operation(accountId, serial), paging));
 
 /** Newest first. The index lags, so the account's latest operations are read from the table as well. */
 export async function openOperations(context: Context, accountId: string): Promise<Operation[]> {

@@ -3,6 +3,7 @@ import { eventsOf, hasGoneUnknown } from '../../domain/events.ts';
 import { stepBetween, stepsAfter } from '../../domain/history.ts';
 import { accountIdOf, type Id, publicId, serialOf, spreadOf } from '../../domain/id.ts';
 import {
+  isFollowed,
   isOpen,
   isSettled,
   isWatched,
@@ -37,14 +38,17 @@ export async function requireItem<T>({ table, clock }: Context, key: Key): Promi
 
 export const requireOperation = (context: Context, id: Id): Promise<Operation> => requireItem(context, keyOf(id));
 
+export const isIndexed = (operation: Operation, nowMs: number): boolean =>
+  isOpen(operation) || isFollowed(operation) || isWatched(operation, nowMs);
+
 /** `before` is what it takes the place of. */
 export function operationWrite({ clock }: Context, operation: Operation, before?: Operation): Write {
-  const { id, version, announces } = operation;
+  const { id, version } = operation;
   const nowMs = clock.nowMs();
-  const events = (announces && eventsOf(before, operation).join(' ')) || undefined;
+  const events = eventsOf(before, operation).join(' ') || undefined;
   const item = {
     ...operation,
-    [OPEN_INDEX.attribute]: isOpen(operation) || isWatched(operation, nowMs) ? openShard(spreadOf(id)) : undefined,
+    [OPEN_INDEX.attribute]: isIndexed(operation, nowMs) ? openShard(spreadOf(id)) : undefined,
     [DISPATCH.attribute]: needsWorkflow(operation) ? publicId('op', id) : undefined,
     [ANNOUNCE.attribute]: events,
     [ANNOUNCE.time]: events && nowMs,
@@ -56,7 +60,22 @@ export function operationWrite({ clock }: Context, operation: Operation, before?
 export function advanced(operation: Operation, events: OperationEvent[], nowMs: number): Operation {
   const changed = events.reduce((state, event) => transition(state, event, nowMs), operation);
   if (changed === operation) return operation;
-  return { ...changed, version: operation.version + 1, steps: stepsAfter(operation, changed, nowMs) };
+  const found = events.findLast((event) => event.type === 'looked_up' && event.finding.kind === 'found');
+  return {
+    ...changed,
+    version: operation.version + 1,
+    steps: stepsAfter(operation, changed, nowMs),
+    updatedAtMs: nowMs,
+    checkedAtMs: found?.type === 'looked_up' ? found.startedAtMs : operation.checkedAtMs,
+  };
+}
+
+/** For a lookup that found nothing new. The marks come off, as the stream would otherwise act on them again. */
+export async function noteChecked({ table }: Context, operation: Operation, checkedAtMs: number): Promise<Operation> {
+  const { id, version } = operation;
+  const remove = [ANNOUNCE.attribute, ANNOUNCE.time, DISPATCH.attribute];
+  await table.write({ action: 'update', key: keyOf(id), set: { checkedAtMs }, remove, if: { version } });
+  return { ...operation, checkedAtMs };
 }
 
 /** Takes an operation whose watch is over out of the index. If it has changed meanwhile, that write has seen to it. */

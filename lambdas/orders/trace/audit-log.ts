@@ -6,7 +6,7 @@ import { type Operation, type Outcome, outcomeOf } from '../../domain/operation.
 import type { AuditEvent } from '../../idempotency/audit-event.ts';
 import { concurrently } from '../../platform/concurrently.ts';
 import { layout } from '../../platform/layout.ts';
-import { newestFirst, type Page, type Paging, pageOf } from '../../platform/paging.ts';
+import { type Page, type Paging, pageOf, rangeOf } from '../../platform/paging.ts';
 import { readLegs, requireBatch } from '../store/batch-store.ts';
 import { operationsOf } from '../store/list-operations.ts';
 
@@ -22,7 +22,7 @@ export interface AuditEntry {
 const BATCHES_AT_ONCE = 2;
 
 const eventsOf = ({ table }: Context, ownerId: string, paging: Paging): AsyncIterable<AuditEvent> =>
-  table.query(newestFirst((serial) => layout.auditEvent(ownerId, serial), paging));
+  table.query(rangeOf((serial) => layout.auditEvent(ownerId, serial), paging));
 
 export const organisationLog = (context: Context, orgId: string, paging: Paging): Promise<Page<AuditEntry>> =>
   pageOf([eventsOf(context, orgId, paging)], ({ serial }) => serial, paging);

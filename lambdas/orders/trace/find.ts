@@ -6,10 +6,12 @@ import { type Context, stopAtMs } from '../../domain/context.ts';
 import { accountIdOf, idOfRef, idsWithin } from '../../domain/id.ts';
 import type { Operation } from '../../domain/operation.ts';
 import { concurrently } from '../../platform/concurrently.ts';
-import { type Refusal, refuse } from '../../platform/refusal.ts';
+import type { Refusal } from '../../platform/refusal.ts';
 import { collect } from '../../platform/table.ts';
 import { readTradingKey } from '../accept/named-submissions.ts';
 import { readSubmission } from '../accept/trading-request.ts';
+import { metered } from '../send/meter.ts';
+import { unreadable } from '../send/snapshots.ts';
 import { readBatch, readLegs } from '../store/batch-store.ts';
 import { usesOf } from '../store/client-order-id.ts';
 import { operationsOf } from '../store/list-operations.ts';
@@ -47,9 +49,9 @@ export async function findAtVenue(context: Context, account: Account, name: stri
   const known = recent.filter((operation) => venueIdsOf(operation).includes(name));
   if (known.length > 0 || !account.sealedSecrets || !/^\w[\w.:-]{0,99}$/.test(name)) return known;
 
-  const reading = await venueOf(context, account).refsOf?.(name, stopAtMs(context));
-  if (reading?.kind === 'failed')
-    return refuse('venue_unreachable', `Only the venue may know this id. ${reading.message}`);
+  const job = metered({ context, account }, 'refresh');
+  const reading = await venueOf(job.context, account).refsOf?.(name, stopAtMs(context));
+  if (reading?.kind === 'failed') return unreadable(job, `Only the venue may know this id. ${reading.message}`);
   const found = await Promise.all((reading?.value ?? []).map((ref) => byRef(context, account, ref)));
   return found.filter((operation) => operation !== undefined);
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Cause } from '../../domain/fill.ts';
 import type * as operation from '../../domain/operation.ts';
 import { ORDER_STATUSES, type Step } from '../../domain/operation.ts';
 import { ORDER_TYPES, SIDES, TERM_KINDS, TERM_NAMES, type Terms, TIMES_IN_FORCE } from '../../domain/terms.ts';
@@ -77,6 +78,38 @@ export const Execution = component('Execution', 'One fill.', {
   time: time.optional(),
 });
 
+const money = (what: string) =>
+  decimal.nullable().describe(`${what}, in the account's currency. Null if the venue does not say.`);
+
+export const AccountExecution = component('AccountExecution', 'A fill on an account, whoever caused it.', {
+  ...Execution.shape,
+  quantity: decimal.describe('Zero if the venue has taken the fill back.'),
+  accountId: id('acc'),
+  version: z.number().describe('Goes up with each correction. Of two views of a fill, keep the higher.'),
+  symbol: z.string().optional(),
+  side: z.enum(SIDES).optional(),
+  commission: money('Below zero if it was charged'),
+  swap: money('Overnight interest, below zero if it was charged'),
+  profit: money('What it realised'),
+  cause: explained<Cause>(
+    {
+      order: 'An order placed through Orderonce.',
+      close: 'A close, or a liquidation, made through Orderonce.',
+      stop_loss: 'A stop-loss was hit.',
+      take_profit: 'A take-profit was hit.',
+      stop_out: 'The broker closed the position for want of margin.',
+      external: 'A trade made outside Orderonce.',
+    },
+    'Why it was made. Null only for a fill from before the books began, which the table cannot place.',
+  ).nullable(),
+  operationId: id('op').nullable().describe('The order or close that made it, or the order whose exit it is.'),
+  orderId: id('ord').nullable().describe('The order that it filled, or whose position it lessened.'),
+  clientOrderId: z.string().optional(),
+  venueOrderId: z.string().optional(),
+  positionId: z.string().optional(),
+});
+export type FillView = z.infer<typeof AccountExecution>;
+
 const BracketLeg = component('BracketLeg', 'A stop-loss or take-profit. It is `waiting` until the order has filled.', {
   role: z.enum(['stop_loss', 'take_profit']),
   status: z.enum(['waiting', 'working', 'filled', 'canceled']),
@@ -135,6 +168,8 @@ export const Order = component('Order', 'An order as it now stands. Null is what
   replaces: id('ord').optional(),
   replacedBy: id('ord').optional(),
   createdAt: time,
+  updatedAt: time.describe('When it last changed.'),
+  checkedAt: time.nullable().describe('When the venue was last read for it. Null if it has only answered the order.'),
 });
 export type OrderView = z.infer<typeof Order>;
 
@@ -246,7 +281,7 @@ export const Voiding = z
   ])
   .meta({ id: 'Voiding' });
 
-const EntryType = explained<Step['type'] | 'accepted' | 'execution'>(
+const EntryType = explained<Step['type'] | 'accepted' | 'execution' | 'exit'>(
   {
     accepted: 'The call was stored with its key.',
     sent: 'An attempt began.',
@@ -256,6 +291,7 @@ const EntryType = explained<Step['type'] | 'accepted' | 'execution'>(
     reconciled: 'A lookup settled an unknown.',
     resolved: 'An admin settled an unknown, or ended a missing order.',
     execution: 'A fill.',
+    exit: "A stop-loss, a take-profit, a stop-out or an outside trade lessened the order's position.",
     updated: "The order's status or filled quantity changed.",
     missing: 'The venue stopped showing a working order.',
     corrected: 'The venue contradicted something that had been called final.',
@@ -275,6 +311,9 @@ export type TimelineEntryView = z.infer<typeof TimelineEntry>;
 const Trace = component('Trace', 'The whole story of an order or a batch.', {
   operation: Trade,
   related: z.array(Operation).describe('The cancels, amendments, replacements and closes of its order.'),
+  exits: z
+    .array(AccountExecution)
+    .describe('The fills that lessened its position, other than those of `related` closes.'),
   timeline: z.array(TimelineEntry).describe('Oldest first.'),
 });
 export type TraceView = z.infer<typeof Trace>;

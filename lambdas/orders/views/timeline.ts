@@ -1,4 +1,5 @@
 import type { Attribution } from '../../domain/attribution.ts';
+import { type Fill, timeMsOf } from '../../domain/fill.ts';
 import { stepsOf } from '../../domain/history.ts';
 import { acceptedAtMs, correctionId, publicId, refOf } from '../../domain/id.ts';
 import type { Instruction } from '../../domain/instruction.ts';
@@ -8,8 +9,27 @@ import { isoTime } from '../../platform/clock.ts';
 import type { TimelineEntryView } from './schemas.ts';
 
 /** All that has happened to these operations, oldest first. */
-export const timelineView = (operations: Operation[]): TimelineEntryView[] =>
-  operations.flatMap(entriesOf).sort((left, right) => Date.parse(left.time) - Date.parse(right.time));
+export function timelineView(operations: Operation[], exits: Fill[]): TimelineEntryView[] {
+  const entries = operations.flatMap(entriesOf);
+  // The broker's clock may be behind ours, and no position is left before it is opened.
+  const openedAt = entries.find(({ type }) => type === 'execution')?.time ?? '';
+  const all = [...entries, ...exits.map((fill) => exitEntry(fill, Date.parse(openedAt) || 0))];
+  return all.sort((left, right) => Date.parse(left.time) - Date.parse(right.time));
+}
+
+const EXITS: Partial<Record<Fill['cause'], string>> = {
+  stop_loss: 'Its stop-loss',
+  take_profit: 'Its take-profit',
+  stop_out: "The broker's stop-out",
+};
+
+const exitEntry = (fill: Fill, notBeforeMs: number): TimelineEntryView => ({
+  time: isoTime(Math.max(timeMsOf(fill), notBeforeMs)),
+  type: 'exit',
+  operationId: publicId('op', fill.orderId ?? ''),
+  message: `${EXITS[fill.cause] ?? 'A trade made outside Orderonce'} closed ${fill.quantity} at ${fill.price}.${fill.busted ? ' The venue took that back.' : ''}`,
+  id: fill.id,
+});
 
 function entriesOf(operation: Operation): TimelineEntryView[] {
   const { id, by, instruction, report } = operation;

@@ -26,6 +26,9 @@ export const alpaca: VenueAdapter = {
     return {
       renumbersOrders: true,
       stopLossIsOrder: true,
+      fillsLackRefs: true,
+      // Alpaca's dearest tier. It takes the fee for buying a coin in that coin.
+      maxFeeInKind: (symbol) => (symbol.includes('/') ? '0.0025' : undefined),
       positionSymbol,
       orderFields,
       unsupported,
@@ -33,6 +36,7 @@ export const alpaca: VenueAdapter = {
       lookUp: (queries, untilMs) => lookUp(until(untilMs), queries),
       amendment: (ref, untilMs) => amendmentOf(until(untilMs), ref),
       openOrders: (untilMs) => openOrders(until(untilMs)),
+      listen: async (listener) => (await import('./stream.ts')).listen(connection, listener),
 
       async checkLogin(untilMs) {
         const answer = await account(untilMs);

@@ -1,6 +1,7 @@
 import type { trading } from '@alpacahq/alpaca-trade-api/rest';
 import { type Execution, type Leg, MAX_EXECUTIONS, type Report } from '../../domain/report.ts';
 import { ORDER_TYPES, type Terms } from '../../domain/terms.ts';
+import type { OrderUpdate } from '../../domain/venue.ts';
 import { averagePrice, compare, type Decimal, sum } from '../../platform/decimal.ts';
 import { amount, text } from '../fields.ts';
 import { positionSymbol } from './positions.ts';
@@ -102,6 +103,17 @@ export function reportOf(
         ? ownLegs.map((leg) => (leg.status === 'working' && status !== 'filled' ? { ...leg, status: 'waiting' } : leg))
         : undefined,
   };
+}
+
+const FILLS = ['fill', 'partial_fill'];
+const ENDINGS = ['canceled', 'expired', 'rejected'];
+
+/** What a trade update is worth. A bracket or an amended order is several orders, and the update shows only one. */
+export function updateOf(event: string, order: trading.Order): OrderUpdate | undefined {
+  const [venueOrderId, isFill] = [text(order.id), FILLS.includes(event)];
+  if (!venueOrderId || !(isFill || ENDINGS.includes(event))) return undefined;
+  const isWhole = (order.orderClass || 'simple') === 'simple' && !order.replaces && !order.replacedBy;
+  return { venueOrderId, ref: text(order.clientOrderId), isFill, report: isWhole ? reportOf([order], []) : undefined };
 }
 
 export const positionIdOf = ({ symbol }: { symbol?: string }): string | undefined =>

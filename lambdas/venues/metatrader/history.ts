@@ -1,10 +1,10 @@
-import { type ForcedClose, MAX_PAST_PAGES, mapReading, type PastOrder, type Reading } from '../../domain/venue.ts';
+import { MAX_PAST_PAGES, mapReading, type PastOrder, type Reading } from '../../domain/venue.ts';
 import { isoTime } from '../../platform/clock.ts';
 import { DAY_MS } from '../../platform/timing.ts';
 import { type Row, ticket } from '../fields.ts';
 import { PAGE_SIZE } from './lookup.ts';
 import type { ReadList } from './positions.ts';
-import { accountExecutionsIn, causeOf, hasCutRef, refIn, termsIn } from './rows.ts';
+import { hasCutRef, refIn, termsIn } from './rows.ts';
 
 /** Searches of an account's history, other than the lookup of an order. */
 
@@ -32,14 +32,6 @@ export async function pastOrders(read: ReadList, fromMs: number, nowMs: number):
   }
   return { kind: 'read', value: [...orders.values()] };
 }
-
-export const forcedCloses = async (read: ReadList, fromMs: number, nowMs: number): Promise<Reading<ForcedClose[]>> =>
-  mapReading(await everyPage(read, `/history-deals/time/${since(fromMs, nowMs)}`), (deals) =>
-    deals.flatMap((deal) => {
-      const cause = causeOf(deal);
-      return cause ? accountExecutionsIn(deal).map((execution) => ({ ...execution, cause })) : [];
-    }),
-  );
 
 export async function refsOf(read: ReadList, id: string): Promise<Reading<string[]>> {
   // Tickets are numbers, and MetaApi may take anything else for an error.

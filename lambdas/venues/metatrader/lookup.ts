@@ -2,8 +2,8 @@ import { hasFills, hasLiveLegs, isResting, isWorking, type Report } from '../../
 import { hasLevels, levelsOf } from '../../domain/terms.ts';
 import type { LookupResult, OrderQuery, Reading } from '../../domain/venue.ts';
 import { isoTime } from '../../platform/clock.ts';
-import { DAY_MS, MINUTE_MS, VENUE_CLOCK_ERROR_MS } from '../../platform/timing.ts';
-import { type Row, ticket } from '../fields.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS, VENUE_CLOCK_ERROR_MS } from '../../platform/timing.ts';
+import { type Row, text, ticket } from '../fields.ts';
 import { type Evidence, judge } from './evidence.ts';
 import { legsAt, positionIdOf } from './legs.ts';
 import { SeenRows } from './lost-refs.ts';
@@ -25,6 +25,8 @@ const NEAR_MS = MINUTE_MS;
 const RECENT_MS = 5 * MINUTE_MS;
 /** A pass takes a second look at this many single orders, and as many positions. The rest wait for the next. */
 const MAX_SECOND_LOOKS = 10;
+/** Up to this many finished orders are asked for by ticket, which costs the same however long history is. */
+const FEW = 2;
 
 interface Search {
   query: OrderQuery;
@@ -38,19 +40,16 @@ interface Search {
 export async function lookUp(reader: Reader, queries: OrderQuery[], nowMs: number): Promise<LookupResult[]> {
   const pass = new Pass(reader, queries, nowMs);
   await pass.readOrders();
+  await pass.readByTicket();
   await pass.readPositions();
 
   const left = pass.searches.filter((search) => pass.needsDeals(search)).map((search) => search.query);
   const sinceMs = left.reduce((earliest, { sinceMs }) => Math.min(earliest, sinceMs), nowMs);
   const splitMs = left.some(({ known }) => isWorking(known)) ? nowMs - RECENT_MS : 0;
-  const edges = [
-    nowMs + DAY_MS,
-    ...(splitMs > sinceMs ? [splitMs] : []),
-    sinceMs - NEAR_MS,
-    sinceMs - VENUE_CLOCK_ERROR_MS,
-  ];
-  for (const [index, startMs] of edges.slice(1).entries()) {
-    const times = `${isoTime(startMs)}/${isoTime(edges[index] ?? nowMs)}`;
+  const edges = [nowMs + DAY_MS, ...(splitMs > sinceMs ? [splitMs] : []), sinceMs - NEAR_MS];
+  for (const [index, endMs] of edges.entries()) {
+    const startMs = edges[index + 1] ?? sinceMs - pass.maxClockErrorMs();
+    const times = `${isoTime(startMs)}/${isoTime(endMs)}`;
     await pass.scanPages('historyOrders', `/history-orders/time/${times}`, (search) => pass.needsRecord(search));
     await pass.scanPages('deals', `/history-deals/time/${times}`, (search) => pass.needsDeals(search));
   }
@@ -76,9 +75,13 @@ class Pass {
   readonly #seen: SeenRows;
   #positionsRead: 'cached' | 'fresh' | undefined;
   #failure: string | undefined;
+  readonly #nowMs: number;
+  /** The latest time on any deal that has been read. */
+  #lastDealMs = 0;
 
   constructor(reader: Reader, queries: OrderQuery[], nowMs: number) {
     this.#reader = reader;
+    this.#nowMs = nowMs;
     this.#seen = new SeenRows(nowMs);
     this.searches = queries.map((query) => ({
       query,
@@ -112,6 +115,29 @@ class Pass {
       evidence.orders = evidence.orders.filter((row) => ticket(row.id) !== id);
       this.#take('orders', await this.#reader.openOrder(id));
     }
+  }
+
+  /** A shortcut. Whatever it does not find is still searched for by time, so a failure here is of no account. */
+  async readByTicket(): Promise<void> {
+    const finished = this.searches.filter((search) => {
+      const { venueOrderId = '', known, resent, closes } = search.query;
+      return known && /^\d+$/.test(venueOrderId) && !resent && !closes && this.needsRecord(search);
+    });
+    for (const search of finished.length <= FEW ? finished : []) {
+      const record = await this.#reader.list(`/history-orders/ticket/${search.query.venueOrderId}`);
+      if (record.kind === 'failed') return;
+      this.#take('historyOrders', record);
+      const doneMs = Date.parse(text(search.evidence.historyOrders[0]?.doneTime) ?? '');
+      if (!doneMs || !this.needsDeals(search)) continue;
+      const times = `${isoTime(doneMs - SECOND_MS)}/${isoTime(doneMs + SECOND_MS)}`;
+      const deals = await this.#reader.list(`/history-deals/time/${times}?offset=0&limit=${PAGE_SIZE}`);
+      if (deals.kind === 'read') this.#take('deals', deals);
+    }
+  }
+
+  /** The broker's clock has reached the time of its last deal, so it is no further behind than that deal is old. */
+  maxClockErrorMs(): number {
+    return Math.min(VENUE_CLOCK_ERROR_MS, Math.max(0, this.#nowMs - this.#lastDealMs) + 2 * NEAR_MS);
   }
 
   /** The list can be long, so it is read only as evidence of an order not yet seen, for an order's legs, or to see that all has been closed. */
@@ -220,6 +246,11 @@ class Pass {
     return judge(query, evidence, this.#positions, complete);
   }
 
+  /** A time in the future says nothing of a clock that is behind now. */
+  #noteDealTime(atMs: number): void {
+    if (atMs <= this.#nowMs + NEAR_MS) this.#lastDealMs = Math.max(this.#lastDealMs, atMs);
+  }
+
   #note(reading: Reading<unknown>): void {
     if (reading.kind === 'failed') this.#failure ??= reading.message;
   }
@@ -235,6 +266,7 @@ class Pass {
       // The rest of a partly closed MT4 position is no new order, though it may keep the ref.
       if (search && (list === 'positions' || !linkIn(row, 'from'))) search.evidence[list].push(row);
       if (list === 'deals') this.#positions.addDeal(row);
+      if (list === 'deals') this.#noteDealTime(Date.parse(text(row.time) ?? ''));
       this.#seen.add(list, row);
     }
     return rows.length;

@@ -3,7 +3,7 @@ import { isoTime } from '../../platform/clock.ts';
 import type { HttpResult } from '../../platform/http-exchange.ts';
 import { integer, isRow, type Row, readJson, signed, text, ticket } from '../fields.ts';
 import { describeFailure, failedLogin, httpCaller } from '../http-call.ts';
-import { forcedCloses, pastOrders, refsOf } from './history.ts';
+import { pastOrders, refsOf } from './history.ts';
 import { lookUp } from './lookup.ts';
 import { native } from './native.ts';
 import { FRESH, positionsPath, type ReadList, readPosition } from './positions.ts';
@@ -21,6 +21,16 @@ export const metatrader: VenueAdapter = {
   needsAccountId: true,
   // MetaApi's limits depend on the plan. This is a cautious guess, for the account to correct.
   requestsPerMinute: 600,
+  // In MetaApi's example plan, an account's credits for six hours pay for this many.
+  readsPerMinute: 24,
+
+  retryAtMsIn(body) {
+    const error = readJson(body);
+    return (
+      (isRow(error) && isRow(error.metadata) && Date.parse(text(error.metadata.recommendedRetryTime) ?? '')) ||
+      undefined
+    );
+  },
 
   connect(connection, { transport, clock }) {
     const { baseUrl, accountId, secrets } = connection;
@@ -89,7 +99,6 @@ export const metatrader: VenueAdapter = {
         lookUp({ list: lists(untilMs), openOrder: (id) => openOrder(id, untilMs) }, queries, clock.nowMs()),
 
       pastOrders: (fromMs, untilMs) => pastOrders(lists(untilMs), fromMs, clock.nowMs()),
-      forcedCloses: (fromMs, untilMs) => forcedCloses(lists(untilMs), fromMs, clock.nowMs()),
       refsOf: (id, untilMs) => refsOf(lists(untilMs), id),
 
       openOrders: (untilMs) =>

@@ -1,7 +1,7 @@
 import type { Execution } from '../../domain/report.ts';
 import type { OrderType } from '../../domain/terms.ts';
 import { ORDER_TYPES, type Side, type Terms } from '../../domain/terms.ts';
-import type { AccountExecution, ForcedClose, Position } from '../../domain/venue.ts';
+import type { AccountExecution, ForcedCause, Position } from '../../domain/venue.ts';
 import { type Decimal, sum } from '../../platform/decimal.ts';
 import { amount, type Row, signed, text, ticket } from '../fields.ts';
 
@@ -37,10 +37,10 @@ export const linkIn = (row: Row, direction: keyof typeof LINKS): string | undefi
 export const isLaterTicket = (id: string, other: string): boolean =>
   id.length === other.length ? id > other : id.length > other.length;
 
-const CAUSES: Record<string, ForcedClose['cause']> = { SL: 'stop_loss', TP: 'take_profit', SO: 'stop_out' };
+const CAUSES: Record<string, ForcedCause> = { SL: 'stop_loss', TP: 'take_profit', SO: 'stop_out' };
 
 /** Why the venue made this order or deal by itself, if it did. */
-export const causeOf = (row: Row): ForcedClose['cause'] | undefined =>
+export const causeOf = (row: Row): ForcedCause | undefined =>
   CAUSES[/_REASON_(SL|TP|SO)$/.exec(text(row.reason) ?? '')?.[1] ?? ''];
 
 export const volumeOf = (rows: Row[]): Decimal => sum(rows.map((row) => amount(row.volume) ?? '0'));
@@ -64,7 +64,13 @@ function executionIn(deal: Row): Execution | undefined {
 export function accountExecutionsIn(deal: Row): AccountExecution[] {
   const [execution, side] = [executionIn(deal), sideIn(deal)];
   const ids = { ref: refIn(deal), venueOrderId: ticket(deal.orderId), positionId: ticket(deal.positionId) };
-  return execution && side && !isBusted(deal) ? [{ ...execution, symbol: text(deal.symbol), side, ...ids }] : [];
+  const money = { commission: signed(deal.commission), swap: signed(deal.swap), profit: signed(deal.profit) };
+  const kind = {
+    cause: causeOf(deal),
+    isExit: deal.entryType === undefined ? undefined : isExit(deal),
+    busted: isBusted(deal) || undefined,
+  };
+  return execution && side ? [{ ...execution, symbol: text(deal.symbol), side, ...ids, ...money, ...kind }] : [];
 }
 
 /** Pages can overlap while history grows, so a deal may have been read twice. */

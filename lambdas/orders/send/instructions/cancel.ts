@@ -3,14 +3,14 @@ import { hasUncheckedTicket } from '../../../domain/after-report.ts';
 import { applied, type Conclusion, canceledBeforeSend, noChange, rejected } from '../../../domain/conclusion.ts';
 import type { Id } from '../../../domain/id.ts';
 import { refOf } from '../../../domain/id.ts';
-import type { Cancel, Instruction } from '../../../domain/instruction.ts';
+import { type Cancel, type Instruction, targetOrderId } from '../../../domain/instruction.ts';
 import { isOrder, isSettled, type Operation } from '../../../domain/operation.ts';
 import { isResting, type Report } from '../../../domain/report.ts';
 import type { Command, LookupResult } from '../../../domain/venue.ts';
 import { placeCommand } from '../../../domain/venue.ts';
-import { applyEvents } from '../../store/operation-store.ts';
+import { applyEvents, requireOperation } from '../../store/operation-store.ts';
 import type { Job } from '../job.ts';
-import { refreshOne } from '../lookup.ts';
+import { refreshAll, refreshOne } from '../lookup.ts';
 import type { InstructionHandler, Readiness } from './handler.ts';
 import { currentOrder, lookUpTarget } from './target.ts';
 
@@ -49,6 +49,25 @@ export const cancel: InstructionHandler<Instruction & Cancel> = {
     return report.changing || result.kind === 'no_change' ? { kind: 'again' } : undefined;
   },
 };
+
+/** What `review` does for one cancel that the venue accepted, for many, in one pass over the account. */
+export async function reviewCancels(job: Job, cancels: Operation[]): Promise<Operation[]> {
+  const ids = cancels.flatMap(({ instruction }) => targetOrderId(instruction) ?? []);
+  const known = await Promise.all(ids.map((id) => requireOperation(job.context, id)));
+  const orders = await refreshAll(
+    job,
+    known.filter(({ report }) => isResting(report)),
+  );
+  const reports = new Map([...known, ...orders].map(({ id, report }) => [id, report]));
+  return Promise.all(
+    cancels.map((one) => {
+      const report = reports.get(targetOrderId(one.instruction) ?? '');
+      return report?.status === 'filled'
+        ? applyEvents(job.context, one, { type: 'overruled', conclusion: tooLate(report) })
+        : one;
+    }),
+  );
+}
 
 async function prepareForOurs(job: Job, operation: CancelOperation, orderId: Id): Promise<Readiness> {
   const stop = (order: Operation): Promise<Operation> =>

@@ -24,14 +24,14 @@ export function addLegs(
   { overlooked, external = [], tickets }: Survey,
   closes: NewClose[],
 ): Addition {
-  const { closeByMs, cancelByMs, clientOrderId, announces, ...liquidation } = batch.liquidation as Liquidation;
+  const { closeByMs, cancelByMs, clientOrderId, ...liquidation } = batch.liquidation as Liquidation;
   const venue = venueOf(context, account);
   const addition = { added: [...(liquidation.added ?? [])], plan: [...batch.plan], isFull: false };
   function add(leg: Omit<LegEntry, 'id'>, place: Omit<PlanEntry, 'id'>): void {
     addition.isFull = addition.added.length >= MAX_ADDED_LEGS;
     if (addition.isFull) return;
     const id = newId(account.id, batch.keyHash, acceptedAtMs(batch.id), addition.plan.length);
-    addition.added.push({ ...leg, id, announces });
+    addition.added.push({ ...leg, id });
     addition.plan.push({ ...place, id });
   }
 
