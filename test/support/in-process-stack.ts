@@ -3,7 +3,12 @@ import { initOrganisation } from '../../lambdas/accounts/credentials/init-organi
 import { handleRequest } from '../../lambdas/api/handle-request.ts';
 import { ROUTES } from '../../lambdas/api/routes/index.ts';
 import { ensureWorkflow } from '../../lambdas/domain/workflows.ts';
+import { toAttributes } from '../../lambdas/platform/aws/dynamo-items.ts';
+import { WATCHER_TIMEOUT_MS } from '../../lambdas/platform/timing.ts';
+import { notify } from '../../lambdas/workers/notify.ts';
 import { sweep } from '../../lambdas/workers/sweep.ts';
+import { takeLease } from '../../lambdas/workers/watcher/lease.ts';
+import { Watcher } from '../../lambdas/workers/watcher/watcher.ts';
 import { runTask } from '../../lambdas/workers/workflow-task.ts';
 import { router } from '../../lib/local/router.ts';
 import { eventFor } from '../../verify/exchange.ts';
@@ -17,13 +22,14 @@ const MINUTE = 60_000;
 
 /**
  * The product's own handlers at default settings, over DynamoDB Local and real sockets, on a clock that moves only when
- * it is told to or slept on. Workflows and the sweep run only inside `run`, so minutes pass in milliseconds.
- * A concurrent test gives its own `onTestFinished`.
+ * it is told to or slept on. Workflows, the sweep and, if asked for, the watcher run only inside `run`, so minutes
+ * pass in milliseconds. A concurrent test gives its own `onTestFinished`.
  */
-export async function inProcessStack({ settings = {}, finished = onTestFinished } = {}) {
+export async function inProcessStack({ settings = {}, finished = onTestFinished, watcher = false } = {}) {
   const base = await newContext();
   const { clock } = base;
   const [executions, names, metrics, logs] = [[], new Set(), [], []];
+  const [records, watchers] = [[], []];
   let sweepAtMs = clock.ms + MINUTE;
 
   const workflows = {
@@ -35,9 +41,11 @@ export async function inProcessStack({ settings = {}, finished = onTestFinished 
   /** Stands in for the stream. */
   async function write(...writes) {
     const result = await base.table.write(...writes);
-    for (const { item, set } of result.written ? writes : []) {
+    for (const { key, item, set } of result.written ? writes : []) {
       const subject = (item ?? set)?.dispatch;
       if (subject) await ensureWorkflow(workflows, subject, clock.ms);
+      if ((item ?? set)?.announce)
+        records.push({ dynamodb: { NewImage: toAttributes(item ?? (await base.table.get(key))) } });
     }
     return result;
   }
@@ -82,14 +90,39 @@ export async function inProcessStack({ settings = {}, finished = onTestFinished 
   }
   const owner = client((await initOrganisation(invocation(), { organisation: 'default' })).apiKey);
 
+  async function startWatcher(orgId) {
+    if (watcher && !watchers.some((one) => one.orgId === orgId)) watchers.push({ orgId, atMs: clock.ms });
+  }
+  async function fillFeed() {
+    const { batchItemFailures } = await notify(invocation(), startWatcher, { Records: records.splice(0) });
+    if (batchItemFailures.length > 0) throw logs.at(-1).error;
+  }
+  async function stepWatcher(one) {
+    if (!one.watcher) {
+      const own = { ...context, deadlineMs: clock.ms + WATCHER_TIMEOUT_MS };
+      const lease = await takeLease(own, one.orgId);
+      one.watcher = lease && new Watcher(own, one.orgId, lease);
+    }
+    const goesOn = await one.watcher?.step();
+    await (goesOn ? one.watcher.idle() : one.watcher?.stop());
+    if (goesOn) one.atMs = clock.ms + one.watcher.pauseMs;
+    else watchers.splice(watchers.indexOf(one), 1);
+    return true;
+  }
+  finished(() => Promise.all(watchers.map((one) => one.watcher?.stop())));
+
   /** Runs whatever is due first, if that is before `untilMs`. */
   async function step(untilMs) {
-    const next = executions.reduce((first, one) => (one.atMs < first.atMs ? one : first), { atMs: sweepAtMs });
+    if (watcher) await fillFeed();
+    const next = [...executions, ...watchers].reduce((first, one) => (one.atMs < first.atMs ? one : first), {
+      atMs: sweepAtMs,
+    });
     if (next.atMs > untilMs) return false;
     clock.ms = Math.max(clock.ms, next.atMs);
+    if (next.orgId) return stepWatcher(next);
     if (!next.input) {
       sweepAtMs += MINUTE;
-      return sweep(invocation(), workflows);
+      return sweep(invocation(), { workflows, startWatcher });
     }
     executions.splice(executions.indexOf(next), 1);
     // As in Step Functions, a task that fails is tried again.
@@ -110,6 +143,17 @@ export async function inProcessStack({ settings = {}, finished = onTestFinished 
     invocation,
     metrics,
     logs,
+    watchers,
+    fillFeed,
+
+    /** All of the feed that this client may see. */
+    async events(api = owner) {
+      await fillFeed();
+      const events = [];
+      for (let page = { hasMore: true }; page.hasMore; events.push(...page.items))
+        page = (await api.get(`/v1/events${page.nextCursor ? `?cursor=${page.nextCursor}` : ''}`)).body;
+      return events;
+    },
 
     /** Lets up to `ms` pass with no word from a client, and stops early once `isDone`. Gives how long that took. */
     async run(ms, isDone = () => false) {

@@ -12,10 +12,18 @@ import { eventually, http, scratchFolder } from './helpers.ts';
 import { openLink } from './link.ts';
 import { rawTable } from './raw-table.ts';
 
-/** The whole stack from its template and bundles, with a proxy in front of DynamoDB. */
-export async function startWorld(settings = {}, dataDirectory = scratchFolder()) {
+/**
+ * The whole stack from its template and bundles, with a proxy in front of DynamoDB. Like the schedule, the watcher reads
+ * venues in its own time, so it runs only where a test asks for it.
+ */
+export async function startWorld(settings = {}, dataDirectory = scratchFolder(), { watcher = false } = {}) {
   const dynamo = await dynamoDbProxy();
-  const options = { dataDirectory, dynamodbUrl: dynamo.url, settings: { functionTimeoutSeconds: '12', ...settings } };
+  const options = {
+    dataDirectory,
+    dynamodbUrl: dynamo.url,
+    settings: { functionTimeoutSeconds: '12', ...settings },
+    dropsEvents: () => !watcher,
+  };
   const stack = await startLocalStack({ ...options, port: 0 });
   const idOf = (type, part) => stack.template.resources(type).find(({ id }) => id.includes(part)).id;
   const tableName = idOf('AWS::DynamoDB::Table', 'OrderonceTable');
@@ -117,10 +125,10 @@ export async function startWorld(settings = {}, dataDirectory = scratchFolder())
 }
 
 /** A world that lasts as long as the enclosing suite. */
-export function useWorld(settings = {}) {
+export function useWorld(settings = {}, options = {}) {
   const world = {};
   beforeAll(async () => {
-    Object.assign(world, await startWorld(settings));
+    Object.assign(world, await startWorld(settings, undefined, options));
   });
   afterAll(() => world.stop?.());
   return world;
