@@ -46,7 +46,7 @@ export async function serve(handler, port = 0) {
     }
   });
   const bound = await listen(server, port);
-  return { url: loopbackUrl(bound), port: bound, close: () => close(server) };
+  return { server, url: loopbackUrl(bound), port: bound, close: () => close(server) };
 }
 
 export function gate() {

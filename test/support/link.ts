@@ -1,10 +1,13 @@
+import { alpacaStream } from '../../verify/brokers/alpaca-stream.ts';
 import { serve } from './helpers.ts';
 
 /**
  * A real socket in front of a broker. `intercept({ path, write, response, forward })` may take a request over by
- * returning something truthy. `writes` are the changing requests that got through to the broker.
+ * returning something truthy. `writes` are the changing requests that got through to the broker. `stream` serves the
+ * trade updates of `alpacaBrokers`, and refuses every other key.
  */
-export async function openLink(broker) {
+export async function openLink(broker, alpacaBrokers = []) {
+  const stream = alpacaStream(() => alpacaBrokers);
   const link = { intercept: async () => false, writes: [], reads: [] };
   async function handler({ method, url: path, headers }, body, response) {
     const write = method !== 'GET';
@@ -19,12 +22,21 @@ export async function openLink(broker) {
       .writeHead(answer.status, { 'content-type': 'application/json', ...(reset && { 'x-ratelimit-reset': reset }) })
       .end(answer.text ?? answer.body);
   }
-  let server = await serve(handler);
+  async function open(port) {
+    const served = await serve(handler, port);
+    served.server.on('upgrade', stream.upgrade);
+    return served;
+  }
+  let server = await open(0);
   return Object.assign(link, {
     url: server.url,
-    down: () => server.close(),
+    stream,
+    down() {
+      stream.cut();
+      return server.close();
+    },
     async up() {
-      server = await serve(handler, server.port);
+      server = await open(server.port);
     },
   });
 }

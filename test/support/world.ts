@@ -108,7 +108,7 @@ export async function startWorld(settings = {}, dataDirectory = scratchFolder(),
     /** An Alpaca account, with the same handles. */
     async alpacaDesk(venue = {}, owner = api) {
       const alpaca = alpacaBroker();
-      const link = await openLink(alpaca.answer);
+      const link = await openLink(alpaca.answer, [alpaca]);
       links.push(link);
       const login = { ...alpaca.login, baseUrl: link.url };
       const id = await register(owner, { ...login, ...venue });

@@ -62,6 +62,20 @@ export interface FillRow {
   transaction_time: string;
 }
 
+/** One message of `trade_updates`. Only a fill has the last four fields. */
+export interface TradeUpdate {
+  /** `fill`, `partial_fill`, `order_replace_rejected`, or the order's new status. */
+  event: string;
+  order: Row;
+  timestamp: string;
+  execution_id?: string;
+  price?: string;
+  qty?: string;
+  position_qty?: string;
+}
+
+export type UpdateListener = (update: TradeUpdate) => void;
+
 /** An entry or a leg, with every order that amendments have made of it. */
 export interface Line {
   role: Role;
@@ -138,6 +152,8 @@ export function newAccount({ nowMs, fraction }: BrokerOptions, habits: Habits) {
     hiddenRows: new Map<Row, { untilMs: number; was?: Row }>(),
     hiddenFills: new Map<FillRow, { untilMs: number; positionId: string; change: number }>(),
 
+    listeners: new Set<UpdateListener>(),
+
     groups: [] as Group[],
     arrivals: [] as Arrival[],
     ledgerFills: [] as LedgerFill[],
@@ -152,13 +168,21 @@ export function addRow(account: Account, line: Line, row: Row): void {
   account.byId.set(row.id, { row, line, index: account.orders.push(row) - 1 });
   account.byClientId.set(row.client_order_id, row);
   if (account.hidingUntilMs !== undefined) account.hiddenRows.set(row, { untilMs: account.hidingUntilMs });
+  announce(account, row, { event: row.status });
 }
 
-/** Every change to an order goes through here, so that it can be hidden from reads. */
-export function update(account: Account, row: Row, fields: Partial<Row>): void {
+/** The stream tells of a change at once, even while reads hide it. */
+export function announce(account: Account, row: Row, news: Partial<TradeUpdate> & { event: string }): void {
+  for (const listener of account.listeners)
+    listener({ order: { ...row }, timestamp: new Date(account.nowMs()).toISOString(), ...news });
+}
+
+/** Every change to an order goes through here, so that it can be hidden from reads. A fill is announced once it is booked. */
+export function update(account: Account, row: Row, fields: Partial<Row>, event = fields.status): void {
   const { hidingUntilMs: untilMs, hiddenRows } = account;
   if (untilMs !== undefined && !hiddenRows.has(row)) hiddenRows.set(row, { untilMs, was: { ...row } });
   Object.assign(row, fields);
+  if (event && !fields.filled_qty) announce(account, row, { event });
 }
 
 /** What a line may still trade. The legs of a bracket share one quantity. */

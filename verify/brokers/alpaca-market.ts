@@ -1,5 +1,6 @@
 import {
   type Account,
+  announce,
   type Change,
   entryOf,
   type FillRow,
@@ -77,8 +78,9 @@ function book(account: Account, { row, group, role }: Line, quantity: number, pr
   if (positionAfter) account.positions.set(positionId, positionAfter);
   else account.positions.delete(positionId);
 
+  const executionId = account.newId();
   const activity: FillRow = {
-    id: `${new Date(atMs - NEW_YORK_BEHIND_MS).toISOString().replace(/\D/g, '')}::${account.newId()}`,
+    id: `${new Date(atMs - NEW_YORK_BEHIND_MS).toISOString().replace(/\D/g, '')}::${executionId}`,
     activity_type: 'FILL',
     order_id,
     side,
@@ -101,6 +103,14 @@ function book(account: Account, { row, group, role }: Line, quantity: number, pr
     price,
     positionAfter,
     hiddenUntilMs: untilMs,
+  });
+  announce(account, row, {
+    event: row.status === 'filled' ? 'fill' : 'partial_fill',
+    timestamp: activity.transaction_time,
+    execution_id: executionId,
+    price: activity.price,
+    qty: activity.qty,
+    position_qty: String(positionAfter),
   });
 }
 
@@ -137,7 +147,7 @@ function carryOut(account: Account, { line, successor, statusBefore, doomed, arr
   const status = statusBefore === 'held' && !isReleased ? 'held' : line.filled ? 'partially_filled' : 'new';
   if (row.status !== 'pending_replace' || doomed || Number(successor.qty) <= line.filled) {
     update(account, successor, { status: 'rejected' });
-    if (row.status === 'pending_replace') update(account, row, { status });
+    if (row.status === 'pending_replace') update(account, row, { status }, 'order_replace_rejected');
     return;
   }
   const before = levelsOf(group);

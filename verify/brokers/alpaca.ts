@@ -8,6 +8,7 @@ import {
   leftOf,
   newAccount,
   rounded,
+  type UpdateListener,
 } from './alpaca-account.ts';
 import { ledgerOf } from './alpaca-ledger.ts';
 import { catchUp, end, match } from './alpaca-market.ts';
@@ -95,6 +96,13 @@ export function alpacaBroker(options: Partial<AlpacaOptions> = {}) {
     fills: account.fills,
     state,
     headers: () => ({ 'apca-api-key-id': login.keyId, 'apca-api-secret-key': login.secretKey }),
+    /** Returns a function that unsubscribes. The listener is called in mid-change, so it must not call the broker. */
+    onUpdate(listener: UpdateListener): () => void {
+      account.listeners.add(listener);
+      return () => void account.listeners.delete(listener);
+    },
+    /** The imitation has no timer. This carries out the cancels and amendments that have fallen due. */
+    catchUp: () => catchUp(account),
     changeSecret: (secretKey: string) => void Object.assign(login, { secretKey }),
     /** Carries out every cancel and amendment that is under way, and the cancel of an order that a test has marked. */
     confirm(): void {

@@ -144,6 +144,8 @@ export class Book {
     const { symbol, ticket, quantity: before } = position;
     const price = this.priceOf(symbol);
     const entry = side === position.side ? 'IN' : quantity > before ? 'INOUT' : 'OUT';
+    const gain = beyond(position.side, price, position.openPrice);
+    const closed = { quantity: entry === 'IN' ? 0 : Math.min(quantity, before), gain };
     position.quantity = rounded(entry === 'IN' ? before + quantity : Math.abs(before - quantity));
     if (entry === 'IN')
       position.openPrice = rounded((position.openPrice * before + price * quantity) / position.quantity);
@@ -159,7 +161,13 @@ export class Book {
     const orderId = mt4 ? ticket : (what.orderId ?? this.newTicket());
     // An MT4 close shows the opening order's comment, or where the rest has gone.
     const closedAs = mt4 && entry === 'OUT' && (position.quantity > 0 ? this.#renumber(position) : position.look);
-    this.terminal.showDeal(fill, entry, closedAs || look, { id: this.newTicket(), orderId, positionId: ticket });
+    this.terminal.showDeal(
+      fill,
+      entry,
+      closedAs || look,
+      { id: this.newTicket(), orderId, positionId: ticket },
+      closed,
+    );
     this.terminal.showPosition(position);
   }
 

@@ -30,6 +30,18 @@ export interface Position extends LedgerPosition {
 
 export const rounded = (value: number): number => Math.round(value * 1e8) / 1e8;
 
+/** In the account's currency, for each lot. Swap is charged when a position is lessened, however briefly it was held. */
+const [COMMISSION, SWAP] = [-3.5, -0.8];
+const CONTRACT_SIZE = 100_000;
+
+const cents = (value: number): number => Math.round(value * 100) / 100;
+
+/** The part of a deal that lessened a position, and how far the price had moved in that position's favour. */
+export interface Closed {
+  quantity: number;
+  gain: number;
+}
+
 const iso = (ms: number | undefined): string | undefined => (ms === undefined ? undefined : new Date(ms).toISOString());
 
 /** A stop-limit order that has triggered is a limit order. */
@@ -94,6 +106,7 @@ export class Terminal {
     entry: 'IN' | 'OUT' | 'INOUT',
     look: Look,
     ids: Record<'id' | 'orderId' | 'positionId', string>,
+    closed: Closed,
   ): void {
     if (look.hidden) return;
     const row = {
@@ -104,6 +117,9 @@ export class Terminal {
       ...this.#common(fill.symbol, look),
       volume: fill.quantity,
       price: fill.price,
+      commission: cents(COMMISSION * fill.quantity),
+      swap: cents(SWAP * closed.quantity),
+      profit: cents(closed.gain * closed.quantity * CONTRACT_SIZE),
       time: iso(fill.atMs),
     };
     this.deals.add(row, this.stamp);
