@@ -15,8 +15,8 @@ const BROKERS = {
 export const VENUES = Object.keys(BROKERS);
 
 /** One account at default settings, with the handles that a test of exits needs. */
-export async function trader(venue, { broker: options = {}, tuning = {} } = {}) {
-  const stack = await inProcessStack();
+export async function trader(venue, { broker: options = {}, tuning = {}, watcher = false } = {}) {
+  const stack = await inProcessStack({ watcher });
   const broker = BROKERS[venue]({ nowMs: stack.clock.nowMs, ...options });
   const desk = await stack.open(broker, tuning);
   const isSettled = ({ outcome }) => outcome !== 'pending' && outcome !== 'unknown';

@@ -45,7 +45,7 @@ export async function inProcessStack({ settings = {}, finished = onTestFinished,
       const subject = (item ?? set)?.dispatch;
       if (subject) await ensureWorkflow(workflows, subject, clock.ms);
       if ((item ?? set)?.announce)
-        records.push({ dynamodb: { NewImage: toAttributes(item ?? (await base.table.get(key))) } });
+        records.push({ dynamodb: { NewImage: toAttributes(key, item ?? (await base.table.get(key))) } });
     }
     return result;
   }
@@ -164,6 +164,12 @@ export async function inProcessStack({ settings = {}, finished = onTestFinished,
         break;
       }
       return clock.ms - startMs;
+    },
+
+    /** Lets `ms` pass in which nothing runs, not even the sweep. */
+    skip(ms) {
+      clock.ms += ms;
+      sweepAtMs += ms;
     },
 
     /** What a key led to, from the table alone. */
