@@ -74,6 +74,11 @@ export class AccountWatch {
     return [...this.#followed.values()];
   }
 
+  /** Undefined for an operation that it does not follow. */
+  versionOf(id: Id): number | undefined {
+    return this.#followed.get(id)?.version;
+  }
+
   /** Takes the latest that is known of an operation, which may show that there is nothing more to follow. */
   follow(operation: Operation): void {
     const { id, version, unpricedSinceMs } = operation;

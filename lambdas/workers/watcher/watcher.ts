@@ -169,17 +169,16 @@ export class Watcher implements Host {
   #worthReading({ type, data }: FeedEvent): Id[] {
     if (!type.startsWith('op') && !type.startsWith('order')) return [];
     const { operationId, kind, order, replacedOrder, close } = data as OperationView;
-    const followed = new Map(this.#accounts.get(data.accountId)?.followed.map(({ id, version }) => [id, version]));
+    const account = this.#accounts.get(data.accountId);
     const orders = [order, replacedOrder].flatMap((view) => {
       const id = idIn(view?.id ?? '');
-      const isNews = id !== undefined && view && view.version > (followed.get(id) ?? 0);
-      return isNews &&
-        (followed.has(id) || (type === 'operation.settled' && view.status !== 'rejected') || type === 'order.corrected')
-        ? [id]
-        : [];
+      if (!view || !id) return [];
+      const version = account?.versionOf(id);
+      const mayBegin = type === 'order.corrected' || (type === 'operation.settled' && view.status !== 'rejected');
+      return (version === undefined ? mayBegin : view.version > version) ? [id] : [];
     });
     const closeId = kind === 'close' && close ? idIn(operationId) : undefined;
-    return closeId && (followed.has(closeId) || type === 'operation.settled') ? [...orders, closeId] : orders;
+    return closeId && (account?.versionOf(closeId) || type === 'operation.settled') ? [...orders, closeId] : orders;
   }
 
   async #follow(ids: Id[]): Promise<Operation[]> {
