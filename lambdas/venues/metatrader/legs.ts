@@ -89,7 +89,7 @@ function holdingOf(query: OrderQuery, report: Report, positions: Positions): Hol
     own.length > 0 && !isMt4(own[0] ?? {}) && compare(volumeOf(own), report.filledQuantity ?? '0') >= 0;
   if (hasTurned || openedNothing) return { kind: 'ended', closings: [] };
   // Without a deal that explains the other side, the list may only be lagging behind this order's own fill.
-  if (position) return onOtherSide ? { kind: 'unseen' } : { kind: 'open', position };
+  if (position) return onOtherSide || positions.isLost(id) ? { kind: 'unseen' } : { kind: 'open', position };
 
   // The list of positions can lag behind a fill, so it takes the closing deals as well to end the legs.
   const allOut =

@@ -198,7 +198,10 @@ class Pass {
       } else if (id !== undefined && !position) {
         await positions.follow(counted, id);
       } else if (id !== undefined && position && !isMt4(position) && !linkIn(position, 'from')) {
-        if (withLegs || refIn(position) !== ref) await positions.readDeals(counted, id);
+        const isShared = refIn(position) !== ref;
+        const reading = withLegs || isShared ? await positions.readDeals(counted, id) : undefined;
+        // Only its deals show whether it has been to the other side and back.
+        if (isShared && reading?.kind === 'failed') positions.markLost(id);
       }
     }
   }

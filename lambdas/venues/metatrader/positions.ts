@@ -21,7 +21,7 @@ export class Positions {
   readonly #deals = new Map<string | undefined, Map<unknown, Row>>();
   /** Tickets whose whole history has been asked for. */
   readonly #traced = new Set<string>();
-  /** Tickets whose rest may be open, but could not be found. */
+  /** Tickets whose fate history could not show, as when their rest may be open but was not found. */
   readonly #lost = new Set<string>();
 
   setOpen(rows: Row[]): void {
@@ -56,6 +56,10 @@ export class Positions {
 
   isLost(id: string): boolean {
     return this.#lost.has(id);
+  }
+
+  markLost(id: string): void {
+    this.#lost.add(id);
   }
 
   /** Reads the deals of one ticket, once. */
