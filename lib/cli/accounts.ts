@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { collect } from '../../lambdas/platform/table.ts';
-import type { Account, VenueRequest } from '../client/index.ts';
+import { type Account, UnavailableError, type VenueRequest } from '../client/index.ts';
 import { UserError } from '../user-error.ts';
 import { OPTIONAL_KEY, withAuditOptions } from './options.ts';
 import { connect, type Session } from './session.ts';
@@ -22,7 +22,7 @@ export function accounts(program: Command, terminal: Terminal): void {
     });
   group
     .command('show <ACCOUNT_ID>')
-    .description('Show an account, with its balance and positions.')
+    .description('Show an account, with its connection, balance and positions.')
     .action((id: string) => showHoldings(session(), id));
   group
     .command('add <NAME>')
@@ -47,17 +47,48 @@ export function accounts(program: Command, terminal: Terminal): void {
 }
 
 const accountTable = (items: Account[]): string[] =>
-  table(items.map(({ id, name, venue, state }) => ({ id, name, venue: venue.type, state })));
+  table(
+    items.map(({ id, name, venue, state, connection }) => {
+      const trouble = connection.state === 'up' ? undefined : connection;
+      return {
+        id,
+        name,
+        venue: venue.type,
+        state,
+        connection: connection.state,
+        since: trouble?.since,
+        error: trouble?.lastError,
+      };
+    }),
+  );
 
 async function showHoldings({ client, show }: Session, id: string): Promise<void> {
   const account = await client.accounts.get(id);
-  const [balance, positions] = await Promise.all([client.getBalance(id), collect(client.listPositions(id))]);
-  const money = Object.entries(balance).flatMap(([name, value]) => (value === null ? [] : `${name} ${value}`));
+  const [balance, { items: positions, checkedAt }] = await Promise.all([
+    client.getBalance(id),
+    client.getPositions(id),
+  ]).catch((error: unknown) => {
+    // The connection's state matters most when the venue cannot be read.
+    if (error instanceof UnavailableError)
+      show({ ...account, balance: null, positions: null }, accountTable([account]));
+    throw error;
+  });
+  const { checkedAt: balanceCheckedAt, ...amounts } = balance;
+  const money = Object.entries(amounts).flatMap(([name, value]) => (value === null ? [] : `${name} ${value}`));
   const rows = positions.map(({ id, side, quantity, symbol, averagePrice, unrealizedProfit }) => {
     return { position: id, side, quantity, symbol, price: averagePrice, profit: unrealizedProfit };
   });
   const held = rows.length > 0 ? table(rows) : ['No positions.'];
-  show({ ...account, balance, positions }, [...accountTable([account]), '', money.join(', '), '', ...held]);
+  const age = `Read from the venue at ${[checkedAt, balanceCheckedAt].sort()[0]}.`;
+  show({ ...account, balance, positions, checkedAt }, [
+    ...accountTable([account]),
+    '',
+    money.join(', '),
+    '',
+    ...held,
+    '',
+    age,
+  ]);
 }
 
 /** The venue is given in a file, because secrets on the command line would stay in the shell's history. */

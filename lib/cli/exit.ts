@@ -13,6 +13,8 @@ export const EXIT = {
   unknown: 5,
   /** Distinct from `rejected`, after which a script may send the whole basket again. */
   partlyRejected: 6,
+  /** From `reconcile`. Like a partly rejected basket, it needs a person, and running it again will not help. */
+  unexplained: 6,
 } as const;
 
 export class UsageError extends Error {}

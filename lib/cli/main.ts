@@ -2,18 +2,34 @@ import { Command, CommanderError } from 'commander';
 import { accounts } from './accounts.ts';
 import { cancel } from './cancel.ts';
 import { dev } from './dev.ts';
+import { events } from './events.ts';
 import { EXIT, failureOf, UsageError } from './exit.ts';
+import { exportExecutions } from './export.ts';
 import { init } from './init.ts';
 import { keys } from './keys.ts';
 import { repeatable } from './options.ts';
 import { order } from './order.ts';
+import { reconcile } from './reconcile.ts';
 import { recover } from './recover.ts';
 import { submit } from './submit.ts';
 import { note, printJson, type Terminal } from './terminal.ts';
 import { trace } from './trace.ts';
 
 /** Each declares one command. For a quick start, a command imports libraries such as the CDK only when it runs. */
-const COMMANDS = [dev, init, recover, order, cancel, submit, trace, accounts, keys];
+const COMMANDS = [
+  dev,
+  init,
+  recover,
+  order,
+  cancel,
+  submit,
+  trace,
+  events,
+  reconcile,
+  exportExecutions,
+  accounts,
+  keys,
+];
 
 /** Returns the exit code after the output is flushed, because `process.exit` would cut long output short. */
 export async function main(argv: string[], terminal: Terminal = process): Promise<number> {

@@ -35,6 +35,15 @@ export const OPTIONAL_KEY = [
   idempotencyKey,
 ] as const;
 
+/** ORDERONCE_ACCOUNT is not its default, because a report on one account could pass for a report on all. */
+export const ACCOUNT_FILTER = [
+  '--account <ID>',
+  'Only this account (default: every account, whatever ORDERONCE_ACCOUNT is)',
+  checked('--account', 'an account id, which starts with acc_', (id) => id.startsWith('acc_')),
+] as const;
+
+export const fileName = (flag: string) => checked(flag, "a file's name", (path) => path.trim() !== '');
+
 export const DYNAMODB_ENDPOINT = [
   '--dynamodb-endpoint <URL>',
   'For a local stack, use a DynamoDB Local or LocalStack that is already running',

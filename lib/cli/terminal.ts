@@ -32,6 +32,14 @@ export function printJson(terminal: Terminal, value: unknown): void {
   print(terminal, JSON.stringify(value).replace(/[^ -~]/g, escaped));
 }
 
+/** Resolves once everything printed so far has left this process, and fails if it could not. */
+export const flush = ({ stdout }: Terminal): Promise<void> =>
+  new Promise((resolve, reject) => {
+    stdout.write('', (cause?: NodeJS.ErrnoException | null) =>
+      cause ? reject(new UserError(`Could not write to standard output (${cause.code}).`, { cause })) : resolve(),
+    );
+  });
+
 /** Each property is a column, and a column with nothing in it is left out. */
 export function table(rows: TableRow[]): string[] {
   const padded = Object.keys(rows[0] ?? {}).flatMap((heading) => {

@@ -15,9 +15,15 @@ export const ANSWERS = {
   order: having('id', 'status', 'operationId'),
   trade: having('operationId', 'outcome'),
   balance: having('currency', 'balance'),
+  reconciliation: (body) => typeof body?.explained === 'boolean' && Array.isArray(body.symbols),
   voiding: (body) => typeof body?.voided === 'boolean',
   dryRun: (body) => body?.dryRun === true && Array.isArray(body.legs),
   page: (body) => Array.isArray(body?.items),
+  events: (body) =>
+    Array.isArray(body?.items) &&
+    Array.isArray(body.cursors) &&
+    body.cursors.length === body.items.length &&
+    typeof body.nextCursor === 'string',
 } satisfies Record<string, Recognises>;
 
 /** `field` holds the secret, or null on a replay. */

@@ -13,7 +13,7 @@ export interface Reply<T = unknown> {
 export type Attempt =
   | { kind: 'answered'; reply: Reply }
   | { kind: 'refused'; error: RefusedError }
-  | { kind: 'unclear'; why: string; notBeforeMs: number; cause?: unknown };
+  | { kind: 'unclear'; why: string; notBeforeMs: number; cause?: unknown; code?: string };
 
 export interface HttpCall {
   send(signal: AbortSignal): Promise<Response>;
@@ -45,6 +45,7 @@ function judge({ recognises }: HttpCall, { status, ok, headers }: Response, body
     why,
     notBeforeMs,
     cause: body,
+    code: status >= 400 ? problem.code : undefined,
   });
 
   if (status >= 500 || status === 408 || status === 429 || problem.code === 'idempotency_in_flight')

@@ -1,16 +1,18 @@
 import { Accounts, accountPath, OwnOrganisation } from './accounts.ts';
 import { ANSWERS } from './answers.ts';
 import type { Reply } from './attempt.ts';
+import { readFeed } from './feed.ts';
 import type {
   CallOptions,
   ChangeOptions,
   ClientOptions,
+  EventOptions,
   ListOptions,
   RequestOptions,
   TradeOptions,
   WaitOptions,
 } from './options.ts';
-import { type ApiKeys, apiKeysOf, type Hooks, hooksAt } from './secrets.ts';
+import { type ApiKeys, apiKeysOf, type Hooks, hooksAt, type Webhooks } from './secrets.ts';
 import { untilSettled } from './settle.ts';
 import { type Method, Transport } from './transport.ts';
 import type * as Api from './types.ts';
@@ -31,7 +33,7 @@ export class OrderonceClient {
   /** By role, as in `apiKeys.agent.create(...)`. */
   readonly apiKeys: ApiKeys;
   readonly pretradeHooks: Hooks;
-  readonly webhooks: Hooks;
+  readonly webhooks: Webhooks;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions) {
@@ -152,6 +154,20 @@ export class OrderonceClient {
     return this.#transport.read(`${accountPath(accountId)}/balance`, ANSWERS.balance, options);
   }
 
+  /** All of an account's positions, with the time at which the venue was read for the oldest of them. */
+  async getPositions(accountId: string, filter?: { symbol?: string }, options?: ListOptions): Promise<Api.Positions> {
+    const path = `${accountPath(accountId)}/positions`;
+    const pages: Api.PositionPage[] = [];
+    for await (const page of this.#transport.pages<Api.PositionPage>(path, filter, options)) pages.push(page);
+    const [checkedAt = ''] = pages.map((page) => page.checkedAt).sort();
+    return { items: pages.flatMap(({ items }) => items), checkedAt };
+  }
+
+  /** Compares the account's recorded fills with a fresh reading of its positions at the venue. */
+  async getReconciliation(accountId: string, options?: CallOptions): Promise<Api.Reconciliation> {
+    return this.#transport.read(`${accountPath(accountId)}/reconciliation`, ANSWERS.reconciliation, options);
+  }
+
   listOperations(filter?: Api.OperationFilter, options?: ListOptions): Items<Api.Operation> {
     return this.#transport.list('/v1/operations', filter, options);
   }
@@ -170,6 +186,16 @@ export class OrderonceClient {
     options?: ListOptions,
   ): Items<Api.AccountExecution> {
     return this.#transport.list(`${accountPath(accountId)}/executions`, filter, options);
+  }
+
+  /** The recorded fills on all accounts, oldest first. Without `from`, those of the last day. */
+  listAllExecutions(filter?: Api.ExecutionFilter, options?: ListOptions): Items<Api.AccountExecution> {
+    return this.#transport.list('/v1/executions', filter, options);
+  }
+
+  /** The feed, oldest first. A cursor that is invalid or has expired throws a `RefusedError`. */
+  events(options?: EventOptions): Items<Api.FeedItem> {
+    return readFeed(this.#transport, options);
   }
 
   /** Any other route, with the same retries and errors. */

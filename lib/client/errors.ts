@@ -33,7 +33,19 @@ export class OutcomeUnknownError extends OrderonceError {
   }
 }
 
-/** A call that changes nothing got no answer in time. */
+/** A call that changes nothing could not be answered in time. */
 export class UnavailableError extends OrderonceError {
   override readonly name = 'UnavailableError';
+  /** The last response's code, such as `rate_limited` or `venue_unreachable`. Undefined if there was no error response. */
+  readonly code: string | undefined;
+
+  constructor(why: string, { cause, code }: { cause?: unknown; code?: string }) {
+    super(`${summaryOf(code)}: ${why}.`, { cause });
+    this.code = code;
+  }
+}
+
+function summaryOf(code: string | undefined): string {
+  if (code === 'venue_unreachable') return 'The venue could not be read';
+  return code === 'rate_limited' ? 'A rate limit has no room for this read' : 'Orderonce is not answering';
 }

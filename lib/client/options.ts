@@ -45,6 +45,16 @@ export interface ListOptions extends CallOptions {
   pageSize?: number;
 }
 
+export interface EventOptions extends ListOptions {
+  /** Resumes after the event that came with this cursor. Without one, the feed starts at the oldest event kept. */
+  cursor?: string | null;
+  accountId?: string;
+  /** Waits for new events until `signal` aborts. Outages are waited out, whatever `deadlineMs` is. */
+  follow?: boolean;
+  /** Called at the end of the feed. Store this cursor too: the last event's cursor expires if the feed stays quiet. */
+  onCaughtUp?(cursor: string): unknown;
+}
+
 export interface RequestOptions extends CallOptions {
   /** Required unless the method is GET. */
   key?: string;

@@ -30,12 +30,12 @@ export async function untilAnswered(exchange: HttpCall, key: string | undefined,
       throw new OutcomeUnknownError(key, why, { cause: error });
     }
 
-    const { why, cause } = result;
+    const { why, cause, code } = result;
     const pauseMs = result.notBeforeMs + backoff(backoffMs, count);
     if (pauseMs >= leftMs() && !signal?.aborted) {
       const last = `attempt ${count}, the last, got ${why}`;
       throw key === undefined
-        ? new UnavailableError(`Orderonce is not answering: ${last}.`, { cause })
+        ? new UnavailableError(last, { cause, code })
         : new OutcomeUnknownError(key, last, { cause });
     }
     try {

@@ -1,7 +1,7 @@
 import { withSecretIn } from './answers.ts';
 import type { ChangeOptions, ListOptions } from './options.ts';
 import type { Transport } from './transport.ts';
-import type { ApiKey, ApiKeyRequest, ApiKeyRole, Hook, HookRequest, WithSecret } from './types.ts';
+import type { ApiKey, ApiKeyRequest, ApiKeyRole, Hook, HookRequest, WebhookRequest, WithSecret } from './types.ts';
 import { segment } from './wire.ts';
 
 interface Routes {
@@ -54,6 +54,7 @@ export class Secrets<Request extends object, Item> {
 /** A narrowed token cannot be rotated: it is simply made again. */
 export type ApiKeys = Record<ApiKeyRole, Secrets<ApiKeyRequest, ApiKey>>;
 export type Hooks = Secrets<HookRequest, Hook>;
+export type Webhooks = Secrets<WebhookRequest, Hook>;
 
 export function apiKeysOf(transport: Transport): ApiKeys {
   const at = (path: string, field: string): ApiKeys[ApiKeyRole] =>
@@ -68,5 +69,5 @@ export function apiKeysOf(transport: Transport): ApiKeys {
   };
 }
 
-export const hooksAt = (transport: Transport, path: string): Hooks =>
+export const hooksAt = <Request extends HookRequest>(transport: Transport, path: string): Secrets<Request, Hook> =>
   new Secrets(transport, { path, field: 'secret', rotation: 'rotate-secret' });

@@ -7,11 +7,14 @@ export const DEFAULT_ATTEMPT_TIMEOUT_MS = 15_000;
 export const DEFAULT_BACKOFF_MS = 200;
 /** Twice what it takes, by default, to prove that a lost order never arrived. */
 export const DEFAULT_WAIT_MS = 5 * 60_000;
+/** The longest that the API holds an empty page of the feed. */
+export const FEED_HOLD_MS = 20_000;
+export const MIN_EMPTY_POLL_MS = 1_000;
 
 /** Keeps a recovery from going unnoticed for long. */
 const MAX_BACKOFF_MS = 5_000;
 /** A timer that is set for longer than this fires at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export function checkedMs(name: string, ms: number): number {
   if (ms >= 0 && ms <= MAX_TIMER_MS) return ms;

@@ -29,7 +29,7 @@ export class Transport {
     this.#defaults = defaults;
   }
 
-  async read<T>(path: string, recognises: Recognises, options?: CallOptions): Promise<T> {
+  async read<T>(path: string, recognises: Recognises, options?: RequestOptions): Promise<T> {
     return (await this.#send<T>('GET', path, { ...options, key: undefined }, recognises)).body;
   }
 
@@ -39,13 +39,17 @@ export class Transport {
   }
 
   /** A filtered page can be empty and still have a cursor. */
-  async *list<T>(path: string, filter?: object, options?: ListOptions): AsyncGenerator<T, void> {
-    let cursor: Page<T>['nextCursor'];
+  async *pages<P extends Page<unknown>>(path: string, filter?: object, options?: ListOptions): AsyncGenerator<P, void> {
+    let cursor: Page<unknown>['nextCursor'];
     do {
-      const page: Page<T> = await this.page(path, { ...filter, limit: options?.pageSize, cursor }, options);
-      yield* page.items;
+      const page = (await this.page(path, { ...filter, limit: options?.pageSize, cursor }, options)) as P;
+      yield page;
       cursor = page.nextCursor;
     } while (cursor);
+  }
+
+  async *list<T>(path: string, filter?: object, options?: ListOptions): AsyncGenerator<T, void> {
+    for await (const page of this.pages<Page<T>>(path, filter, options)) yield* page.items;
   }
 
   /** It stores nothing, so it has no key and no outcome to be unsure of. */

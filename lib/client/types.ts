@@ -14,6 +14,7 @@ export type {
   Credential as ApiKey,
   Decimal,
   DryRun,
+  Events as EventPage,
   Execution,
   FlattenRequest,
   Hook,
@@ -26,10 +27,15 @@ export type {
   Outcome,
   Placement,
   Position,
+  Positions as PositionPage,
+  Reconciliation,
   ResolveRequest as Resolution,
+  SymbolReconciliation,
   Trace,
   Traces,
   VoidRequest as KeyName,
+  WebhookEvent,
+  WebhookRequest,
 } from './generated.ts';
 
 /** A string is kept exactly. A number is sent as JavaScript prints it, so `0.1 + 0.2` is not 0.3. */
@@ -81,12 +87,24 @@ export interface Page<T> {
 
 export type Period = Pick<Api.ListOrdersQuery, 'from' | 'to'>;
 export type OrderFilter = Omit<Api.ListOrdersQuery, 'limit' | 'cursor'>;
+export type ExecutionFilter = Omit<Api.ListAllExecutionsQuery, 'limit' | 'cursor'>;
 
 export interface OperationFilter extends Period, Pick<Api.ListOperationsQuery, 'accountId' | 'outcome'> {
   /** Only the working orders and closes that their venue has stopped showing. */
   missing?: true;
 }
 
+export type Positions = Omit<Api.Positions, 'nextCursor'>;
+
+export type EventType = Api.WebhookEvent['type'];
+
+export interface FeedItem {
+  event: Api.WebhookEvent;
+  /** Store this once the event has been handled. It resumes just after the event. */
+  cursor: string;
+}
+
+export type Connection = Api.Account['connection'];
 export type DeploymentState = Api.Account['state'];
 export type Limits = NonNullable<Api.AgentKeyRequest['limits']>;
 export type Venue = Api.Account['venue'];
