@@ -1,7 +1,11 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { requireAccount } from '../../lambdas/accounts/account.ts';
+import { endpointsOf } from '../../lambdas/accounts/connection.ts';
+import { claimedCaller } from '../../lambdas/accounts/credentials/api-key.ts';
 import { exchange } from '../../lambdas/platform/http-exchange.ts';
 import { alpaca } from '../../lambdas/venues/alpaca/alpaca.ts';
 import { alpacaBroker } from '../../verify/brokers/alpaca.ts';
+import { MINUTE, trader } from '../promises/exits.ts';
 import { openLink } from '../support/link.ts';
 
 const SHARES = { symbol: 'AAPL', side: 'buy', type: 'market', quantity: '10', timeInForce: 'day' };
@@ -173,6 +177,12 @@ test.for([
   { kind: 'place', terms: SHARES },
   { kind: 'close', positionId: 'AAPL' },
 ])('after a 429, a $kind waits for X-RateLimit-Reset', async (command) => {
-  const { send } = await withOrder(SHARES, { requestsPerMinute: 1 });
-  expect(await send(command)).toMatchObject({ kind: 'not_sent', retryAfterMs: 50_000 });
+  const { stack, broker, desk } = await trader('alpaca', { broker: { requestsPerMinute: 10 } });
+  stack.skip(2 * MINUTE - (stack.clock.ms % MINUTE));
+  while (broker.state.throttled === 0) broker.answer({ method: 'GET', path: '/v2/account', headers: broker.headers() });
+  stack.skip(10_000);
+
+  const context = stack.invocation();
+  const [venue] = endpointsOf(context, await requireAccount(context, claimedCaller(stack.apiKey).orgId, desk.id));
+  expect(await venue.send(REF, command, Infinity)).toMatchObject({ kind: 'not_sent', retryAfterMs: 50_000 });
 });

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { systemClock } from '../../lambdas/platform/clock.ts';
 import { exchange } from '../../lambdas/platform/http-exchange.ts';
 import { systemRandom } from '../../lambdas/platform/ids.ts';
+import { eventually } from '../support/helpers.ts';
 
 const MARKET = { symbol: 'EURUSD', side: 'buy', type: 'market', quantity: '10', timeInForce: 'day' };
 const RESTING = { ...MARKET, type: 'limit', limitPrice: '1.05', timeInForce: 'gtc' };
@@ -122,6 +123,67 @@ export function conformance(name, adapter, newBroker) {
       expect(await read()).toBeUndefined();
     });
 
+    test("lists a stop-loss's fill, and gives its cause or a way to its order", async () => {
+      const { place, venue, movePrice, soon } = await open();
+      const { one, report } = await place({ ...MARKET, stopLoss: '1.07' });
+      await movePrice('1.06');
+      const page = { fromMs: Date.now() - 60_000, toMs: Date.now() + 60_000, limit: 10 };
+      const [entry, exit] = (await venue.executions(page, soon())).value.items;
+      expect([entry.venueOrderId, entry.cause]).toEqual([report.venueOrderId, undefined]);
+      expect(exit).toMatchObject({ side: 'sell', quantity: '10', positionId: report.positionId });
+      if (venue.fillsLackRefs) expect((await venue.refsOf(exit.venueOrderId, soon())).value).toEqual([one.ref]);
+      else expect([entry.ref, exit.cause, exit.isExit]).toEqual([one.ref, 'stop_loss', true]);
+    });
+
+    /** A venue need not have a stream. One that has none is polled. */
+    async function listenTo({ venue }, { skip, onTestFinished }) {
+      if (!venue.listen) skip();
+      const heard = { isOpen: false, updates: [], causes: [] };
+      const close = await venue.listen({
+        onOpen: () => Object.assign(heard, { isOpen: true }),
+        onUpdate: (update) => heard.updates.push(update),
+        onClose: (cause) => heard.causes.push(cause),
+      });
+      onTestFinished(close);
+      await eventually(() => heard.isOpen || heard.causes.length > 0);
+      return heard;
+    }
+
+    test('pushes each fill and each ending, and no report that a lookup would not give', async (context) => {
+      const broker = await open();
+      const heard = await listenTo(broker, context);
+      const { place, send, look, movePrice, fillPart } = broker;
+      const [filled, canceled] = [await place(RESTING), await place({ ...RESTING, limitPrice: '1' })];
+      await fillPart('4');
+      await movePrice('1.05');
+      await movePrice('1.04');
+      await send({ kind: 'cancel', venueOrderId: canceled.report.venueOrderId });
+
+      await eventually(() => heard.updates.length >= 3);
+      expect(heard.updates).toMatchObject([
+        { venueOrderId: filled.report.venueOrderId, isFill: true },
+        { venueOrderId: filled.report.venueOrderId, isFill: true },
+        { venueOrderId: canceled.report.venueOrderId, isFill: false },
+      ]);
+      for (const [index, { one }] of [filled, canceled].entries()) {
+        const { executions: _executions, ...lookedUp } = (await look(one)).report;
+        expect(heard.updates[index + 1].report ?? lookedUp).toEqual(lookedUp);
+      }
+    });
+
+    test('says that its stream has closed, and never that a refused one is open', async (context) => {
+      const broker = await open();
+      const heard = await listenTo(broker, context);
+      await broker.link.down();
+      await eventually(() => heard.causes.length > 0);
+      const wrong = await open(Object.fromEntries(adapter.secrets.map((secret) => [secret, randomUUID()])));
+      expect([heard, await listenTo(broker, context), await listenTo(wrong, context)]).toMatchObject([
+        { isOpen: true, causes: [expect.any(String)] },
+        { isOpen: false, causes: [expect.any(String)] },
+        { isOpen: false, causes: [expect.any(String)] },
+      ]);
+    });
+
     test('finds an amended order by its first ticket, and the amendment by its ref if it keeps one', async () => {
       const { place, send, look, venue, wanted, soon } = await open();
       const { one, report } = await place(RESTING);
@@ -141,10 +203,11 @@ export function conformance(name, adapter, newBroker) {
       expect((await send({ kind: 'place', terms: { ...MARKET, symbol: 'NOSUCH' } })).kind).toBe('refused');
       link.intercept = async ({ response }) =>
         response.writeHead(429, { 'retry-after': '7' }).end('{"message":"Too Many Requests"}');
-      expect(await send({ kind: 'place', terms: MARKET })).toMatchObject({ kind: 'not_sent', retryAfterMs: 7_000 });
+      const { kind, retryAfterMs, unreachable } = await send({ kind: 'place', terms: MARKET });
+      expect([kind, retryAfterMs, unreachable]).toEqual(['not_sent', 7_000, undefined]);
       const down = await open();
       await down.link.down();
-      expect((await down.send({ kind: 'place', terms: MARKET })).kind).toBe('not_sent');
+      expect(await down.send({ kind: 'place', terms: MARKET })).toMatchObject({ kind: 'not_sent', unreachable: true });
     });
 
     const SPOILERS = {

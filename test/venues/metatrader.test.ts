@@ -2,7 +2,9 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { systemClock } from '../../lambdas/platform/clock.ts';
 import { exchange } from '../../lambdas/platform/http-exchange.ts';
 import { metatrader } from '../../lambdas/venues/metatrader/metatrader.ts';
+import { metaTraderBroker } from '../../verify/brokers/metatrader.ts';
 import { serve } from '../support/helpers.ts';
+import { openLink } from '../support/link.ts';
 
 const REF = 'oo_aaaaaaaaaaaa_bbbbbbbbbb';
 const terms = { symbol: 'EURUSD', side: 'buy', type: 'market', quantity: '0.3', timeInForce: 'day' };
@@ -111,7 +113,8 @@ describe('a lookup', () => {
 
   async function lookUp(lists, wanted = {}) {
     const { venue, paths } = await venueAnswering(({ pathname, searchParams }) => {
-      const [name, , start = '', end = '9'] = pathname.split('/').slice(5);
+      const [name, by, start = '', end = '9'] = pathname.split('/').slice(5);
+      if (by === 'ticket') return (lists[name] ?? []).filter(({ id }) => id === start);
       const offset = Number(searchParams.get('offset'));
       const rows = (lists[name] ?? []).filter(({ time }) => time >= start && time < end);
       return rows.slice(offset, offset + Number(searchParams.get('limit') ?? rows.length));
@@ -169,10 +172,16 @@ describe('a lookup', () => {
     const older = others(5_000, { time: new Date(Date.now() - HOUR_MS).toISOString() });
     const wanted = { sinceMs: Date.now() - 24 * HOUR_MS, venueOrderId: '7', known: { status: 'acknowledged' } };
     const { report, lists } = await lookUp(
-      { 'history-orders': [...older, order()], 'history-deals': [...older, deal()] },
+      { 'history-orders': [...older, order({ doneTime: now() })], 'history-deals': [...older, deal()] },
       wanted,
     );
     expect([report.status, lists]).toEqual(['filled', ['orders', 'history-orders', 'history-deals']]);
+  });
+
+  test('searches by time for an order that its ticket does not find', async () => {
+    const wanted = { venueOrderId: '6', known: { status: 'acknowledged' } };
+    const { report, lists } = await lookUp({ 'history-orders': [order()], 'history-deals': [deal()] }, wanted);
+    expect([report.status, lists]).toEqual(['filled', ['orders', 'history-orders', 'history-orders', 'history-deals']]);
   });
 
   test.for([
@@ -231,6 +240,42 @@ describe('a lookup', () => {
     ],
   ])('leaves %s undecided', async ([, lists, wanted]) => {
     expect((await lookUp(lists, wanted)).kind).toBe('undecided');
+  });
+});
+
+describe('an execution', () => {
+  const DEAL = { id: '8', type: 'DEAL_TYPE_SELL', volume: 1, price: 1.1, time: '2027-01-04T00:00:00.000Z' };
+  const executionsAt = async (venue) =>
+    (await venue.executions({ fromMs: 0, toMs: Date.now() + HOUR_MS, limit: 10 }, Date.now() + 9_000)).value.items;
+
+  test.for([
+    ['hedging', 1.08, { cause: 'stop_loss', profit: '-980' }],
+    ['netting', 1.09, { cause: 'take_profit', profit: '1020' }],
+    ['mt4', 1.08, { cause: 'stop_loss', profit: '-980' }],
+  ])('on a %s account has its fees, and at %f its cause and its profit', async ([platform, price, exit]) => {
+    const broker = metaTraderBroker({ platform });
+    broker.actOutside({ actionType: 'ORDER_TYPE_BUY', symbol: 'EURUSD', volume: 2, stopLoss: 1.08, takeProfit: 1.09 });
+    broker.movePrice(price);
+    const link = await openLink(broker.answer);
+    onTestFinished(link.down);
+    const { accountId, token } = broker.login;
+    const connection = { baseUrl: link.url, accountId, secrets: { token }, timeoutMs: 9_000 };
+    const venue = metatrader.connect(connection, { transport: exchange, clock: systemClock });
+    expect(await executionsAt(venue)).toMatchObject([
+      { side: 'buy', commission: '-7', swap: '0', profit: '0', isExit: false, cause: undefined },
+      { side: 'sell', commission: '-7', swap: '-1.6', isExit: true, ...exit },
+    ]);
+  });
+
+  test.for([
+    [{ reason: 'DEAL_REASON_SO' }, { cause: 'stop_out' }],
+    [{ reason: 'DEAL_REASON_MOBILE' }, { cause: undefined }],
+    [{ entryType: 'DEAL_ENTRY_INOUT' }, { isExit: true }],
+    [{ type: 'DEAL_TYPE_SELL_CANCELED' }, { side: 'sell', busted: true }],
+    [{}, { commission: undefined, isExit: undefined, busted: undefined }],
+  ])('from a deal with %j has %j', async ([fields, execution]) => {
+    const { venue } = await venueAnswering(() => [{ ...DEAL, ...fields }]);
+    expect(await executionsAt(venue)).toMatchObject([execution]);
   });
 });
 
