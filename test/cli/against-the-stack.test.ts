@@ -3,9 +3,11 @@ import { clientCalls } from '../client/calls.ts';
 import { useWorld } from '../support/world.ts';
 import { baskets } from './baskets.ts';
 import { commands } from './commands.ts';
+import { stayingCurrent } from './staying-current.ts';
 
 const world = useWorld();
 
 describe.concurrent('the client', () => clientCalls(world));
 describe.concurrent('the command line', () => commands(world));
 describe.concurrent('baskets', () => baskets(world));
+describe.concurrent('staying current', () => stayingCurrent(useWorld({}, { watcher: true })));

@@ -73,12 +73,14 @@ export function commands(world) {
 
     expect((await cli(`accounts undeploy ${id}`)).code).toBe(0);
     expect((await cli('accounts')).stdout).toBe(
-      `ID                NAME  VENUE  STATE\n${id}  desk  paper  UNDEPLOYED\n`,
+      `ID                NAME  VENUE  STATE       CONNECTION\n${id}  desk  paper  UNDEPLOYED  up\n`,
     );
     expect(await buy()).toMatchObject({ code: 3, stderr: expect.stringContaining('account_undeployed') });
     await cli(`accounts deploy ${id}`);
     await buy();
-    expect((await cli(`accounts show ${id}`)).stdout).toMatch(/balance 100000.*buy +2 +EURUSD/s);
+    expect((await cli(`accounts show ${id}`)).stdout).toMatch(
+      /balance 100000.*buy +2 +EURUSD.*Read from the venue at \d/s,
+    );
 
     const broken = await cli(`accounts add desk --venue ${saved('{token: hunter2}')}`);
     expect([broken.code, broken.stderr.includes('hunter2')]).toEqual([1, false]);

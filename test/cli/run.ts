@@ -14,7 +14,7 @@ export async function run(line, env = {}, typed = undefined) {
   stdout.end();
   stderr.end();
   const [out, err] = await printed;
-  return { code, stdout: out, stderr: err, json: out.startsWith('{') ? JSON.parse(out) : undefined };
+  return { code, stdout: out, stderr: err, json: /^{[^\n]*\n$/.test(out) ? JSON.parse(out) : undefined };
 }
 
 export const envOf = ({ url, apiKey }, accountId) => ({

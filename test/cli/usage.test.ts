@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { hangUp, scripted } from '../client/network.ts';
 import { envOf, run, saved } from './run.ts';
 
-const COMMANDS = ['order', 'cancel', 'submit', 'trace', 'accounts', 'keys'];
+const COMMANDS = ['order', 'cancel', 'submit', 'trace', 'events', 'reconcile', 'export', 'accounts', 'keys'];
 
 async function against(...steps) {
   const { url, seen } = await scripted(...steps);
@@ -22,12 +22,16 @@ test('each command has help of its own, and is in the list', async () => {
   }
 });
 
-test('the commands that call the API load no library but the CSV parser', async () => {
+test('the commands that call the API load no library but those for CSV and concurrency', async () => {
   const entryPoints = COMMANDS.map((name) => `lib/cli/${name}.ts`);
   const options = { bundle: true, platform: 'node', packages: 'external', outdir: 'unused', write: false };
   const { metafile } = await build({ ...options, entryPoints, metafile: true });
   const imported = Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => path));
-  expect(imported.filter((path) => !path.startsWith('node:'))).toEqual(['csv-parse/sync']);
+  expect(imported.filter((path) => !path.startsWith('node:'))).toEqual([
+    'csv-parse/sync',
+    'p-limit',
+    'csv-stringify/sync',
+  ]);
 });
 
 test('until a command runs, no library is loaded but the argument parser', async () => {
@@ -55,6 +59,14 @@ test.each([
   ['submit examples/basket.csv --id a --yes --decimal dot', 'point or comma'],
   ['submit examples/basket.csv --id a --yes --encoding klingon', '--encoding'],
   ['submit examples/basket.csv --id a --yes --sells-first', 'no stage column'],
+  ['events --cursor=', 'starts with cur_'],
+  ['events --cursor cur_1 --cursor-file cursor', 'not both'],
+  ['events --cursor-file=', "a file's name"],
+  ['reconcile --account=', 'acc_'],
+  ['export --from 01/02/2027', 'a day such as'],
+  ['export --from 2027-02-30', 'a day such as'],
+  ['export --to 2027-01-04T14:30:00', 'a time with a zone'],
+  ['export --from 2027-01-05 --to 2027-01-04', 'earlier than --to'],
   ['dev --port abc', '--port'],
   ['recover', '--table'],
   ['recover --table t --since yesterday', '--since'],
@@ -143,6 +155,13 @@ test('a file or an API that cannot be read is 1', async () => {
     stderr: expect.stringContaining('ENOENT'),
   });
   expect((await cli('accounts --timeout 0.05')).code).toBe(1);
+});
+
+test('the list of accounts says since when a connection has been in trouble, and why', async () => {
+  const connection = { state: 'down', since: 'noon', lastError: 'No answer.' };
+  const items = [{ id: 'acc_1', name: 'desk', venue: { type: 'alpaca' }, state: 'DEPLOYED', connection }];
+  const { cli } = await against([200, { items }]);
+  expect((await cli('accounts')).stdout).toMatch(/CONNECTION +SINCE +ERROR\n.* down +noon +No answer.\n$/);
 });
 
 test("trace tells the story, looks beyond the default account, and shows other people's text as text", async () => {

@@ -38,6 +38,9 @@ const WITH_BODY = {
   getOrder: (client) => client.getOrder('a'),
   getOperation: (client) => client.getOperation('a'),
   getBatch: (client) => client.getBatch('a'),
+  getPositions: (client) => client.getPositions('a'),
+  getReconciliation: (client) => client.getReconciliation('a'),
+  events: (client) => first(client.events()),
   getBalance: (client) => client.getBalance('a'),
 };
 
@@ -86,7 +89,8 @@ describe("a proxy's own success is not an answer", () => {
   });
 
   test("for the command line's kill switch", async () => {
-    const { url, seen } = await scripted([200, {}], [204, ''], [200, { id: 'acc_1', state: 'UNDEPLOYED', venue: {} }]);
+    const account = { id: 'acc_1', state: 'UNDEPLOYED', venue: {}, connection: { state: 'up' } };
+    const { url, seen } = await scripted([200, {}], [204, ''], [200, account]);
     const { code } = await run('accounts undeploy acc_1', envOf({ url, apiKey: 'secret' }));
     expect([code, seen.map(({ method }) => method)]).toEqual([0, ['POST', 'POST', 'GET']]);
   });
