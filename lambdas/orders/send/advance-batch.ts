@@ -11,7 +11,7 @@ import { byAccount, type Job } from './job.ts';
 import { reviewLiquidation } from './liquidation/review.ts';
 import { refreshAll } from './lookup.ts';
 import { metered } from './meter.ts';
-import { allowance, budgetFor, turnOf, waitsOf } from './pacing.ts';
+import { allowance, budgetFor, prepaidReads, turnOf, waitsOf } from './pacing.ts';
 import { sendWhenReady } from './send.ts';
 
 /** Few, because a crash leaves each leg that is in flight unknown. */
@@ -40,7 +40,7 @@ export async function advanceBatch(context: Context, known: Batch): Promise<Adva
 
   async function sendOne(job: Job, leg: Operation, mayGo = async (_leg: Operation) => true): Promise<void> {
     if (stopped.has(job.account.id) || clock.nowMs() >= untilMs || !(await mayGo(leg))) return;
-    const routed = await sendWhenReady(isExit(leg) ? job : metered(job, 'order'), leg);
+    const routed = await sendWhenReady(metered(job, isExit(leg) ? 'exit' : 'order', prepaidReads(job, leg)), leg);
     const waiting = leg.instruction.kind === 'cancel' ? [...waitsOf(state()).keys()] : [];
     keep(routed);
     // The venue is down or throttling, and would turn the rest away too.

@@ -20,6 +20,9 @@ const requestsFor = (leg: Operation, cancelRequests: number): number => (carries
 /** Where an order's id can change, it is read before its cancel, and the cancel is then confirmed. */
 const cancelRequestsAt = ({ context, account }: Job): number => (venueOf(context, account).renumbersOrders ? 3 : 1);
 
+/** The reads that `budgetFor` reserves along with a leg. */
+export const prepaidReads = (job: Job, leg: Operation): number => requestsFor(leg, cancelRequestsAt(job)) - 1;
+
 /** Few, so that each goes soon after it was reserved. */
 const RESERVED_AT_ONCE = 12;
 

@@ -8,6 +8,7 @@ import { ensureLegs, storeReview } from '../../store/batch-store.ts';
 import { lookUpTarget } from '../instructions/target.ts';
 import type { Job } from '../job.ts';
 import { refreshAll } from '../lookup.ts';
+import { metered } from '../meter.ts';
 import { addLegs } from './add-legs.ts';
 import { readPositions, survey } from './holdings.ts';
 
@@ -22,8 +23,10 @@ const MAX_CANCELS_CHECKED = 10;
  * Looks at the account again whenever some of a liquidation's legs have finished. It adds a close for each position
  * that has been left or has been opened meanwhile. When there is nothing more to do, it records what remains.
  */
-export async function reviewLiquidation(job: Job, known: BatchState): Promise<BatchState> {
-  const state = await withClosesRefreshed(job, known);
+export async function reviewLiquidation(given: Job, known: BatchState): Promise<BatchState> {
+  // Waiting for a close to fill must not use up the room that is kept for exits.
+  const state = await withClosesRefreshed(metered(given, 'order'), known);
+  const job = metered(given, 'exit');
   const { batch, legs } = state;
   const liquidation = batch.liquidation as Liquidation;
   const nowMs = job.context.clock.nowMs();
