@@ -243,6 +243,8 @@ export interface AccountExecution extends Execution {
   ref?: string;
   venueOrderId?: string;
   positionId?: string;
+  /** The new id of what it left of its position, at a venue that gives one. */
+  restPositionId?: string;
   /** These three are in the account's currency, and a cost is below zero. */
   commission?: Decimal;
   swap?: Decimal;

@@ -77,6 +77,7 @@ export class Origins {
 
     const opener = await this.#openerOf(fill);
     if (opener.kind === 'failed') return opener;
+    if (fill.restPositionId) this.#openers.set(`${fill.restPositionId} ${openingSideOf(fill)}`, opener.value?.id);
     if (operation) return known(originIn(operation, 'close', opener.value?.id));
     if (!fill.cause) return known({ cause: 'external', orderId: opener.value?.id });
     return known(opener.value ? originIn(opener.value, fill.cause, opener.value.id) : { cause: fill.cause });
@@ -133,17 +134,18 @@ export class Origins {
   /** Where several orders share a position, this is the last one that added to it. */
   async #openerOf(fill: DatedExecution): Promise<Reading<Operation | undefined>> {
     const { positionId, side, cause } = fill;
-    const name = `${positionId} ${side === 'buy' ? 'sell' : 'buy'}`;
+    const name = `${positionId} ${openingSideOf(fill)}`;
     if (positionId === undefined || this.#openers.has(name))
       return known(await this.operation(this.#openers.get(name)));
     const atMs = timeMsOf(fill);
-    const adding = await this.#findFill(
-      (one) => one.positionId === positionId && one.side !== side && one.cause === 'order' && timeMsOf(one) <= atMs,
+    const adds = (one: Fill): boolean => one.positionId === positionId && one.side !== side && one.cause === 'order';
+    const earlier = await this.#findFill(
+      (one) => timeMsOf(one) <= atMs && (adds(one) || one.restPositionId === positionId),
     );
     // MT4 gives the rest of a partly closed position a new ticket, which the order has if it has been looked up since.
     const holds = (one: Operation): boolean =>
       isOrder(one) && one.report?.positionId === positionId && one.instruction.terms.side !== side;
-    const stored = adding ? await this.operation(adding.orderId) : await this.#findOperation(holds);
+    const stored = earlier ? await this.operation(earlier.orderId) : await this.#findOperation(holds);
     const found = stored || !cause ? known(stored) : await this.#byRefs(positionId);
     if (found.kind === 'failed') return found;
     const opener = isOrder(found.value) ? found.value : undefined;
@@ -152,6 +154,8 @@ export class Origins {
   }
 }
 
+const openingSideOf = (exit: DatedExecution): string => (exit.side === 'buy' ? 'sell' : 'buy');
+
 const originIn = ({ id, clientOrderId }: Operation, cause: Origin['cause'], orderId: Id | undefined): Origin => ({
   cause,
   operationId: id,
@@ -159,15 +163,24 @@ const originIn = ({ id, clientOrderId }: Operation, cause: Origin['cause'], orde
   clientOrderId,
 });
 
-function hasMade(operation: Operation, { id, venueOrderId, side, isExit }: DatedExecution): boolean {
-  const { report } = operation;
+function hasMade(operation: Operation, fill: DatedExecution): boolean {
+  const [{ report }, { id, venueOrderId, side, isExit }] = [operation, fill];
   if (!report || venueOrderId === undefined) return false;
   if (report.legs?.some((leg) => leg.venueOrderId === venueOrderId)) return true;
   if (report.executions?.some((execution) => execution.id === id)) return true;
+  if (report.venueOrderId === undefined) return isResolvedAs(operation, fill);
   // On MT4, a close has the ticket of the order that opened its position.
   const isItsSide = isOrder(operation) ? operation.instruction.terms.side === side : isExit !== false;
   return report.venueOrderId === venueOrderId && isItsSide;
 }
+
+/** A close on MT4 has no ticket of its own, so a person who resolves one gives only its size and its price. */
+const isResolvedAs = ({ instruction, report, reportedByHand }: Operation, fill: DatedExecution): boolean =>
+  reportedByHand === true &&
+  instruction.kind === 'close' &&
+  fill.isExit === true &&
+  instruction.positionId === fill.positionId &&
+  report?.filledQuantity === fill.quantity;
 
 function mayHaveMade(operation: Operation, fill: DatedExecution): boolean {
   const { instruction, attemptedAtMs = Infinity } = operation;

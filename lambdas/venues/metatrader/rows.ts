@@ -63,7 +63,12 @@ function executionIn(deal: Row): Execution | undefined {
 /** History also holds deposits and fees, which have no side. */
 export function accountExecutionsIn(deal: Row): AccountExecution[] {
   const [execution, side] = [executionIn(deal), sideIn(deal)];
-  const ids = { ref: refIn(deal), venueOrderId: ticket(deal.orderId), positionId: ticket(deal.positionId) };
+  const ids = {
+    ref: refIn(deal),
+    venueOrderId: ticket(deal.orderId),
+    positionId: ticket(deal.positionId),
+    restPositionId: linkIn(deal, 'to'),
+  };
   const money = { commission: signed(deal.commission), swap: signed(deal.swap), profit: signed(deal.profit) };
   const kind = {
     cause: causeOf(deal),
