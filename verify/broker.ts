@@ -1,6 +1,7 @@
 import type { Clock } from '../lambdas/platform/clock.ts';
 import type { BrokerEvidence, Platform } from './audit/evidence.ts';
 import { type AlpacaBroker, alpacaBroker } from './brokers/alpaca.ts';
+import type { UpdateListener } from './brokers/alpaca-account.ts';
 import { type MetaTraderBroker, metaTraderBroker } from './brokers/metatrader.ts';
 import type { Chance, Faults } from './chance.ts';
 import type { Answer, Question } from './exchange.ts';
@@ -61,6 +62,7 @@ export class FaultyAccount {
     prices: [],
     garbledRefs: [],
   };
+  readonly #ownRequestsAtMs: number[] = [];
   /** The broker's own rate limit can turn a request away, and the next one then meets what was arranged. */
   #garbling = false;
   /** It can answer an amendment falsely. Only its order shows that, so such an account shows nothing late. */
@@ -84,6 +86,8 @@ export class FaultyAccount {
           })
         : metaTraderBroker({ ...options, platform, cacheLagMs });
     this.login = { ...this.#broker.login, settleAfterMs: SETTLE_AFTER_MS, requestsPerMinute };
+    this.#notes.requestsPerMinute = requestsPerMinute;
+    this.#notes.ownRequestsAtMs = this.#ownRequestsAtMs;
     this.#partFillOdds = partFillOdds;
     this.#clock = clock;
     this.#chance = chance;
@@ -101,6 +105,16 @@ export class FaultyAccount {
   noteLost({ body = '' }: Question): void {
     const [ref] = REF.exec(body) ?? [];
     if (ref) this.#notes.lostRequests.push({ ref, atMs: this.#clock.nowMs() });
+  }
+
+  noteOwnWork(): void {
+    this.#ownRequestsAtMs.push(this.#clock.nowMs());
+  }
+
+  /** Alpaca's trade updates. Gives the function that ends the subscription. */
+  subscribe(listener: UpdateListener): () => void {
+    if (!('onUpdate' in this.#broker)) throw new Error(`A ${this.platform} account has no stream`);
+    return this.#broker.onUpdate(listener);
   }
 
   /** With `inPart`, the first order that the price reaches fills only in part. */
@@ -211,7 +225,16 @@ export class Broker {
     this.#addressee(question).noteLost(question);
   }
 
-  #addressee({ path }: Question): FaultyAccount {
+  /** This request, which has just left, is one that Orderonce makes by itself. */
+  noteOwnWork(question: Pick<Question, 'path'>): void {
+    this.#addressee(question).noteOwnWork();
+  }
+
+  subscribe(baseUrl: string, listener: UpdateListener): () => void {
+    return this.#addressee({ path: new URL(baseUrl).pathname }).subscribe(listener);
+  }
+
+  #addressee({ path }: Pick<Question, 'path'>): FaultyAccount {
     return this.account(path.split('/')[1] ?? '');
   }
 }

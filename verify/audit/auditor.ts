@@ -1,11 +1,14 @@
 import { levelViolations } from './amendments.ts';
 import { batchViolations } from './batches.ts';
+import { bookViolations } from './books.ts';
 import type { Evidence } from './evidence.ts';
 import { exitViolations } from './exits.ts';
+import { feedViolations } from './feed.ts';
 import { isUnprovable, staleViolations, unsettled } from './final-state.ts';
 import { keyViolations } from './keys.ts';
 import { liquidationViolations } from './liquidations.ts';
 import { consistencyViolations, outcomeViolations } from './outcomes.ts';
+import { rateViolations } from './rate-limit.ts';
 import { reasonViolations } from './reasons.ts';
 import { isKind, type Operation, Records } from './records.ts';
 import { refusalViolations, restrictionViolations } from './restrictions.ts';
@@ -42,6 +45,7 @@ const OF_AN_OPERATION: Check<Operation>[] = [
 ];
 const OF_A_BATCH = [batchViolations, liquidationViolations, consistencyViolations, unsettled];
 const OF_AN_INTENT = [keyViolations, refusalViolations];
+const OF_THE_ACCOUNT = [feedViolations, bookViolations, rateViolations];
 
 /** Holds what the bots asked for, and all that the API said, against what the broker did. */
 export function audit(evidence: Evidence): Audit {
@@ -57,6 +61,7 @@ export function audit(evidence: Evidence): Audit {
     ...records.operations.flatMap((one) => run(OF_AN_OPERATION, one, `${one.intent.key} ${one.view.operationId}`)),
     ...records.batches.flatMap((one) => run(OF_A_BATCH, one, `${one.intent.key} ${one.view.operationId}`)),
     ...evidence.intents.flatMap((intent) => run(OF_AN_INTENT, intent, intent.key)),
+    ...run(OF_THE_ACCOUNT, undefined, 'the account'),
   ];
   return { violations, unprovable: records.operations.filter((operation) => isUnprovable(records, operation)) };
 }

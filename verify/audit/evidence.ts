@@ -1,5 +1,5 @@
 import type { Ledger, LedgerOrder, Levels } from '../brokers/simulated-broker.ts';
-import type { View } from './views.ts';
+import type { FeedEvent, View } from './views.ts';
 
 /** All that the auditor is given about one account. It shares no code with the product, and never sees the table. */
 export interface Evidence extends BrokerEvidence {
@@ -10,6 +10,8 @@ export interface Evidence extends BrokerEvidence {
   /** Every operation and every batch, as the API showed them at `nowMs`. */
   operations: View[];
   batches: View[];
+  /** What a bot that follows the feed had been told by then, if there is one. */
+  feed?: FeedEvent[];
   nowMs: number;
   /** When the faults stopped. */
   calmAtMs: number;
@@ -38,6 +40,9 @@ export interface BrokerEvidence {
   prices: { symbol: string; price: number; atMs: number }[];
   /** The refs that the broker shows garbled. */
   garbledRefs: string[];
+  requestsPerMinute?: number;
+  /** When each request of Orderonce's own work left, in order. Only the simulator can tell those from a caller's. */
+  ownRequestsAtMs?: number[];
 }
 
 export type Terms = Pick<LedgerOrder, 'symbol' | 'side' | 'type' | 'quantity'> & Levels;

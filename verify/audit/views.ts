@@ -12,6 +12,7 @@ export interface FillsView {
 
 export interface OrderView extends FillsView {
   id: string;
+  version?: number;
   status: string;
   symbol: string;
   side: 'buy' | 'sell';
@@ -49,6 +50,24 @@ export interface View {
   positionId?: string;
   legs?: View[];
   remaining?: { id: string; symbol: string; side: string; quantity: string }[] | null;
+}
+
+export interface ExecutionView {
+  id: string;
+  time: string;
+  symbol: string;
+  side: string;
+  quantity: string;
+  price: string;
+  cause: string | null;
+  operationId: string | null;
+  orderId: string | null;
+}
+
+export interface FeedEvent<Data = View | ExecutionView> {
+  id: string;
+  type: string;
+  data: Data & { accountId: string };
 }
 
 /** What `is_effective` must be for each outcome. */

@@ -10,6 +10,9 @@ export const VIOLATIONS = [
   'not flat',
   'guard passed',
   'unsettled',
+  'missed event',
+  'wrong books',
+  'over limit',
   'bug',
 ] as const;
 

@@ -5,6 +5,7 @@ import type { Violation } from '../audit/violation.ts';
 import type { Broker, FaultyAccount, Setup } from '../broker.ts';
 import type { Ask } from '../exchange.ts';
 import { type Habits, pursue } from './bot.ts';
+import { Follower } from './follower.ts';
 import { LEAST_QUANTITY, swing, symbolsOf, USUAL_PRICE } from './market.ts';
 import { Office } from './office.ts';
 import { resolutionOf, verdictOn } from './resolver.ts';
@@ -12,6 +13,9 @@ import { type Mix, newErrand } from './wishes.ts';
 
 /** How many of an account's latest orders the bots act on. Few, so that they get in each other's way. */
 const ORDERS_IN_MIND = 6;
+
+/** The violations that time alone may mend. */
+const MAY_MEND: Violation['kind'][] = ['unsettled', 'lost', 'missed event', 'wrong books'];
 
 export interface Verdict {
   violations: Violation[];
@@ -45,6 +49,7 @@ export class Floor {
   /** Those that hold for every account. */
   readonly #restrictions: Restriction[] = [];
   #token: { id: string; token: string } | undefined;
+  #follower: Follower | undefined;
   #keys = 0;
 
   /** `direct` is a line to the API with no faults on it. */
@@ -67,6 +72,12 @@ export class Floor {
     this.#accounts.push({ id, atBroker, orders: [], marks: 0, intents: [], limits: [], resolved: [] });
     this.#token ??= await this.office.demand('POST', '/users/current/tokens', {});
     restorePrices(atBroker);
+  }
+
+  /** Starts a bot that follows only the feed, until the verdict. The auditor then judges what it was told. */
+  followFeed(): void {
+    this.#follower = new Follower(this.#habits);
+    this.#follower.start();
   }
 
   /** One bot wants one thing, and pursues it. */
@@ -138,6 +149,7 @@ export class Floor {
   async verdict(wait: { everyMs: number; times: number }, slack: Slack): Promise<Verdict> {
     const { clock } = this.#habits;
     const calmAtMs = clock.nowMs();
+    await this.#follower?.stop();
     const verdicts = new Map<Account, Verdict>();
     let open = this.#accounts;
     for (let round = 0; round < wait.times && open.length > 0; round++) {
@@ -163,11 +175,13 @@ export class Floor {
     const { ledger: before } = atBroker.evidence();
     const seen = before.arrivals.length + before.fills.length;
     const { operations, batches } = await this.office.books(id, heardOf);
+    await this.#follower?.catchUp();
+    const feed = this.#follower?.eventsOf(id);
     const atVenue = atBroker.evidence();
     const { ledger } = atVenue;
     const restrictions = [...this.#restrictions, ...limits];
     const nowMs = this.#habits.clock.nowMs();
-    const evidence = { ...atVenue, ...times, intents, restrictions, resolved, operations, batches, nowMs };
+    const evidence = { ...atVenue, ...times, intents, restrictions, resolved, operations, batches, feed, nowMs };
     const { violations, unprovable } = audit(evidence);
 
     for (const { view, arrivals } of unprovable) {
@@ -181,7 +195,7 @@ export class Floor {
     }
     // The books take time to read, and say nothing of what happened meanwhile.
     const isStill = seen === ledger.arrivals.length + ledger.fills.length;
-    const isFinal = isStill && !violations.some(({ kind }) => kind === 'unsettled' || kind === 'lost');
+    const isFinal = isStill && !violations.some(({ kind }) => MAY_MEND.includes(kind));
     const byHand = operations.filter(({ message }) => message?.startsWith('Resolved by')).length;
     return {
       violations,

@@ -5,26 +5,39 @@ import type { Context, Log } from '../../lambdas/domain/context.ts';
 import type { Run } from '../../lambdas/domain/workflows.ts';
 import type { Attributes } from '../../lambdas/platform/aws/dynamo-items.ts';
 import { dynamoTable } from '../../lambdas/platform/aws/dynamo-table.ts';
+import type { StartWatcher } from '../../lambdas/platform/aws/lambda.ts';
 import type { Workflows } from '../../lambdas/platform/aws/step-functions.ts';
 import { createKeyring } from '../../lambdas/platform/keyring.ts';
-import { DISPATCH } from '../../lambdas/platform/layout.ts';
+import { ANNOUNCE, DISPATCH } from '../../lambdas/platform/layout.ts';
 import type { Settings } from '../../lambdas/platform/settings.ts';
 import { SECOND_MS, SWEEP_EVERY_MS } from '../../lambdas/platform/timing.ts';
-import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
 import { dispatch } from '../../lambdas/workers/dispatch.ts';
+import { notify } from '../../lambdas/workers/notify.ts';
 import { sweep } from '../../lambdas/workers/sweep.ts';
+import { watch } from '../../lambdas/workers/watcher/watcher.ts';
 import { runTask, type Task } from '../../lambdas/workers/workflow-task.ts';
 import { router } from '../../lib/local/router.ts';
 import { type Ask, eventFor } from '../exchange.ts';
+import { Announcements } from './announcements.ts';
 import { Invocation, type Nature } from './invocation.ts';
 import { dynamoDbLink, type Outside, venueLink } from './links.ts';
 import { MemoryDynamoDb } from './memory-dynamodb.ts';
+import { adaptersFor } from './trade-updates.ts';
+import { Watchers } from './watchers.ts';
 
 export interface CloudOptions {
   settings: Settings;
   functionTimeoutMs: number;
   log: Log;
   outside: Outside;
+  /** Without this, neither the notifier nor the watcher ever runs, and the sweep must do without them. */
+  isWatched: boolean;
+}
+
+interface Running {
+  clock?: Invocation;
+  /** Its requests to a venue are not made for a caller's single order or exit. */
+  isOwnWork?: boolean;
 }
 
 const route = router(ROUTES.map(({ key }) => key));
@@ -33,6 +46,7 @@ const TASK_RETRIES = 8;
 
 /** AWS, around the product's own handlers: Lambda, the stream, Step Functions and the schedule. */
 export class Cloud {
+  readonly watchers: Watchers;
   readonly #nature: Nature;
   readonly #options: CloudOptions;
   readonly #database: MemoryDynamoDb;
@@ -41,21 +55,30 @@ export class Cloud {
   constructor(nature: Nature, options: CloudOptions) {
     this.#nature = nature;
     this.#options = options;
-    this.#database = new MemoryDynamoDb(nature, (item) => item[DISPATCH.attribute] && this.#stream(item));
+    this.watchers = new Watchers(nature, (clock, orgId) =>
+      this.invoke((context) => watch(context, orgId), { clock, isOwnWork: true }),
+    );
+    const announcements = new Announcements(nature, (event) =>
+      this.invoke((context) => notify(context, this.#watcherStarter(context), event)),
+    );
+    this.#database = new MemoryDynamoDb(nature, (item) => {
+      if (item[DISPATCH.attribute]) this.#stream(item);
+      if (item[ANNOUNCE.attribute] && options.isWatched) announcements.add(item);
+    });
     void this.#schedule();
   }
 
   /** Gives undefined if the function fails or is killed. */
-  invoke<T>(handler: (context: Context) => Promise<T>): Promise<T | undefined> {
+  invoke<T>(handler: (context: Context) => Promise<T>, running: Running = {}): Promise<T | undefined> {
     const { settings, functionTimeoutMs, log, outside } = this.#options;
-    const clock = new Invocation(this.#nature, functionTimeoutMs);
+    const { clock = new Invocation(this.#nature, functionTimeoutMs), isOwnWork = false } = running;
     const context: Context = {
       clock,
       deadlineMs: clock.deadlineMs,
       random: this.#nature.chance.random,
       table: dynamoTable(dynamoDbLink(this.#nature, clock, this.#database), 'table', clock),
-      transport: venueLink(this.#nature, clock, outside),
-      adapters: ADAPTERS,
+      transport: venueLink(this.#nature, clock, outside, isOwnWork),
+      adapters: adaptersFor(this.#nature, clock, outside),
       keyring,
       settings,
       log,
@@ -93,14 +116,22 @@ export class Cloud {
     };
   }
 
+  #watcherStarter({ clock }: Context): StartWatcher {
+    return async (orgId) => {
+      await clock.sleep(20);
+      if (this.#options.isWatched) this.watchers.start(orgId);
+    };
+  }
+
   async #execute(run: Run): Promise<void> {
     const { clock, faults } = this.#nature;
     let task: Task = { ...run, task: 'route' };
     for (let failures = 0; failures <= TASK_RETRIES; ) {
       const fault = faults.strike('workflow', 0.02, 'execution dies', 'task runs twice', 'task runs twice');
       if (fault === 'execution dies') return;
-      if (fault) void this.invoke((context) => runTask(context, task));
-      const progression = await this.invoke((context) => runTask(context, task));
+      const isOwnWork = task.task === 'reconcile' || !run.operationId.startsWith('op_');
+      if (fault) void this.invoke((context) => runTask(context, task), { isOwnWork });
+      const progression = await this.invoke((context) => runTask(context, task), { isOwnWork });
       if (progression?.next === 'settled' || progression?.next === 'handover') return;
       failures = progression ? 0 : failures + 1;
       task = { ...run, task: progression?.next ?? task.task };
@@ -111,8 +142,10 @@ export class Cloud {
   async #schedule(): Promise<never> {
     const { clock, chance } = this.#nature;
     for (await clock.sleep(chance.between(0, SWEEP_EVERY_MS)); ; await clock.sleep(SWEEP_EVERY_MS))
-      void this.invoke((context) =>
-        sweep(context, { workflows: this.#workflows(context), startWatcher: async () => {} }),
+      void this.invoke(
+        (context) =>
+          sweep(context, { workflows: this.#workflows(context), startWatcher: this.#watcherStarter(context) }),
+        { isOwnWork: true },
       );
   }
 }

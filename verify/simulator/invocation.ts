@@ -19,6 +19,7 @@ export class Invocation implements Clock {
   readonly #skewMs: number;
   #die: (error: Error) => void = () => {};
   #dead = false;
+  #frozenUntilMs = 0;
 
   constructor(nature: Nature, timeoutMs: number) {
     const { chance, faults } = nature;
@@ -34,11 +35,22 @@ export class Invocation implements Clock {
     return this.#nature.clock.nowMs() + this.#skewMs;
   }
 
+  /** It dies at its next step. */
+  kill(): void {
+    this.#dead = true;
+  }
+
+  /** Unlike a pause, this stops everything that it is doing. */
+  freeze(forMs: number): void {
+    this.#frozenUntilMs = Math.min(this.nowMs() + forMs, this.deadlineMs);
+  }
+
   async sleep(ms: number): Promise<void> {
     const { clock, chance, faults } = this.#nature;
     const fault = faults.strike('function', 0.006, 'crash', 'pause', 'pause');
     const pauseMs = fault === 'pause' ? chance.between(1, chance.pick([500, 5_000, 30_000])) : 0;
     await clock.sleep(Math.min(ms + pauseMs, this.deadlineMs - this.nowMs()));
+    while (this.nowMs() < this.#frozenUntilMs) await clock.sleep(this.#frozenUntilMs - this.nowMs());
     this.#dead ||= fault === 'crash' || this.nowMs() >= this.deadlineMs;
     if (!this.#dead) return;
     this.#die(KILLED);

@@ -3,6 +3,7 @@ import { awsConfig } from '../../lambdas/platform/aws/config.ts';
 import type { Transport } from '../../lambdas/platform/http-exchange.ts';
 import { STORE_TIMEOUT_MS } from '../../lambdas/platform/timing.ts';
 import { MAX_TRANSIT_MS } from '../broker.ts';
+import type { UpdateListener } from '../brokers/alpaca-account.ts';
 import type { Answer, Ask, Question } from '../exchange.ts';
 import type { Invocation, Nature } from './invocation.ts';
 import type { Command, MemoryDynamoDb } from './memory-dynamodb.ts';
@@ -38,9 +39,16 @@ export function dynamoDbLink({ clock, chance, faults }: Nature, from: Invocation
 export interface Outside {
   answer(question: Question): Promise<Answer>;
   noteLost(question: Question): void;
+  noteOwnWork(question: Question): void;
+  subscribe(baseUrl: string, listener: UpdateListener): () => void;
 }
 
-export function venueLink({ clock, chance, faults }: Nature, from: Invocation, to: Outside): Transport {
+export function venueLink(
+  { clock, chance, faults }: Nature,
+  from: Invocation,
+  to: Outside,
+  isOwnWork: boolean,
+): Transport {
   return async ({ url, timeoutMs, ...request }) => {
     await from.sleep(0);
     const odds = request.method === 'GET' ? 0.003 : 0.02;
@@ -49,6 +57,7 @@ export function venueLink({ clock, chance, faults }: Nature, from: Invocation, t
 
     const transitMs = fault === 'request late' ? chance.between(1, MAX_TRANSIT_MS) : chance.between(1, 50);
     const question = { ...request, path: url.replace(/^\w+:\/\/[^/]+/, '') };
+    if (isOwnWork) to.noteOwnWork(question);
     if (fault === 'request lost') to.noteLost(question);
     const answer = fault === 'request lost' ? undefined : clock.sleep(transitMs).then(() => to.answer(question));
     const tookMs = fault === 'hang' ? timeoutMs : transitMs + chance.between(1, 50);

@@ -16,6 +16,10 @@ export interface Theme {
   hookOdds?: [present: number, down: number];
   /** The odds of a kill switch, of a revocation and of a limit. */
   restricted?: number;
+  /** The odds that the notifier, the watcher and a follower of the feed run. They make a world twice as slow. */
+  watchedOdds?: number;
+  /** An account has one of these rate limits. */
+  rateLimits?: [number | undefined, ...(number | undefined)[]];
   spansSeconds?: [number, ...number[]];
 }
 
@@ -33,6 +37,8 @@ const THEMES = {
   amendments: { mix: { place: 12, amend: 50, replace: 12, close: 2 }, partFillOdds: 0.5, spansSeconds: [30] },
   liquidations: { mix: { batch: 10, liquidate: 8, cancelAll: 2 } },
   restrictions: { mix: { batch: 12, amend: 25 }, restricted: 0.5, hookOdds: [0.4, 0.3], spansSeconds: [30, 120] },
+  feed: { stormy: ['watcher', 'stream'], watchedOdds: 1, spansSeconds: [30, 120] },
+  budgets: { mix: { batch: 12 }, lossOdds: 0.2, rateLimits: [60, 100], spansSeconds: [30, 120] },
 } satisfies Record<string, Theme>;
 
 export type ThemeName = keyof typeof THEMES;

@@ -19,15 +19,17 @@ import { isInjected } from './throws.ts';
 const KEY_RETENTION_MS = 4 * MINUTE_MS;
 const HOST = 'outside.invalid';
 const HOOK_PATH = '/hook';
-const PLACES = ['function', 'dynamodb', 'venue', 'client', 'stream', 'workflow'];
+const PLACES = ['function', 'dynamodb', 'venue', 'client', 'stream', 'workflow', 'watcher'];
 const STORM = 3;
 const INTENTS = 24;
+const USUAL_RATE_LIMITS = [100, 200, ...Array.from({ length: 8 }, () => undefined)];
 
 interface World extends Nature {
   theme: ReturnType<typeof themeOf>;
   broker: Broker;
   functionTimeoutMs: number;
   hasLongOutage: boolean;
+  isWatched: boolean;
   log: Log;
 }
 
@@ -50,15 +52,17 @@ export async function runWorld(seed: number, trace?: (line: string) => void): Pr
     const functionTimeoutMs = chance.pick([6, 12, 28]) * SECOND_MS;
     const broker = new Broker(clock, chance, faults);
     const [log, hasLongOutage] = [{ info: note, warn: note, error: note }, chance.odds(theme.outageOdds ?? 0.02)];
-    const world = { clock, chance, faults, theme, broker, functionTimeoutMs, hasLongOutage, log };
-    const floor = await openFloor(world);
+    const isWatched = chance.odds(theme.watchedOdds ?? 0.2);
+    const world = { clock, chance, faults, theme, broker, functionTimeoutMs, hasLongOutage, isWatched, log };
+    const cloud = cloudOf(world);
+    const floor = await openFloor(world, cloud);
     // Some kinds of fault are left out of each world, as one kind often hides what another would show.
     for (const place of PLACES)
       intensities.set(place, theme.stormy?.includes(place) ? STORM : chance.pick([0, 0, 0.3, 1, STORM]));
     await trade(world, floor);
     faults.stop();
     broker.blindUntilMs = 0;
-    return floor.verdict(
+    const verdict = await floor.verdict(
       { everyMs: 2 * MINUTE_MS, times: 15 },
       {
         flightMs: functionTimeoutMs + MAX_TRANSIT_MS + MAX_SKEW_MS,
@@ -66,6 +70,8 @@ export async function runWorld(seed: number, trace?: (line: string) => void): Pr
         skewMs: MAX_SKEW_MS,
       },
     );
+    bugs.push(...cloud.watchers.violations());
+    return verdict;
   }
   const verdict = await clock.run(story());
   return tallyOf({ ...verdict, violations: [...verdict.violations, ...bugs] }, faults, `seed ${seed}, `);
@@ -93,12 +99,16 @@ function outsideOf({ broker, chance, faults, theme, log }: World): Outside {
       if (question.path !== HOOK_PATH) broker.noteLost(question);
       log.info('venue request lost', { request: `${question.method} ${question.path} ${question.body ?? ''}` });
     },
+    noteOwnWork(question) {
+      if (question.path !== HOOK_PATH) broker.noteOwnWork(question);
+    },
+    subscribe: (baseUrl, listener) => broker.subscribe(baseUrl, listener),
   };
 }
 
-async function openFloor(world: World): Promise<Floor> {
-  const { clock, chance, theme, broker, functionTimeoutMs, log } = world;
-  const cloud = new Cloud(world, {
+function cloudOf(world: World): Cloud {
+  const { chance, functionTimeoutMs, isWatched, log } = world;
+  return new Cloud(world, {
     settings: {
       routing: chance.pick(['inline', 'inline', 'inline', 'workflow']),
       keyRetentionMs: KEY_RETENTION_MS,
@@ -108,7 +118,12 @@ async function openFloor(world: World): Promise<Floor> {
     functionTimeoutMs,
     log,
     outside: outsideOf(world),
+    isWatched,
   });
+}
+
+async function openFloor(world: World, cloud: Cloud): Promise<Floor> {
+  const { clock, chance, theme, broker, log } = world;
   const owner = await cloud.invoke((context) => initOrganisation(context, { organisation: 'simulated' }));
   const direct: Ask = async (question) => {
     const { method, path, headers, body } = question;
@@ -126,12 +141,13 @@ async function openFloor(world: World): Promise<Floor> {
       platform: chance.pick(theme.platforms ?? PLATFORMS),
       cacheLagMs: chance.pick([0, MAX_CACHE_LAG_MS]),
       partFillOdds: theme.partFillOdds,
-      requestsPerMinute: chance.odds(0.2) ? chance.pick([200, 100]) : undefined,
+      requestsPerMinute: chance.pick(theme.rateLimits ?? USUAL_RATE_LIMITS),
     };
     await floor.openAccount(`https://${HOST}`, setup, { timeoutMs: chance.pick([1_000, 8_000]) });
   }
   if (chance.odds(theme.hookOdds?.[0] ?? 0.2))
     await floor.office.demand('POST', '/v1/pretrade-hooks', { url: `https://${HOST}${HOOK_PATH}` });
+  if (world.isWatched) floor.followFeed();
   return floor;
 }
 
