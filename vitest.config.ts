@@ -10,6 +10,7 @@ const SLOW = [
   'test/local/{demo,dev}.test.ts',
   'test/promises/{alpaca-amendments,cancels,liquidation,metatrader,position-levels,races,resends,voids}.test.ts',
   'test/cli/against-the-stack.test.ts',
+  'test/watching/stream.test.ts',
 ];
 
 const common = {
