@@ -172,18 +172,15 @@ export function stayingCurrent(world) {
   });
 
   test.for([
-    ['is failing', 503, {}, '--timeout 20'],
-    ['asks for ten minutes of quiet', 429, { 'retry-after': '600' }, '--timeout 60'],
-  ])('a broker that %s is named, and is never a pass', async ([, status, headers, timeout], { expect }) => {
+    ['is failing', 503, {}],
+    ['asks for ten minutes of quiet', 429, { 'retry-after': '600' }],
+  ])('a broker that %s is named, and is never a pass', async ([, status, headers], { expect }) => {
     const { owner, cli } = await organisation();
     expect((await cli('reconcile')).code).toBe(1);
     const [healthy, desk] = [await owner.desk(), await world.wiredDesk({}, owner)];
     desk.link.intercept = ({ response }) => response.writeHead(status, headers).end('{}');
 
-    const [reconciled, shown] = await Promise.all([
-      cli(`reconcile ${timeout} --json`),
-      cli(`accounts show ${desk.id} ${timeout}`),
-    ]);
+    const [reconciled, shown] = await Promise.all([cli('reconcile --json'), cli(`accounts show ${desk.id}`)]);
     expect(reconciled).toMatchObject({
       code: 1,
       json: { explained: false, items: [{ accountId: healthy.id }], errors: [{ accountId: desk.id }] },
