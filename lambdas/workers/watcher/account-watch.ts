@@ -2,7 +2,7 @@ import { type Account, readAccount } from '../../accounts/account.ts';
 import { pollsPerMinute } from '../../accounts/budget.ts';
 import type { Context } from '../../domain/context.ts';
 import { type Id, idOfRef } from '../../domain/id.ts';
-import { isFollowed, isOrder, isSettled, type Operation } from '../../domain/operation.ts';
+import { isFollowed, isOrder, isSettled, type Operation, updatedAtMsOf } from '../../domain/operation.ts';
 import { isResting } from '../../domain/report.ts';
 import type { OrderUpdate } from '../../domain/venue.ts';
 import { Bookkeeper } from '../../orders/books/record-fills.ts';
@@ -90,7 +90,9 @@ export class AccountWatch {
     } else {
       const wasIdle = this.#followed.size === 0 && this.#misses === undefined;
       this.#followed.set(id, operation);
-      if (wasIdle) this.#readAtMs = this.#context.clock.nowMs() + POLL_EVERY_MS;
+      // An order that the last watcher left behind has waited for a poll already.
+      const pollAtMs = updatedAtMsOf(operation) + POLL_EVERY_MS;
+      if (!known) this.#readAtMs = wasIdle ? pollAtMs : Math.min(this.#readAtMs, pollAtMs);
       const fillsAtOnce =
         isResting(operation.report) && (!isOrder(operation) || operation.instruction.terms.type === 'market');
       const isNewlyUnpriced = unpricedSinceMs !== undefined && unpricedSinceMs !== known?.unpricedSinceMs;
@@ -220,8 +222,10 @@ export class AccountWatch {
     const known = id === undefined ? undefined : await readOperation(context, id);
     const isOwnOrder =
       known && (known.report?.venueOrderId ?? venueOrderId) === venueOrderId && known.instruction.kind !== 'amend';
-    if (known?.progress.state === 'sending') this.#early.set(known.id, update);
-    else if (account && known && report && isOwnOrder)
+    if (known?.progress.state === 'sending') {
+      this.#early.set(known.id, update);
+      this.#host.wake();
+    } else if (account && known && report && isOwnOrder)
       this.#learn([await applyReport({ context, account }, known, { finding: { kind: 'found', report } })]);
     else {
       if (known) this.follow(known);

@@ -28,9 +28,10 @@ export async function watch(context: Context, orgId: string): Promise<void> {
   }
 }
 
-/** Between two reads of the feed: just after something has happened, and otherwise. */
-const [QUICK_MS, SLOW_MS] = [100, 500];
+/** Between two reads of the feed: while a webhook awaits what the watcher has just stored, usually, and in a lull. */
+const [QUICK_MS, USUAL_MS, SLOW_MS] = [100, 500, SECOND_MS];
 const QUICK_FOR_MS = 2 * SECOND_MS;
+const LULL_AFTER_MS = MINUTE_MS;
 const RENEW_EVERY_MS = WATCHER_LEASE_MS / 3;
 /** A webhook whose next attempt is further off than this is left to a later watcher. */
 const STAY_FOR_MS = 35 * SECOND_MS;
@@ -50,6 +51,7 @@ export class Watcher implements Host {
   #position: Position | undefined;
   #syncAtMs = 0;
   #wokenAtMs: number;
+  #lastEventAtMs = 0;
 
   constructor(context: Context, orgId: string, lease: Lease) {
     [this.#context, this.#orgId, this.#lease] = [context, orgId, lease];
@@ -57,7 +59,9 @@ export class Watcher implements Host {
   }
 
   get pauseMs(): number {
-    return this.#context.clock.nowMs() < this.#wokenAtMs + QUICK_FOR_MS ? QUICK_MS : SLOW_MS;
+    const nowMs = this.#context.clock.nowMs();
+    if (this.#senders.size > 0 && nowMs < this.#wokenAtMs + QUICK_FOR_MS) return QUICK_MS;
+    return nowMs < Math.max(this.#wokenAtMs, this.#lastEventAtMs) + LULL_AFTER_MS ? USUAL_MS : SLOW_MS;
   }
 
   wake(): void {
@@ -162,7 +166,7 @@ export class Watcher implements Host {
     await Promise.all([this.#readWebhooks(), this.#follow([...ids])]);
     for (const sender of this.#senders.values()) sender.offer(this.#position, events);
     this.#position = last.position;
-    this.wake();
+    this.#lastEventAtMs = context.clock.nowMs();
   }
 
   /** The operations in this event that may have to be followed, or no longer need to be. */
