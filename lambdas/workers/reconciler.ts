@@ -2,7 +2,15 @@ import { type Account, requireAccount } from '../accounts/account.ts';
 import { probe } from '../accounts/breaker.ts';
 import { type Context, stopAtMs } from '../domain/context.ts';
 import { acceptedAtMs, accountIdOf, type Id, serialOf } from '../domain/id.ts';
-import { awaitsSend, carriesRef, isExit, isSettled, type Operation, pausedUntilMsOf } from '../domain/operation.ts';
+import {
+  awaitsSend,
+  carriesRef,
+  getsOut,
+  isExit,
+  isSettled,
+  type Operation,
+  pausedUntilMsOf,
+} from '../domain/operation.ts';
 import { endsAtMs, type Run } from '../domain/workflows.ts';
 import type { Job } from '../orders/send/job.ts';
 import { lookUpAll, MAX_LOGGED } from '../orders/send/lookup.ts';
@@ -238,13 +246,16 @@ export async function lookUpUnknowns(
 
 /** No send starts in the second half of the invocation, so that each has time for its answer. */
 function sendDue(job: Job, operations: Operation[]): Promise<Operation[]> {
-  const { context } = job;
+  const { context, account } = job;
+  // While the venue is down only one exit is tried at a time, and its reads must not use up the room for the rest.
+  const prepaid = account.connection?.isDown ? Infinity : 0;
   const untilMs = (context.clock.nowMs() + stopAtMs(context)) / 2;
   return concurrently(operations, SENDS_AT_ONCE, async (known) => {
     const nowMs = context.clock.nowMs();
     if (isSettled(known) || nowMs >= untilMs || nowMs < Math.min(pausedUntilMsOf(known), known.sendByMs ?? Infinity))
       return known;
-    const operation = await sendWhenReady(metered(job, 'exit', Infinity), known).catch(interrupted(context, known));
+    const sending = metered(job, getsOut(known) ? 'exit' : 'order', prepaid);
+    const operation = await sendWhenReady(sending, known).catch(interrupted(context, known));
     context.log.info('route', logFields(operation));
     return operation;
   });
