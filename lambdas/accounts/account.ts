@@ -69,7 +69,7 @@ export const accountIdFor = async (
   venueAccountId: string,
 ): Promise<string | undefined> => (await table.get<{ id: string }>(layout.venueAccount(orgId, venueAccountId)))?.id;
 
-export const accountShard = (id: string): string => openShard(id.charCodeAt(4));
+const accountShard = (id: string): string => openShard(id.charCodeAt(4));
 
 /** `next` has the version that was read. */
 export function accountWrite(next: Account): Write {
@@ -109,4 +109,12 @@ export async function changeConnection(
     account = result.current;
   }
   return { account, changed: false };
+}
+
+/** An earlier release kept accounts out of the index, through which the sweep finds them. */
+export async function indexAccount({ table }: Context, account: Account): Promise<void> {
+  if (OPEN_INDEX.attribute in account) return;
+  const { orgId, id, version } = account;
+  const set = { [OPEN_INDEX.attribute]: accountShard(id) };
+  await table.write({ action: 'update', key: layout.account(orgId, id), set, if: { version } });
 }

@@ -23,8 +23,8 @@ const SHARES: Record<Priority, { limit: number; quota: number }> = {
 const UNLIMITED = 60_000;
 /** A request arrives a little after it is reserved. */
 const WINDOW_MS = MINUTE_MS + SECOND_MS;
-/** However low the limit, one whole lookup must fit. */
-const LEAST_CEILING = 8;
+/** However low the limit, one whole lookup must fit, and one read of the venue for a caller. */
+const leastCeiling = (priority: Priority): number => (priority === 'read' || priority === 'refresh' ? 3 : 7);
 const MAX_RACES = 8;
 /** The reads that each sweep may make of an account without reserving them. */
 export const SWEEP_READS = 2;
@@ -97,7 +97,7 @@ function take(
   const standing = pollsPerMinute(context, account) + SWEEP_READS;
   const recent = Object.entries(spent).filter(([second]) => Number(second) * SECOND_MS > nowMs - WINDOW_MS);
   const ceiling = Math.max(
-    LEAST_CEILING,
+    leastCeiling(priority),
     Math.floor(account.venue.requestsPerMinute * SHARES[priority].limit) - standing,
   );
   const room = recent.reduce((left, [, count]) => left - count, ceiling);

@@ -153,6 +153,14 @@ export const Positions = component('Positions', 'A page of positions.', {
   checkedAt,
 });
 
+export const Executions = component('Executions', "A page of fills from Orderonce's books.", {
+  items: z.array(AccountExecution),
+  nextCursor: z.string().nullable().describe('The `cursor` of the next page.'),
+  gaps: z
+    .array(z.strictObject({ accountId: z.string(), message: z.string() }))
+    .describe('On the first page: each account whose fills may not all be in the list, and why.'),
+});
+
 const SymbolReconciliation = component('SymbolReconciliation', 'One symbol. Each quantity is above zero if long.', {
   symbol: z.string(),
   recorded: decimal.describe("What Orderonce's fills add up to, with the venue's exits from their positions."),

@@ -14,6 +14,8 @@ export const METRIC_UNITS = {
   ExitsFailed: 'Count',
   MissingOrders: 'Count',
   SweepMisses: 'Count',
+  FillsNotRead: 'Count',
+  WatcherStopped: 'Count',
   WebhookFailures: 'Count',
 } as const;
 

@@ -1,4 +1,4 @@
-import { type Account, accountShard, accountWrite } from '../accounts/account.ts';
+import { type Account, accountWrite, indexAccount } from '../accounts/account.ts';
 import { probe } from '../accounts/breaker.ts';
 import { SWEEP_READS } from '../accounts/budget.ts';
 import type { Context } from '../domain/context.ts';
@@ -7,7 +7,7 @@ import { Bookkeeper } from '../orders/books/record-fills.ts';
 import { giveUpOnPrices, lookUpAll } from '../orders/send/lookup.ts';
 import { metered } from '../orders/send/meter.ts';
 import { openOperations } from '../orders/store/list-operations.ts';
-import { layout, OPEN_INDEX } from '../platform/layout.ts';
+import { layout } from '../platform/layout.ts';
 import { CLOSE_WATCH_MS, PRICE_WAIT_MS, REVIEW_EVERY_MS, SWEEP_EVERY_MS, WATCH_MS } from '../platform/timing.ts';
 import { isLeftToSweep, lookUpUnknowns } from './reconciler.ts';
 
@@ -27,7 +27,10 @@ export async function sweepAccount(context: Context, known: Account, indexed: Op
   const bookkeeper = new Bookkeeper();
   const unpriced = settled.filter(({ unpricedSinceMs }) => unpricedSinceMs !== undefined);
   const pass = account.deletedAtMs === undefined ? await bookkeeper.catchUp(reads, unpriced) : undefined;
-  if (pass?.kind === 'failed') context.log.warn('fills not read', { accountId: account.id, cause: pass.message });
+  if (pass?.kind === 'failed') {
+    context.log.warn('fills not read', { accountId: account.id, cause: pass.message });
+    context.measure('FillsNotRead');
+  }
 
   const latest = new Map(pass?.kind === 'read' ? pass.value.operations.map((one) => [one.id, one]) : []);
   const due = settled
@@ -39,16 +42,11 @@ export async function sweepAccount(context: Context, known: Account, indexed: Op
 
   const working = found.filter(({ order }) => isOpen(order));
   const wereAllFound = working.length > 0 && working.every(({ lookup }) => lookup.kind === 'found');
-  // An account from an earlier release is not in the index.
-  if (wereAllFound || !(OPEN_INDEX.attribute in known)) {
-    const set = { [OPEN_INDEX.attribute]: accountShard(account.id), ...(wereAllFound && { refreshedAtMs: askedAtMs }) };
-    await table.write({
-      action: 'update',
-      key: layout.account(account.orgId, account.id),
-      set,
-      if: { version: account.version },
-    });
+  if (wereAllFound) {
+    const key = layout.account(account.orgId, account.id);
+    await table.write({ action: 'update', key, set: { refreshedAtMs: askedAtMs }, if: { version: account.version } });
   }
+  await indexAccount(context, account);
   if (pass?.kind === 'read' && nowMs % REVIEW_EVERY_MS < SWEEP_EVERY_MS) await bookkeeper.review(reads);
   await purgeSecrets(context, account);
 }

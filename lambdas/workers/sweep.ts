@@ -121,6 +121,7 @@ async function ensureWatcher(context: Context, start: StartWatcher, orgId: strin
   ]);
   const nowMs = context.clock.nowMs();
   if (lease && isHeld(lease, nowMs)) return isEnding(lease, nowMs) ? start(orgId) : undefined;
+  if (lease?.untilMs && nowMs > lease.untilMs + SWEEP_EVERY_MS) context.measure('WatcherStopped');
   // One that stopped in good order gave its lease up. Any other may have left a webhook's events unsent.
   const hasWork = hasOrders || lease?.untilMs !== 0 || (lease.wakeAtMs ?? Infinity) < nowMs + SWEEP_EVERY_MS / 2;
   if (hasWork || (last && last.number !== lease.position?.number)) await start(orgId);

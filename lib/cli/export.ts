@@ -46,8 +46,9 @@ async function writeExport(options: Options, terminal: Terminal): Promise<void> 
 
   // Everything is read before anything is written, so that a failure cannot leave a short file that looks whole.
   const filter = { accountId, symbol, from, to };
-  const items = await collect(client.listAllExecutions(filter, { pageSize: PAGE_SIZE }));
-  const accounts = await collect(client.accounts.list());
+  const onGap = (gap: { accountId: string; message: string }): void =>
+    note(terminal, `${gap.accountId}: ${gap.message}`);
+  const items = await collect(client.listAllExecutions(filter, { pageSize: PAGE_SIZE, onGap }));
 
   const { csvLines } = await import('./export/csv.ts');
   if (output) await replaceFile(output, json ? `${JSON.stringify({ items })}\n` : csvLines(items, decimal));
@@ -56,10 +57,4 @@ async function writeExport(options: Options, terminal: Terminal): Promise<void> 
   await flush(terminal);
 
   if (output) note(terminal, `Wrote ${items.length} ${items.length === 1 ? 'fill' : 'fills'} to ${output}.`);
-  for (const { id, connection } of accounts)
-    if (connection.state !== 'up' && id === (accountId ?? id))
-      note(
-        terminal,
-        `The connection of ${id} has been ${connection.state} since ${connection.since}. Recent fills may be missing.`,
-      );
 }

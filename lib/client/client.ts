@@ -7,6 +7,7 @@ import type {
   ChangeOptions,
   ClientOptions,
   EventOptions,
+  ExecutionOptions,
   ListOptions,
   RequestOptions,
   TradeOptions,
@@ -189,8 +190,11 @@ export class OrderonceClient {
   }
 
   /** The recorded fills on all accounts, oldest first. Without `from`, those of the last day. */
-  listAllExecutions(filter?: Api.ExecutionFilter, options?: ListOptions): Items<Api.AccountExecution> {
-    return this.#transport.list('/v1/executions', filter, options);
+  async *listAllExecutions(filter?: Api.ExecutionFilter, options?: ExecutionOptions): Items<Api.AccountExecution> {
+    for await (const { items, gaps } of this.#transport.pages<Api.ExecutionPage>('/v1/executions', filter, options)) {
+      for (const gap of gaps) options?.onGap?.(gap);
+      yield* items;
+    }
   }
 
   /** The feed, oldest first. A cursor that is invalid or has expired throws a `RefusedError`. */

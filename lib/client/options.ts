@@ -45,6 +45,11 @@ export interface ListOptions extends CallOptions {
   pageSize?: number;
 }
 
+export interface ExecutionOptions extends ListOptions {
+  /** Called for each account whose fills may not all be in the list, as when its venue cannot be read. */
+  onGap?: (gap: { accountId: string; message: string }) => void;
+}
+
 export interface EventOptions extends ListOptions {
   /** Resumes after the event that came with this cursor. Without one, the feed starts at the oldest event kept. */
   cursor?: string | null;

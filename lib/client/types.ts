@@ -16,6 +16,7 @@ export type {
   DryRun,
   Events as EventPage,
   Execution,
+  Executions as ExecutionPage,
   FlattenRequest,
   Hook,
   HookRequest,

@@ -84,8 +84,8 @@ describe('accounts', () => {
     const { login, link } = await world.wiredDesk({}, await world.newClient());
     const [key, reached, venue] = [newKey(), gate(), gate()];
     let logins = 0;
-    link.intercept = async () => {
-      logins++;
+    link.intercept = async ({ path }) => {
+      if (path.includes('account-information')) logins++;
       reached.open();
       await venue.opened;
     };

@@ -13,10 +13,10 @@ const FILL = {
   profit: '-12.5',
   swap: null,
 };
-const fills = (items, nextCursor = null) => [200, { items, nextCursor }];
+const fills = (items, nextCursor = null, gaps = []) => [200, { items, nextCursor, gaps }];
 
 async function against(...steps) {
-  const { url, seen } = await scripted(...steps, [200, { items: [] }]);
+  const { url, seen } = await scripted(...steps, fills([]));
   return { seen, cli: (line) => run(line, envOf({ url, apiKey: 'secret' }, 'acc_default')) };
 }
 
@@ -73,7 +73,6 @@ test('a file that cannot be written is 1', async () => {
 });
 
 test('an account whose broker is down is named, as its latest fills may be missing', async () => {
-  const down = { id: 'acc_1', connection: { state: 'down', since: 'noon' } };
-  const { cli } = await against(fills([FILL]), [200, { items: [down] }]);
-  expect((await cli('export')).stderr).toMatch(/acc_1 has been down since noon/);
+  const { cli } = await against(fills([FILL], null, [{ accountId: 'acc_1', message: 'It is down.' }]));
+  expect((await cli('export')).stderr).toMatch(/acc_1: It is down/);
 });

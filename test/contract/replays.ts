@@ -12,6 +12,8 @@ export function replays(world) {
     const desk = await world.desk();
     const key = newKey();
     const first = await desk.place('{"symbol":"EURUSD","side":"buy","quantity":0.10}', { key });
+    // A replay shows the order as it now is, and after this read it has its price.
+    first.body.order = await desk.read(first.body.order);
     const spellings = [
       '{ "quantity": "0.1",\r\n "side": "BUY", "symbol": "EURUSD" }',
       '\uFEFF{"symbol":"EURUSD","side":"buy","quantity":1e-1,"type":"Market","timeInForce":"day","limitPrice":null}',

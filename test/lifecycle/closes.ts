@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { newKey } from '../support/desk.ts';
-import { eventually } from '../support/helpers.ts';
+import { eventually, gate } from '../support/helpers.ts';
 import { goDark, MARKET, placed, RESTING, WAIT } from './orders.ts';
 
 export function closes(world, newDesk, venue) {
@@ -116,8 +116,16 @@ export function closes(world, newDesk, venue) {
   test('orders that are unknown do not keep a liquidation from closing', async () => {
     const desk = await newDesk({ requestsPerMinute: 10 });
     await placed(desk, MARKET);
-    desk.link.intercept = async ({ write, response }) => write && response.destroy();
-    for (const quantity of [1, 2, 3, 4]) await desk.place({ ...MARKET, quantity });
+    // At once, or the breaker would hold the last of them.
+    const arrived = gate();
+    let writes = 0;
+    desk.link.intercept = async ({ write, response }) => {
+      if (!write) return false;
+      if (++writes === 4) arrived.open();
+      await arrived.opened;
+      return response.destroy();
+    };
+    await Promise.all([1, 2, 3, 4].map((quantity) => desk.place({ ...MARKET, quantity })));
     desk.link.intercept = async () => false;
     const { legs } = (await desk.liquidate()).body;
     await world.settledUnaided(legs.at(-1).operationId);

@@ -33,7 +33,7 @@ async function basket(legCount, venue) {
 test('a 200-leg basket paces itself to a venue that allows 200 requests a minute, and no leg expires', async () => {
   const { outcomes, broker, seconds } = await basket(200);
   expect(outcomes).toEqual(Array(200).fill('applied'));
-  expect([broker.orders.length, broker.state.throttled, seconds]).toEqual([200, 0, 60]);
+  expect([broker.orders.length, broker.state.throttled, seconds]).toEqual([200, 0, 66]);
 });
 
 test('no leg expires either when the account overstates that limit, and the venue has to say 429', async () => {

@@ -49,6 +49,7 @@ export function upkeep(world) {
     const order = await placed(desk, MARKET);
     desk.link.intercept = async ({ path, response, forward }) =>
       path.includes('history-deals') && response.end(JSON.stringify((await forward()).body.map(correct)));
+    await world.dueForRead(order);
     expect(await desk.read(order)).toMatchObject({ ...corrected, breaks: [{ was: 'filled' }] });
   });
 

@@ -48,9 +48,10 @@ const PROVOCATIONS = [
   [
     'ReconciliationBreaks',
     'ReconciliationBreaks',
-    async (desk) => {
+    async (desk, _key, world) => {
       const { order } = (await desk.place(BUY)).body;
       bustDeals(desk, '1');
+      await world.dueForRead(order);
       await desk.read(order);
     },
   ],

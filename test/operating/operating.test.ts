@@ -6,7 +6,7 @@ import { resolving } from './resolving.ts';
 import { tracing } from './tracing.ts';
 import { webhooks } from './webhooks.ts';
 
-const world = useWorld({ functionTimeoutSeconds: '10' });
+const world = useWorld({ functionTimeoutSeconds: '10' }, { watcher: true });
 
 describe.concurrent('operating', () => {
   for (const part of [tracing, resolving, webhooks, metrics]) part(world);

@@ -22,6 +22,7 @@ export function tracing(world) {
     await world.settledUnaided(operationId);
     const { orders, deals } = await desk.ledger();
     bustDeals(desk, '777');
+    await world.dueForRead(order);
 
     const story = await trace(order.id);
     const { timeline, operation } = story.items[0];
@@ -70,7 +71,9 @@ export function tracing(world) {
     const { order } = (await desk.place(BUY)).body;
     const { id, legs } = (await desk.liquidate()).body;
     expect((await trace(order.id)).items[0].related).toMatchObject([{ operationId: legs[0].operationId }]);
-    expect((await trace(id)).items[0].timeline.map(({ type }) => type)).toEqual(['accepted', 'sent', 'settled']);
+    // The watcher adds the close's fill in its own time.
+    const steps = (await trace(id)).items[0].timeline.filter(({ type }) => type !== 'execution' && type !== 'updated');
+    expect(steps.map(({ type }) => type)).toEqual(['accepted', 'sent', 'settled']);
   });
 
   test("at Alpaca, the close of a later position in the symbol is not in an order's story", async () => {

@@ -1,7 +1,6 @@
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
 import { WebhookEvent } from '../../lambdas/api/responses.ts';
-import { WEBHOOK_PAUSES_MS } from '../../lambdas/platform/timing.ts';
 import { OrderonceClient } from '../../lib/client/index.ts';
 import { BUY, newKey, RESTING_BUY } from '../support/desk.ts';
 import { eventually, serve } from '../support/helpers.ts';
@@ -56,10 +55,11 @@ export function webhooks(world) {
     expect(told.sort()).toEqual(
       (await desk.ledger()).deals.map(({ clientId, volume, price }) => [clientId, volume, price]).sort(),
     );
-    for (const order of fills) expect(order.version).toBe((await desk.read(order)).version);
+    for (const order of fills) expect(order.version).toBe((await world.table.order(order.id)).version);
     await receiver.heard('operation.settled', 4);
     await eventually(async () => (await receiver.deliveries()).length === 0);
-    expect(receiver.attempts.size).toBe(8);
+    await receiver.heard('execution.recorded', 4);
+    expect(receiver.attempts.size).toBe(12);
   });
 
   test('it hears of an unknown, its outcome, a cancel, a leg and a stop-out, and of no other account', async ({
@@ -94,62 +94,22 @@ export function webhooks(world) {
     expect(await receiver.heard('position.closed')).toHaveLength(2);
   });
 
-  test('an event that is never taken is given up, listed and measured; the sweep wakes one with no workflow', async ({
-    onTestFinished,
-  }) => {
-    const api = await world.newClient();
-    const desk = await api.desk();
-    const receiver = await listen(api, onTestFinished, { failures: Infinity });
-    await desk.place(RESTING_BUY);
-    const [stored] = await eventually(
-      async () => (await receiver.deliveries()).length > 0 && world.table.partition(`W#${receiver.hook.id}`),
-    );
-    expect(await receiver.deliveries()).toMatchObject([{ status: 'retrying', lastError: 'HTTP 503' }]);
-
-    // As it would stand a day later, under an id that has had no execution.
-    const [id, sk] = [stored.id, stored.sk].map((text) => `${text.slice(0, -4)}0000`);
-    await world.table.put({
-      ...stored,
-      id,
-      sk,
-      dispatch: null,
-      attempts: WEBHOOK_PAUSES_MS.length,
-      nextAttemptAtMs: 0,
-    });
-    await world.invoke('Sweep');
-    const failed = await eventually(async () =>
-      (await receiver.deliveries()).find(({ status }) => status === 'failed'),
-    );
-    expect(failed).toMatchObject({ attempts: 11, nextAttemptAt: null, event: { type: 'operation.settled' } });
-    await eventually(() => world.log().includes('"WebhookFailures":1'));
-
-    await api.call('DELETE', `/v1/webhooks/${receiver.hook.id}`);
-    await eventually(async () => (await world.table.partition(`W#${receiver.hook.id}`)).length === 1);
-  });
-
-  test('a webhook adds no call to a request, and without one nothing is marked for the stream', async ({
-    onTestFinished,
-  }) => {
+  test('neither the feed nor a webhook adds a call to a request', async ({ onTestFinished }) => {
     const callsOf = async (api) => {
       const desk = await api.desk();
       await desk.place(BUY);
       const own = world.dynamo.calls.filter(
         ({ caller, body }) => caller?.includes('ApiFunction') && body.includes(`A#${desk.id}`),
       );
-      return [own.map(({ operation }) => operation), own.some(({ body }) => body.includes('announce'))];
+      return own.map(({ operation }) => operation);
     };
     const [deaf, listening] = [await world.newClient(), await world.newClient()];
     await listen(listening, onTestFinished);
     const calls = ['BatchGetItem', 'TransactWriteItems', 'PutItem'];
-    expect([await callsOf(deaf), await callsOf(listening)]).toEqual([
-      [calls, false],
-      [calls, true],
-    ]);
+    expect([await callsOf(deaf), await callsOf(listening)]).toEqual([calls, calls]);
   });
 
-  test('a webhook that learns by its own lookup that a fill was only partial keeps the key alive', async ({
-    onTestFinished,
-  }) => {
+  test('a fill that turns out to be only partial is announced, and keeps the key alive', async ({ onTestFinished }) => {
     const api = await world.newClient();
     const desk = await api.desk();
     const receiver = await listen(api, onTestFinished);

@@ -185,7 +185,10 @@ export function accounts(world) {
   test('accounts that are made at once on one profile each log in once', async () => {
     const api = await world.newClient();
     let logins = 0;
-    const broker = await serve((_request, _body, response) => response.end(JSON.stringify({ logins: ++logins })));
+    const broker = await serve(({ url }, _body, response) => {
+      if (url.includes('account-information')) logins++;
+      response.end('{}');
+    });
     const provisioningProfileId = (
       await api.post(PROFILES, { name: 'p', venue: { type: 'metatrader', baseUrl: broker.url } })
     ).body.id;

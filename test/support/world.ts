@@ -74,6 +74,13 @@ export async function startWorld(settings = {}, dataDirectory = scratchFolder(),
     /** Another admin key: of another organisation, unless it is named. */
     newClient: async (organisation = newKey()) => client(stack.url, (await invoke('Init', { organisation })).apiKey),
 
+    /** A finished order is read at its venue once a minute. This makes that minute pass for it. */
+    async dueForRead({ id, accountId }) {
+      await table.put({ ...(await table.order(id)), checkedAtMs: 0 });
+      for (const item of await table.partition(`V#${accountId}`))
+        if (item.sk.startsWith('REFRESH#')) await table.remove(item);
+    },
+
     /** Waits, without a word to the API, for the stored operation to settle. `sweeping` stands in for the schedule. */
     settledUnaided: (operationId, { sweeping = false } = {}) =>
       eventually(async () => {

@@ -2,7 +2,8 @@ import { venueOf } from '../../accounts/connection.ts';
 import { listAccountsFor } from '../../accounts/credentials/reach.ts';
 import { isDated } from '../../domain/fill.ts';
 import { SERIAL } from '../../domain/id.ts';
-import { catchUpForCaller, hasSymbol, listFills, withOrigins } from '../../orders/books/list-fills.ts';
+import { readBooks } from '../../orders/books/fill-store.ts';
+import { gapsIn, hasSymbol, listFills, withOrigins } from '../../orders/books/list-fills.ts';
 import { reconcileBooks, type SymbolLine } from '../../orders/books/reconciliation.ts';
 import { lookUntilMs } from '../../orders/send/job.ts';
 import { metered } from '../../orders/send/meter.ts';
@@ -10,7 +11,6 @@ import { unreadable } from '../../orders/send/snapshots.ts';
 import { fillView } from '../../orders/views/fill.ts';
 import { operationView } from '../../orders/views/submission.ts';
 import { isoTime } from '../../platform/clock.ts';
-import { concurrently } from '../../platform/concurrently.ts';
 import { notFound } from '../../platform/refusal.ts';
 import { DAY_MS } from '../../platform/timing.ts';
 import { PAGE, pageReply, pagingIn } from '../paging.ts';
@@ -33,7 +33,7 @@ export const BOOKS_ROUTES = [
       operationId: 'listAllExecutions',
       summary: 'List the fills on all accounts',
       responses: {
-        200: ['Page<AccountExecution>', "From Orderonce's books, oldest first. By default, those of the last day."],
+        200: ['Executions', "From Orderonce's books, oldest first. By default, those of the last day."],
       },
     }),
     async handle({ context, caller, credential, query: readQuery }) {
@@ -41,10 +41,12 @@ export const BOOKS_ROUTES = [
       const reachable = await listAccountsFor(context, caller, credential.grant);
       const accounts = reachable.filter(({ id }) => id === (query.accountId ?? id));
       if (query.accountId && accounts.length === 0) return notFound('account');
-      const live = accounts.filter(({ deletedAtMs }) => deletedAtMs === undefined);
-      if (!query.cursor) await concurrently(live, Infinity, (account) => catchUpForCaller({ context, account }));
-      const paging = { ...pagingIn(query), fromMs: query.from ?? dayBefore(query.to ?? context.clock.nowMs()) };
-      return pageReply(await listFills(context, accounts, paging, query.symbol), fillView);
+      const fromMs = query.from ?? dayBefore(query.to ?? context.clock.nowMs());
+      const gaps = await Promise.all(
+        (query.cursor ? [] : accounts).map((account) => gapsIn({ context, account }, fromMs)),
+      );
+      const { items, nextCursor } = await listFills(context, accounts, { ...pagingIn(query), fromMs }, query.symbol);
+      return json(200, { items: items.map(fillView), nextCursor, gaps: gaps.flat() } satisfies View<'Executions'>);
     },
   }),
 
@@ -81,8 +83,9 @@ export const BOOKS_ROUTES = [
       if (page.kind === 'failed') {
         const refusal = unreadable(job, page.message);
         // A caller who names an earlier time than the books have must not take their part for the whole.
-        const isCovered = !query.cursor && (query.from === undefined || query.from >= account.createdAtMs);
-        return refusal.code === 'rate_limited' && isCovered ? fromBooks() : refusal;
+        if (refusal.code !== 'rate_limited' || query.cursor) return refusal;
+        const beginMs = (await readBooks(context, account.id))?.fromMs ?? Infinity;
+        return beginMs <= Math.max(fromMs, query.from === undefined ? account.createdAtMs : 0) ? fromBooks() : refusal;
       }
       const shown = page.value.items.filter(isDated).filter(({ busted }) => !busted);
       const items = await withOrigins(known, shown.filter(hasSymbol(known, query.symbol)));

@@ -3,21 +3,40 @@ import { venueOf } from '../../accounts/connection.ts';
 import type { Context } from '../../domain/context.ts';
 import { type DatedExecution, type Fill, fillSerial, heldSymbol, timeMsOf } from '../../domain/fill.ts';
 import { isSameSymbol } from '../../domain/terms.ts';
+import { isoTime } from '../../platform/clock.ts';
 import { type Page, type Paging, pageOf } from '../../platform/paging.ts';
 import { collect } from '../../platform/table.ts';
 import { VENUE_CLOCK_ERROR_MS } from '../../platform/timing.ts';
 import type { Job } from '../send/job.ts';
 import { metered } from '../send/meter.ts';
+import { operationsOf } from '../store/list-operations.ts';
 import { fillView } from '../views/fill.ts';
 import type { FillView } from '../views/schemas.ts';
-import { fillsOf } from './fill-store.ts';
+import { fillsOf, readBooks } from './fill-store.ts';
 import { Origins } from './origins.ts';
 import { Bookkeeper } from './record-fills.ts';
 
-/** Brings the books up to the moment if the venue is quick and the budget has room. Otherwise they are a little behind. */
-export async function catchUpForCaller(job: Job): Promise<void> {
-  const { sealedSecrets, connection } = job.account;
-  if (sealedSecrets && !connection?.isDown) await new Bookkeeper().catchUp(metered({ ...job, optional: true }, 'read'));
+/** Brings the books up to the moment if the venue is quick and the budget has room. Otherwise it gives the cause. */
+async function catchUpForCaller(job: Job): Promise<string | undefined> {
+  const { deletedAtMs, connection } = job.account;
+  if (deletedAtMs !== undefined) return undefined;
+  if (connection?.isDown) return 'its venue is down';
+  const pass = await new Bookkeeper().catchUp(metered({ ...job, optional: true }, 'read'));
+  return pass.kind === 'failed' ? pass.message : undefined;
+}
+
+/** Catches up, and says what a list of the account's books from `fromMs` on may still lack. */
+export async function gapsIn(job: Job, fromMs: number): Promise<{ accountId: string; message: string }[]> {
+  const { context, account } = job;
+  const cause = await catchUpForCaller(job);
+  // An account from an earlier release traded before it had books.
+  const beginMs = (await readBooks(context, account.id))?.fromMs ?? context.clock.nowMs();
+  const earlier = operationsOf(context, account.id, { fromMs, toMs: beginMs, limit: 1 });
+  const hasTraded = fromMs < beginMs && (await collect(earlier, 1)).length > 0;
+  return [
+    hasTraded && `The books begin at ${isoTime(beginMs)}. Earlier fills are at /v1/accounts/${account.id}/executions.`,
+    cause && `The latest fills may be missing: ${cause}`,
+  ].flatMap((message) => (message ? [{ accountId: account.id, message }] : []));
 }
 
 /** Any name for a coin finds its position, and every fill that went into it. */

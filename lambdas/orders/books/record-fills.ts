@@ -1,3 +1,4 @@
+import { indexAccount } from '../../accounts/account.ts';
 import { venueOf } from '../../accounts/connection.ts';
 import { type DatedExecution, type Fill, isCorrected, isDated, timeMsOf, withFills } from '../../domain/fill.ts';
 import type { Operation } from '../../domain/operation.ts';
@@ -81,6 +82,7 @@ export class Bookkeeper {
     if (this.#books) return { kind: 'read', value: this.#books };
     const made = await newBooks(job, Math.max(account.createdAtMs, context.clock.nowMs() - HOUR_MS));
     if (made.kind === 'failed') return made;
+    await indexAccount(context, account);
     const result = await context.table.write<Books>(booksWrite(account.id, made.value));
     this.#books = (!result.written && result.current) || { ...made.value, version: 1 };
     return { kind: 'read', value: this.#books };

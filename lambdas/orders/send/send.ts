@@ -1,5 +1,6 @@
 import { type Account, requireAccount } from '../../accounts/account.ts';
 import { type Hold, holdOf, noteSend, pauseOf } from '../../accounts/breaker.ts';
+import { reserve } from '../../accounts/budget.ts';
 import { endpointsOf, venueOf } from '../../accounts/connection.ts';
 import { type Context, stopAtMs } from '../../domain/context.ts';
 import { refOf } from '../../domain/id.ts';
@@ -103,7 +104,16 @@ async function holdOn({ context, account }: Job, operation: Operation): Promise<
   if (instruction.kind === 'amend' && instruction.changes.stopLoss) return undefined;
   if (!isOrder(operation)) return getsOut(operation) ? undefined : pauseOf(account, context.clock.nowMs());
   const mayBeStopLoss = operation.instruction.terms.stopPrice && venueOf(context, account).stopLossIsOrder;
-  return mayBeStopLoss ? undefined : holdOf(context, account);
+  // A replacement goes only once the venue has confirmed its cancel. To hold it then would leave the trader with no order.
+  if (mayBeStopLoss || operation.instruction.replaces) return undefined;
+  return (await holdOf(context, account)) ?? turnInBudget({ context, account }, operation);
+}
+
+/** Orders that have had to wait would otherwise all go in the same second. A batch reserves for its own legs. */
+async function turnInBudget({ context, account }: Job, { batchId, verdict }: Operation): Promise<Hold | undefined> {
+  if (batchId || !verdict) return undefined;
+  const { requests, moreAtMs } = await reserve(context, account, { priority: 'order', requests: 1 });
+  return requests > 0 ? undefined : { message: "The account's rate limit has no room yet.", untilMs: moreAtMs };
 }
 
 async function prepare(job: Job, operation: Operation): Promise<Readiness> {

@@ -1,9 +1,9 @@
 import { updatedAtMsOf } from '../../domain/operation.ts';
 import type { Reading } from '../../domain/venue.ts';
-import { ANNOUNCE, layout } from '../../platform/layout.ts';
+import { ANNOUNCE, layout, TTL_ATTRIBUTE } from '../../platform/layout.ts';
 import { type Refusal, refuse } from '../../platform/refusal.ts';
 import { collect } from '../../platform/table.ts';
-import { MINUTE_MS } from '../../platform/timing.ts';
+import { MINUTE_MS, SECOND_MS } from '../../platform/timing.ts';
 import { fillsOf } from '../books/fill-store.ts';
 import { operationsOf } from '../store/list-operations.ts';
 import type { Job } from './job.ts';
@@ -22,8 +22,7 @@ const MAX_AGE_MS = 15 * MINUTE_MS;
 /** Why a caller's read of the venue failed. */
 export function unreadable({ context, meter }: MeteredJob, message: string): Refusal {
   if (meter.roomAtMs === undefined) return refuse('venue_unreachable', message);
-  const detail =
-    "This account's rate limit at its venue has no room for a read just now. The rest is kept for orders and exits.";
+  const detail = "This account's rate limit at its venue has no room for a read just now. Orders and exits come first.";
   return { ...refuse('rate_limited', detail), retryAfterMs: meter.roomAtMs - context.clock.nowMs() };
 }
 
@@ -43,9 +42,10 @@ export async function readOrRecall<T>(
     const reading = await read(asking);
     if (reading.kind === 'failed') return unreadable(asking, reading.message);
     const json = JSON.stringify(reading.value);
+    const ttl = Math.ceil((checkedAtMs + MAX_AGE_MS) / SECOND_MS);
     // As text, because DynamoDB keeps no order of members.
     if (Buffer.byteLength(json) <= MAX_BYTES)
-      await table.write({ action: 'put', key, item: { value: json, checkedAtMs } });
+      await table.write({ action: 'put', key, item: { value: json, checkedAtMs, [TTL_ATTRIBUTE]: ttl } });
     return { value: reading.value, checkedAtMs };
   }
 

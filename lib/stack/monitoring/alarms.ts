@@ -84,6 +84,8 @@ export function alarmSpecs({ stackName, api, streamReaders, streamFailures }: Mo
       heartbeat: true,
     },
     { ...counted('SweepMisses', 'The sweep keeps leaving work undone.'), periods: 3 },
+    { ...counted('FillsNotRead', "An account's fills keep failing to be read from its venue.", 4), periods: 3 },
+    counted('WatcherStopped', 'The watcher does not run, so webhooks wait and fills are seen late.', 2),
     {
       name: 'StreamStuck',
       meaning: "The table's stream is being read more than a minute late.",
