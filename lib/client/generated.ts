@@ -1710,6 +1710,24 @@ export interface Balance {
 }
 
 /**
+ * A page of fills from Orderonce's books.
+ */
+export interface Executions {
+  items: AccountExecution[];
+  /**
+   * The `cursor` of the next page.
+   */
+  nextCursor: string | null;
+  /**
+   * On the first page: each account whose fills may not all be in the list, and why.
+   */
+  gaps: {
+    accountId: string;
+    message: string;
+  }[];
+}
+
+/**
  * An account's recorded fills, held against its venue's positions.
  */
 export interface Reconciliation {

@@ -17,7 +17,7 @@ import { Origins } from './origins.ts';
 import { Bookkeeper } from './record-fills.ts';
 
 /** Brings the books up to the moment if the venue is quick and the budget has room. Otherwise it gives the cause. */
-async function catchUpForCaller(job: Job): Promise<string | undefined> {
+export async function catchUpForCaller(job: Job): Promise<string | undefined> {
   const { deletedAtMs, connection } = job.account;
   if (deletedAtMs !== undefined) return undefined;
   if (connection?.isDown) return 'its venue is down';
