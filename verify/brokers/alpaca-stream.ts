@@ -1,9 +1,14 @@
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { type WebSocket, WebSocketServer } from 'ws';
-import type { AlpacaBroker } from './alpaca.ts';
+import type { UpdateListener } from './alpaca-account.ts';
 
-export type StreamedAccount = Pick<AlpacaBroker, 'login' | 'onUpdate' | 'catchUp'>;
+export interface StreamedAccount {
+  login: { keyId?: string; secretKey?: string };
+  onUpdate(listener: UpdateListener): () => void;
+  /** Without this, a change that has fallen due is pushed only when the account is next called. */
+  catchUp?(): void;
+}
 
 export interface AlpacaStream {
   /** The listener for an HTTP server's `upgrade` event. */
@@ -26,7 +31,7 @@ interface ClientMessage {
 const CATCH_UP_EVERY_MS = 100;
 
 /** Alpaca's `/stream`. A client authenticates, asks for `trade_updates`, and is told nothing of what it has missed. */
-export function alpacaStream(accounts: () => Iterable<StreamedAccount>): AlpacaStream {
+export function alpacaStream(accountsAt: (path: string) => Iterable<StreamedAccount>): AlpacaStream {
   const sockets = new WebSocketServer({ noServer: true });
   const stream: AlpacaStream = {
     refusing: false,
@@ -43,7 +48,7 @@ export function alpacaStream(accounts: () => Iterable<StreamedAccount>): AlpacaS
     },
   };
 
-  function converse(client: WebSocket): void {
+  function converse(client: WebSocket, request: IncomingMessage): void {
     let account: StreamedAccount | undefined;
     let unsubscribe: (() => void) | undefined;
     client.on('error', () => client.terminate());
@@ -51,7 +56,7 @@ export function alpacaStream(accounts: () => Iterable<StreamedAccount>): AlpacaS
     client.on('message', (frame) => {
       const { action, data = {} }: ClientMessage = JSON.parse(frame.toString());
       if (action === 'authenticate')
-        account = [...accounts()].find(
+        account = [...accountsAt(request.url ?? '')].find(
           ({ login }) => login.keyId === data.key_id && login.secretKey === data.secret_key,
         );
       if (!account) {
@@ -69,7 +74,7 @@ export function alpacaStream(accounts: () => Iterable<StreamedAccount>): AlpacaS
 
   function subscribe(client: WebSocket, account: StreamedAccount): () => void {
     const unsubscribe = account.onUpdate((update) => send(client, 'trade_updates', update));
-    const timer = setInterval(account.catchUp, CATCH_UP_EVERY_MS);
+    const timer = setInterval(() => account.catchUp?.(), CATCH_UP_EVERY_MS);
     stream.listening++;
     return () => {
       stream.listening--;

@@ -2,6 +2,7 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { close, listen, loopbackUrl } from '../../lib/local/loopback.ts';
+import type { AlpacaStream } from '../brokers/alpaca-stream.ts';
 import type { Chance, Faults } from '../chance.ts';
 import type { Answer, Ask, Question } from '../exchange.ts';
 
@@ -13,6 +14,8 @@ export interface Link {
   maxReplyDelayMs: number;
   upstream: Ask;
   noteLost?(question: Question): void;
+  /** Serves the WebSocket connections that come over this link. */
+  stream?: AlpacaStream;
 }
 
 export interface Proxy {
@@ -36,5 +39,12 @@ export async function faultyProxy(chance: Chance, faults: Faults, link: Link): P
     if (!answer || fault === 'reply lost') response.destroy();
     else response.writeHead(answer.status, answer.headers as Record<string, string>).end(answer.body);
   });
-  return { url: loopbackUrl(await listen(server)), stop: () => close(server) };
+  if (link.stream) server.on('upgrade', link.stream.upgrade);
+  return {
+    url: loopbackUrl(await listen(server)),
+    stop() {
+      link.stream?.cut();
+      return close(server);
+    },
+  };
 }

@@ -6,14 +6,17 @@ import { HOUR_MS, SECOND_MS, STORE_TIMEOUT_MS } from '../../lambdas/platform/tim
 import { DataDirectory } from '../../lib/local/data-directory.ts';
 import { PLATFORMS } from '../audit/evidence.ts';
 import { Broker, MAX_CACHE_LAG_MS, MAX_TRANSIT_MS } from '../broker.ts';
+import { alpacaStream } from '../brokers/alpaca-stream.ts';
 import { Chance, Faults } from '../chance.ts';
 import type { Ask } from '../exchange.ts';
 import { Floor } from '../load/floor.ts';
 import { USUAL_MIX } from '../load/wishes.ts';
 import { type Tally, tallyOf } from '../tally.ts';
 import { faultyProxy, type Link } from './faulty-proxy.ts';
+import { type InstanceName, LeaseTap } from './lease-tap.ts';
 import { overHttp } from './over-http.ts';
-import { database, instance, type Service } from './services.ts';
+import { breakProcesses, cutStreams, type Sabotage } from './sabotage.ts';
+import { database, type Instance, instance, type Service } from './services.ts';
 
 export interface ChaosOptions {
   orders: number;
@@ -33,7 +36,7 @@ const MAX_RUN_MS = HOUR_MS;
 
 /**
  * Two instances of the stack share one DynamoDB Local. The bots call the first, and both run the stream, the workflows
- * and the sweep, so every record is delivered twice.
+ * and the sweep, so every record is delivered twice. Either may hold the watcher's lease.
  */
 export async function runChaos({ orders, seed, directory, defer, say }: ChaosOptions): Promise<Tally> {
   const chance = new Chance(seed);
@@ -43,23 +46,14 @@ export async function runChaos({ orders, seed, directory, defer, say }: ChaosOpt
   async function link(
     name: string,
     odds: number,
-    delaysMs: [number, number],
-    upstream: Link['upstream'],
-    noteLost?: Link['noteLost'],
+    [maxRequestDelayMs, maxReplyDelayMs]: [number, number],
+    ends: Pick<Link, 'upstream' | 'noteLost' | 'stream'>,
   ): Promise<string> {
-    const [maxRequestDelayMs, maxReplyDelayMs] = delaysMs;
-    const proxy = await faultyProxy(chance, faults, {
-      name,
-      odds,
-      maxRequestDelayMs,
-      maxReplyDelayMs,
-      upstream,
-      noteLost,
-    });
+    const proxy = await faultyProxy(chance, faults, { name, odds, maxRequestDelayMs, maxReplyDelayMs, ...ends });
     defer(proxy.stop);
     return proxy.url;
   }
-  async function started(service: Service): Promise<Service> {
+  async function started<Kind extends Service>(service: Kind): Promise<Kind> {
     defer(service.kill);
     await service.start();
     return service;
@@ -68,22 +62,30 @@ export async function runChaos({ orders, seed, directory, defer, say }: ChaosOpt
   const data = new DataDirectory(directory);
   const store = await started(await database(data.folder('dynamodb')));
   const pastStoreTimeoutMs = 1.5 * STORE_TIMEOUT_MS;
-  const storeUrl = await link('dynamodb', 0.004, [pastStoreTimeoutMs, pastStoreTimeoutMs], overHttp(store.url, 60_000));
-  const flags = ['--dynamodb-endpoint', storeUrl, '-c', `functionTimeoutSeconds=${FUNCTION_TIMEOUT_MS / SECOND_MS}`];
-  const api = await started(await instance(directory, flags));
-  const workers = await started(await instance(directory, flags));
-  const brokerUrl = await link(
-    'venue link',
-    0.01,
-    [MAX_TRANSIT_MS / 2, 2 * VENUE_TIMEOUT_MS],
-    (one) => broker.answer(one),
-    (one) => broker.noteLost(one),
-  );
+  const lease = new LeaseTap();
+  async function startInstance(name: InstanceName): Promise<Instance> {
+    const upstream = lease.tap(name, overHttp(store.url, 60_000));
+    const storeUrl = await link('dynamodb', 0.004, [pastStoreTimeoutMs, pastStoreTimeoutMs], { upstream });
+    const timeout = `functionTimeoutSeconds=${FUNCTION_TIMEOUT_MS / SECOND_MS}`;
+    return started(await instance(directory, ['--dynamodb-endpoint', storeUrl, '-c', timeout]));
+  }
+  const api = await startInstance('api');
+  const workers = await startInstance('workers');
+  const stream = alpacaStream((path) => {
+    const account = broker.account(path.split('/')[1] ?? '');
+    return [{ login: account.login, onUpdate: (listener) => account.subscribe(listener) }];
+  });
+  const brokerUrl = await link('venue link', 0.01, [MAX_TRANSIT_MS / 2, 2 * VENUE_TIMEOUT_MS], {
+    upstream: (question) => broker.answer(question),
+    noteLost: (question) => broker.noteLost(question),
+    stream,
+  });
 
   const { apiKey } = data.load();
   const toApi = overHttp(api.url, 2 * FUNCTION_TIMEOUT_MS);
   const direct: Ask = (question) => toApi({ ...question, headers: { 'auth-token': apiKey, ...question.headers } });
-  const ask = overHttp(await link('client', 0.015, [2 * BOT_TIMEOUT_MS, 2 * BOT_TIMEOUT_MS], direct), BOT_TIMEOUT_MS);
+  const clientUrl = await link('client', 0.015, [2 * BOT_TIMEOUT_MS, 2 * BOT_TIMEOUT_MS], { upstream: direct });
+  const ask = overHttp(clientUrl, BOT_TIMEOUT_MS);
   const floor = new Floor({ clock, chance, ask, trustKeyForMs: HOUR_MS, pauseMs: 2_000, maxTries: 8 }, broker, direct);
   for (let room = 0; room < orders; room += ORDERS_PER_ACCOUNT * PLATFORMS.length) {
     for (const platform of PLATFORMS) {
@@ -100,21 +102,15 @@ export async function runChaos({ orders, seed, directory, defer, say }: ChaosOpt
       if (chance.odds(0.05)) floor.moveMarket();
     }
   }
-  /** Each dies at least once, however short the run. */
-  async function reaper(): Promise<void> {
-    const victims = Object.entries({ api, workers, dynamodb: store });
-    for (let turn = 0; turn < victims.length || !isOver(); turn++) {
-      const [name, victim] = victims[turn % victims.length] as [string, Service];
-      await clock.sleep(chance.between(5, 30) * SECOND_MS);
-      say(`${floor.ordersAccepted} orders; kill -9 ${name}`);
-      faults.count('kill -9', name);
-      await victim.kill();
-      await victim.start();
-    }
-  }
+  const sabotage: Sabotage = { chance, faults, isOver, say: (line) => say(`${floor.ordersAccepted} orders; ${line}`) };
 
   intensity = 1;
-  await Promise.all([reaper(), ...Array.from({ length: BOTS }, bot)]);
+  floor.followFeed();
+  await Promise.all([
+    breakProcesses(sabotage, { api, workers, dynamodb: store }, lease),
+    cutStreams(sabotage, stream),
+    ...Array.from({ length: BOTS }, bot),
+  ]);
   faults.stop();
   if (floor.ordersAccepted < orders) throw new Error(`Only ${floor.ordersAccepted} orders were accepted in the time`);
   say('The faults have stopped. Waiting for everything to settle, with no help from the bots.');

@@ -1,6 +1,7 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
+import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { startDynamoDbLocal } from '../../lib/local/dynamodb-local.ts';
 import { freePort, loopbackUrl } from '../../lib/local/loopback.ts';
@@ -11,6 +12,11 @@ export interface Service {
   start(): Promise<void>;
   /** With `kill -9`. */
   kill(): Promise<void>;
+}
+
+export interface Instance extends Service {
+  /** Stops the process with SIGSTOP, and lets it go on afterwards. Its sockets stay open meanwhile. */
+  freeze(forMs: number): Promise<void>;
 }
 
 export async function database(directory: string): Promise<Service> {
@@ -31,10 +37,11 @@ const COMMAND = fileURLToPath(new URL('../../bin/orderonce.ts', import.meta.url)
 const MAX_STARTS = 5;
 
 /** `orderonce dev`, as a user runs it. It keeps its temporary files in `directory`, as a kill leaves them behind. */
-export async function instance(directory: string, flags: string[]): Promise<Service> {
+export async function instance(directory: string, flags: string[]): Promise<Instance> {
   const port = await freePort();
   const args = ['--import', 'tsx', COMMAND, 'dev', '--json', '--port', String(port), '--data', directory, ...flags];
   let kill = async (): Promise<void> => {};
+  let running: ChildProcess | undefined;
   return {
     url: loopbackUrl(port),
     async start() {
@@ -44,6 +51,7 @@ export async function instance(directory: string, flags: string[]): Promise<Serv
           env: { ...process.env, TMPDIR: directory },
           stdio: ['ignore', 'pipe', 'inherit'],
         });
+        running = child;
         const exited = once(child, 'exit').then(() => false);
         kill = async () => void (child.kill('SIGKILL') && (await exited));
         if (await Promise.race([once(createInterface(child.stdout), 'line'), exited])) return;
@@ -51,5 +59,10 @@ export async function instance(directory: string, flags: string[]): Promise<Serv
       throw new Error('The stack would not start');
     },
     kill: () => kill(),
+    async freeze(forMs) {
+      running?.kill('SIGSTOP');
+      await setTimeout(forMs);
+      running?.kill('SIGCONT');
+    },
   };
 }
