@@ -110,3 +110,15 @@ test('orders that waited out a pause keep to the limit when it ends', async () =
   expect(broker.ledger().orders).toHaveLength(25);
   expect(busiestMinute(times)).toBeLessThanOrEqual(17);
 });
+
+test('a read whose time has gone on reserving it is not sent', async () => {
+  const { stack, desk } = await limited('hedging');
+  const { table, clock } = stack.context;
+  const write = async (...writes) => {
+    if (writes[0].item?.spent) await clock.sleep(20 * SECOND);
+    return table.write(...writes);
+  };
+  stack.context.table = { ...table, write };
+  const times = timesOf(stack);
+  expect([(await desk.list('positions')).items, times]).toEqual([undefined, []]);
+});

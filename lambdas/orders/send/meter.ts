@@ -43,7 +43,10 @@ export function metered(job: Job, priority: Priority, prepaid = 0): MeteredJob {
     const untilMs = context.clock.nowMs() + request.timeoutMs;
     const cause = isRead ? await objection(origin) : undefined;
     if (cause) return { kind: 'unsent', cause };
-    const answer = await context.transport({ ...request, timeoutMs: Math.max(1, untilMs - context.clock.nowMs()) });
+    // Reserving a read takes time. A read with none left would spend the venue's limit, and look like its failure.
+    const timeoutMs = isRead ? untilMs - context.clock.nowMs() : request.timeoutMs;
+    if (timeoutMs <= 0) return { kind: 'unsent', cause: 'no time was left' };
+    const answer = await context.transport({ ...request, timeoutMs });
     failures.set(origin, isAnswer(answer) ? 0 : (failures.get(origin) ?? 0) + Number(isRead));
     if (isRead && priority !== 'exit' && answer.kind === 'answered' && answer.status === 429)
       meter.roomAtMs = context.clock.nowMs() + (answer.retryAfterMs ?? SECOND_MS);
