@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { median, rounded, startContender } from './contender.ts';
+import { startContender } from './contender.ts';
+import { median, rounded } from './figures.ts';
 import { recordedCalls } from './recorded-calls.ts';
 import { built, functionOf, newAccount, orderEvent, type Rig } from './rig.ts';
 

@@ -2,6 +2,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { rounded } from './figures.ts';
 
 export interface Sample {
   latenciesMs: number[];
@@ -58,8 +59,3 @@ export function figuresOf(samples: Sample[]): Figures {
   const cpuMs = samples.reduce((total, sample) => total + sample.cpuMs, 0) / latencies.length;
   return { medianMs: at(0.5), p95Ms: at(0.95), cpuMs: rounded(cpuMs) };
 }
-
-export const median = (values: number[]): number =>
-  values.toSorted((left, right) => left - right)[values.length >> 1] ?? Number.NaN;
-
-export const rounded = (value: number): number => Math.round(value * 100) / 100;

@@ -11,8 +11,9 @@ import { layout } from '../lambdas/platform/layout.ts';
 import { DAY_MS, HOUR_MS, INDEX_LAG_MS } from '../lambdas/platform/timing.ts';
 import { localAwsConfig } from '../lib/local/local-aws-config.ts';
 import type { LocalStack } from '../lib/local/local-stack.ts';
-import { figuresOf, rounded, startContender } from './contender.ts';
+import { figuresOf, startContender } from './contender.ts';
 import { startCountingProxy } from './counting-proxy.ts';
+import { rounded } from './figures.ts';
 import { apiEvent, functionOf, newAccount, type Rig, request } from './rig.ts';
 
 export interface Cost {

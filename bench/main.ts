@@ -5,20 +5,29 @@ import { parseArgs } from 'node:util';
 import { startDynamoDbLocal } from '../lib/local/dynamodb-local.ts';
 import { startLocalStack } from '../lib/local/local-stack.ts';
 import { coldStart } from './cold-start.ts';
-import { rounded } from './contender.ts';
-import { costs } from './cost.ts';
+import { rounded } from './figures.ts';
+import { fillLatency } from './fill-latency.ts';
 import { versusHistory } from './history.ts';
 import { startInstantVenue } from './instant-venue.ts';
 import { timeInterfaces } from './interfaces.ts';
+import { lookupCosts } from './lookup-cost.ts';
 import { peakMemory } from './memory.ts';
 import type { Rig } from './rig.ts';
 import { timeRoutes } from './routes.ts';
+import { stockCapacity } from './stock-capacity.ts';
 import { versusStock } from './versus-stock.ts';
+import { deployedSizes, loadVirtualParts } from './virtual/load.ts';
 
-type Part = (rig: Rig) => Promise<Record<string, object> & { headline?: Record<string, number> }>;
+type Tables = Record<string, object> & { headline?: Record<string, number> };
+
+/** Each part has a temporary folder of its own. */
+type Part = (scratch: string) => Promise<Tables>;
+
+const options = { json: { type: 'boolean' }, large: { type: 'boolean', default: false } } as const;
+const { values: flags, positionals } = parseArgs({ options, allowPositionals: true });
 
 const PARTS: Record<string, Part> = {
-  async stock(rig) {
+  stock: onNewStack(async (rig) => {
     const { newOrder, replay, concurrent } = await versusStock(rig);
     const cold = await coldStart(rig);
     const headline = {
@@ -29,33 +38,44 @@ const PARTS: Record<string, Part> = {
       coldStartRatio: rounded(cold.orderonce.totalMs / cold.bare.totalMs),
     };
     return { newOrder, replay, concurrent, coldStart: cold, headline };
+  }),
+  async cost(scratch) {
+    const { counted, usdPerMillion } = await loadVirtualParts(scratch).orderCosts(await deployedSizes(scratch));
+    const stock = await onNewStack(stockCapacity)(scratch);
+    return { counted: { ...counted, 'stock recipe': stock }, usdPerMillion };
   },
-  async cost(rig) {
-    const { counted, usdPerMillion: bills } = await costs(rig);
-    return { counted, bills, headline: { writeUnits: counted.inline.writeUnits, usdPerMillion: bills.inline.total } };
-  },
-  memory: async (rig) => ({ memory: await peakMemory(rig) }),
-  routes: async (rig) => ({ routes: await timeRoutes(rig), interfaces: await timeInterfaces(rig) }),
-  history: async (rig) => ({ history: await versusHistory(rig) }),
+  standing: async (scratch) => ({
+    standingBills: await loadVirtualParts(scratch).standingBills(await deployedSizes(scratch)),
+  }),
+  brokers: async (scratch) => ({
+    brokers: await loadVirtualParts(scratch).brokerTargets(await deployedSizes(scratch)),
+  }),
+  fills: onNewStack(async (rig) => ({ fills: await fillLatency(rig) })),
+  lookup: async () => ({ lookup: await lookupCosts() }),
+  memory: onNewStack(async (rig) => ({ memory: await peakMemory(rig) })),
+  routes: onNewStack(async (rig) => ({ routes: await timeRoutes(rig), interfaces: await timeInterfaces(rig) })),
+  history: onNewStack(async (rig) => ({ history: await versusHistory(rig) })),
 };
 
-const options = { json: { type: 'boolean' }, large: { type: 'boolean', default: false } } as const;
-const { values: flags, positionals } = parseArgs({ options, allowPositionals: true });
+/** The stack's DynamoDB Local is in memory, so that the figures are not this disk's. */
+function onNewStack<T>(measure: (rig: Rig) => Promise<T>): (scratch: string) => Promise<T> {
+  return async (scratch) => {
+    const database = await startDynamoDbLocal(scratch, { inMemory: true, underLoad: true });
+    await database.ready();
+    const stack = await startLocalStack({ port: 0, dataDirectory: scratch, dynamodbUrl: database.url });
+    const venue = await startInstantVenue();
+    try {
+      return await measure({ stack, venue, scratch, large: flags.large });
+    } finally {
+      await Promise.all([venue.stop(), stack.stop()]);
+      await database.stop();
+    }
+  };
+}
 
-/** Each part gets a new stack, on a DynamoDB Local that is in memory so that the figures are not this disk's. */
-async function run(part: Part): ReturnType<Part> {
+function run(part: Part): Promise<Tables> {
   const scratch = mkdtempSync(join(tmpdir(), 'orderonce-bench-'));
-  const database = await startDynamoDbLocal(scratch, { inMemory: true, underLoad: true });
-  await database.ready();
-  const stack = await startLocalStack({ port: 0, dataDirectory: scratch, dynamodbUrl: database.url });
-  const venue = await startInstantVenue();
-  try {
-    return await part({ stack, venue, scratch, large: flags.large });
-  } finally {
-    await Promise.all([venue.stop(), stack.stop()]);
-    await database.stop();
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  return part(scratch).finally(() => rmSync(scratch, { recursive: true, force: true }));
 }
 
 function show(tables: Record<string, object>): void {
@@ -77,5 +97,5 @@ for (const name of positionals.length > 0 ? positionals : usual) {
   Object.assign(results, tables, { headline: { ...results.headline, ...headline } });
   show(tables);
 }
-show({ headline: results.headline });
+if (Object.keys(results.headline).length > 0) show({ headline: results.headline });
 if (flags.json) console.log(JSON.stringify(results));

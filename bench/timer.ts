@@ -1,4 +1,4 @@
-import { median, rounded } from './contender.ts';
+import { median, rounded } from './figures.ts';
 
 export type Timings = Record<string, { medianMs: number; tenTimesMs?: number }>;
 

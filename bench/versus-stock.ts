@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { type Contender, type Figures, figuresOf, rounded, type Sample, startContender } from './contender.ts';
+import { type Contender, type Figures, figuresOf, type Sample, startContender } from './contender.ts';
+import { rounded } from './figures.ts';
 import { recordedCalls } from './recorded-calls.ts';
 import { built, functionOf, newAccount, orderEvent, type Rig } from './rig.ts';
 
