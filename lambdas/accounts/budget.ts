@@ -8,11 +8,12 @@ import type { Account } from './account.ts';
  * before they go. A caller's single order or exit is not, so that it writes no shared item: the rest leaves it room.
  */
 
-export type Priority = 'exit' | 'order' | 'lookup' | 'refresh' | 'read';
+export type Priority = 'exit' | 'exitLookup' | 'order' | 'lookup' | 'refresh' | 'read';
 
 /** Work of each priority may begin while no more than this share of the limit, and of the longer quota, is spent. */
 const SHARES: Record<Priority, { limit: number; quota: number }> = {
   exit: { limit: 1, quota: Infinity },
+  exitLookup: { limit: 0.9, quota: Infinity },
   order: { limit: 0.85, quota: 1 },
   lookup: { limit: 0.75, quota: 0.95 },
   refresh: { limit: 0.65, quota: 0.85 },
@@ -117,7 +118,8 @@ function take(
     item: {
       version: version + 1,
       spent: { ...Object.fromEntries(recent), [second]: (spent[second] ?? 0) + requests },
-      owed: quota && areReads ? stillOwed + requests : stillOwed,
+      // Exits may overdraw the quota, but must not leave a debt that stops all other reads for hours.
+      owed: quota && areReads ? Math.min(stillOwed + requests, quota.burst) : stillOwed,
       owedAtMs: nowMs,
     },
   };

@@ -246,15 +246,13 @@ export async function lookUpUnknowns(
 
 /** No send starts in the second half of the invocation, so that each has time for its answer. */
 function sendDue(job: Job, operations: Operation[]): Promise<Operation[]> {
-  const { context, account } = job;
-  // While the venue is down only one exit is tried at a time, and its reads must not use up the room for the rest.
-  const prepaid = account.connection?.isDown ? Infinity : 0;
+  const { context } = job;
   const untilMs = (context.clock.nowMs() + stopAtMs(context)) / 2;
   return concurrently(operations, SENDS_AT_ONCE, async (known) => {
     const nowMs = context.clock.nowMs();
     if (isSettled(known) || nowMs >= untilMs || nowMs < Math.min(pausedUntilMsOf(known), known.sendByMs ?? Infinity))
       return known;
-    const sending = metered(job, getsOut(known) ? 'exit' : 'order', prepaid);
+    const sending = metered(job, getsOut(known) ? 'exit' : 'order');
     const operation = await sendWhenReady(sending, known).catch(interrupted(context, known));
     context.log.info('route', logFields(operation));
     return operation;

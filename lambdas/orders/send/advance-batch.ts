@@ -65,7 +65,7 @@ export async function advanceBatch(context: Context, known: Batch): Promise<Adva
     const applied = cancels
       .flatMap(({ id }) => legs.get(id) ?? [])
       .filter(({ progress }) => progress.state === 'applied');
-    if (reviewsLater) (await reviewCancels(job, applied)).forEach(keep);
+    if (reviewsLater) (await reviewCancels(metered(job, 'exit'), applied)).forEach(keep);
   }
 
   async function sendPaced(job: Job, due: Operation[]): Promise<number> {
