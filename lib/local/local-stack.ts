@@ -31,6 +31,8 @@ export interface LocalOptions {
   parameters?: StackParameters;
   /** Imitates Lambda dropping an asynchronous invocation of this function, as it does when it is throttled. */
   dropsEvents?(functionName: string): boolean;
+  /** Leaves the stream unread and the schedule off, so that a function runs only when it is invoked. */
+  withoutBackground?: boolean;
 }
 
 export interface LocalStack extends Access {
@@ -99,7 +101,7 @@ async function startServices(
   dynamodbUrl: string,
   data: DataDirectory,
   defer: Defer,
-  { dropsEvents }: LocalOptions,
+  { dropsEvents, withoutBackground }: LocalOptions,
 ) {
   const streams = await createTables(template, dynamodbUrl);
   const logFile = join(data.path, 'functions.log');
@@ -133,7 +135,8 @@ async function startServices(
 
   const polling = new AbortController();
   defer(() => polling.abort());
-  for (const { properties: mapping } of template.resources<MappingProperties>('AWS::Lambda::EventSourceMapping')) {
+  const mappings = withoutBackground ? [] : template.resources<MappingProperties>('AWS::Lambda::EventSourceMapping');
+  for (const { properties: mapping } of mappings) {
     void pollStream({
       dynamodbUrl,
       streamArn: streams.get(mapping.EventSourceArn) ?? mapping.EventSourceArn,
@@ -146,7 +149,7 @@ async function startServices(
 
   const routes = routesOf(template);
   const requestTimeoutMs = functions.get(routes.get('$default') ?? '')?.timeoutMs;
-  defer(startSchedules(template, invoke, requestTimeoutMs ?? 0));
+  if (!withoutBackground) defer(startSchedules(template, invoke, requestTimeoutMs ?? 0));
   server.removeAllListeners('request').on('request', gateway(routes, invoke));
   return { invoke, logFile, stateMachines, awsEnvironment, awsCalls };
 }
