@@ -2,6 +2,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { MAX_FUNCTION_TIMEOUT_MS } from '../lambdas/platform/timing.ts';
 import { rounded } from './figures.ts';
 
 export interface Sample {
@@ -23,7 +24,7 @@ export interface Contender {
 export async function startContender(
   bundleFolder: string,
   env: Record<string, string>,
-  { watchMemory = false } = {},
+  { watchMemory = false, timeoutMs = MAX_FUNCTION_TIMEOUT_MS } = {},
 ): Promise<Contender> {
   const child = fork(
     new URL('function-process.js', import.meta.url),
@@ -40,7 +41,7 @@ export async function startContender(
   await next();
   return {
     run(events, clients = 1) {
-      child.send({ events, clients, watchMemory });
+      child.send({ events, clients, watchMemory, timeoutMs });
       return next();
     },
     stop: () => child.disconnect(),

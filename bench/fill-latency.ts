@@ -4,10 +4,10 @@ import { setTimeout } from 'node:timers/promises';
 import { MINUTE_MS, POLL_EVERY_MS, SECOND_MS, WEBHOOK_TIMEOUT_MS } from '../lambdas/platform/timing.ts';
 import type { LocalStack } from '../lib/local/local-stack.ts';
 import { close, listen, loopbackUrl } from '../lib/local/loopback.ts';
-import { alpacaStream } from '../verify/brokers/alpaca-stream.ts';
-import { BROKERS, PRICE, restingOrder, type VenueName } from './brokers.ts';
+import { PRICE, restingOrder, type VenueName } from './brokers.ts';
 import { AS_IF_ALONE_MS, type Findings, finding, median } from './figures.ts';
 import { type Rig, request } from './rig.ts';
+import { serveBroker } from './served-broker.ts';
 
 /** From a resting order's fill at the broker to its webhook, in real time, on the local stack and over real sockets. */
 
@@ -77,23 +77,4 @@ async function timeFills(stack: LocalStack, name: VenueName, heardAtMs: Map<stri
   } finally {
     await stop();
   }
-}
-
-/** The product derives the address of Alpaca's stream from `baseUrl`, so that socket is on loopback too. */
-async function serveBroker(name: VenueName) {
-  const { imitate, requestsPerMinute } = BROKERS[name];
-  const broker = imitate({ requestsPerMinute });
-  const stream = alpacaStream(() => ('onUpdate' in broker ? [broker] : []));
-  const server = createServer(async (incoming, response) => {
-    const { method = '', url: path = '', headers } = incoming;
-    const body = await text(incoming);
-    const answer = broker.answer({ method, path, headers: headers as Record<string, string>, body });
-    response.writeHead(answer.status, answer.headers as Record<string, string>).end(answer.body);
-  }).on('upgrade', stream.upgrade);
-  const venue = { ...broker.login, baseUrl: loopbackUrl(await listen(server)) };
-  async function stop(): Promise<void> {
-    stream.cut();
-    await close(server);
-  }
-  return { broker, venue, stop };
 }

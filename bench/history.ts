@@ -26,6 +26,7 @@ export interface Cost {
 
 const SIZES = [1_000, 100_000];
 const WORKING_ORDERS = 20;
+const FILLED_ORDERS = 20;
 const WARM_UPS = 200;
 const REPEATS = 30;
 
@@ -41,7 +42,7 @@ export async function versusHistory({ stack, venue }: Rig): Promise<Record<strin
         ...terms,
       })
     ).order.id;
-  const filledId = await place({});
+  const [filledId = ''] = await concurrently(Array(FILLED_ORDERS).keys(), 1, () => place({}));
   const [workingId] = await concurrently(Array(WORKING_ORDERS).keys(), 1, () =>
     place({ type: 'limit', limitPrice: 1 }),
   );

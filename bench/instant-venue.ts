@@ -24,10 +24,19 @@ interface Row {
 export async function startInstantVenue(): Promise<InstantVenue> {
   const counts = { trades: 0, reads: 0, rows: 0 };
   const resting: Row[] = [];
+  const kept: Row[] = [];
+  /** With the past, by time. */
   let filled: Row[] = [];
   // One row serves as both the order and its deal.
   const row = (id: string, atMs: number, fields: object): Row => {
-    const done = { state: 'ORDER_STATE_FILLED', volume: 1, currentVolume: 0, price: 1.1 };
+    const done = {
+      symbol: 'KEPT',
+      type: 'ORDER_TYPE_BUY',
+      state: 'ORDER_STATE_FILLED',
+      volume: 1,
+      currentVolume: 0,
+      price: 1.1,
+    };
     return { ...done, ...fields, id, orderId: id, time: isoTime(atMs) };
   };
 
@@ -36,7 +45,8 @@ export async function startInstantVenue(): Promise<InstantVenue> {
     if (body.includes('KEPT')) {
       const { actionType: type, clientId, openPrice } = JSON.parse(body);
       const unfilled = openPrice && { state: 'ORDER_STATE_PLACED', currentVolume: 1, openPrice };
-      (unfilled ? resting : filled).push(row(ticket, Date.now(), { type, clientId, ...unfilled }));
+      const made = row(ticket, Date.now(), { type, clientId, ...unfilled });
+      for (const list of unfilled ? [resting] : [kept, filled]) list.push(made);
     }
     return {
       numericCode: 10009,
@@ -48,11 +58,12 @@ export async function startInstantVenue(): Promise<InstantVenue> {
   }
 
   function read({ pathname, searchParams }: URL): object {
-    const [list, , start = '', end = ''] = pathname.split('/').slice(5);
+    const [list, by, start = '', end = ''] = pathname.split('/').slice(5);
     if (list === 'account-information') return {};
     const from = firstAtOrAfter(filled, start) + Number(searchParams.get('offset'));
     const page = filled.slice(from, Math.min(from + Number(searchParams.get('limit')), firstAtOrAfter(filled, end)));
-    const rows = list === 'orders' ? resting : page;
+    const history = by === 'ticket' ? kept.filter(({ id }) => id === start) : page;
+    const rows = list === 'orders' ? resting : list === 'positions' ? [] : history;
     counts.reads++;
     counts.rows += rows.length;
     return rows;
@@ -68,10 +79,7 @@ export async function startInstantVenue(): Promise<InstantVenue> {
     url: loopbackUrl(await listen(server)),
     counts,
     setPast(timesMs) {
-      filled = [
-        ...timesMs.map((atMs, index) => row(`past${index}`, atMs, {})),
-        ...filled.filter(({ id }) => !id.startsWith('past')),
-      ];
+      filled = [...timesMs.map((atMs, index) => row(`past${index}`, atMs, {})), ...kept];
     },
     stop: () => close(server),
   };

@@ -3,7 +3,7 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startDynamoDbLocal } from '../lib/local/dynamodb-local.ts';
-import { startLocalStack } from '../lib/local/local-stack.ts';
+import { type LocalOptions, startLocalStack } from '../lib/local/local-stack.ts';
 import { coldStart } from './cold-start.ts';
 import { rounded } from './figures.ts';
 import { fillLatency } from './fill-latency.ts';
@@ -11,7 +11,7 @@ import { versusHistory } from './history.ts';
 import { startInstantVenue } from './instant-venue.ts';
 import { timeInterfaces } from './interfaces.ts';
 import { lookupCosts } from './lookup-cost.ts';
-import { peakMemory } from './memory.ts';
+import { peakMemory, watcherMemory } from './memory.ts';
 import type { Rig } from './rig.ts';
 import { timeRoutes } from './routes.ts';
 import { stockCapacity } from './stock-capacity.ts';
@@ -26,6 +26,9 @@ type Part = (scratch: string) => Promise<Tables>;
 const options = { json: { type: 'boolean' }, large: { type: 'boolean', default: false } } as const;
 const { values: flags, positionals } = parseArgs({ options, allowPositionals: true });
 
+/** For the parts that run a function in a process of its own. Work in the background would fall on the next to run. */
+const ALONE = { withoutBackground: true, dropsEvents: () => true };
+
 const PARTS: Record<string, Part> = {
   stock: onNewStack(async (rig) => {
     const { newOrder, replay, concurrent } = await versusStock(rig);
@@ -38,11 +41,11 @@ const PARTS: Record<string, Part> = {
       coldStartRatio: rounded(cold.orderonce.totalMs / cold.bare.totalMs),
     };
     return { newOrder, replay, concurrent, coldStart: cold, headline };
-  }),
+  }, ALONE),
   async cost(scratch) {
-    const { counted, usdPerMillion } = await loadVirtualParts(scratch).orderCosts(await deployedSizes(scratch));
-    const stock = await onNewStack(stockCapacity)(scratch);
-    return { counted: { ...counted, 'stock recipe': stock }, usdPerMillion };
+    const { counted, ...bills } = await loadVirtualParts(scratch).orderCosts(await deployedSizes(scratch));
+    const stock = await onNewStack(stockCapacity, ALONE)(scratch);
+    return { counted: { ...counted, 'stock recipe': stock }, ...bills };
   },
   standing: async (scratch) => ({
     standingBills: await loadVirtualParts(scratch).standingBills(await deployedSizes(scratch)),
@@ -52,17 +55,28 @@ const PARTS: Record<string, Part> = {
   }),
   fills: onNewStack(async (rig) => ({ fills: await fillLatency(rig) })),
   lookup: async () => ({ lookup: await lookupCosts() }),
-  memory: onNewStack(async (rig) => ({ memory: await peakMemory(rig) })),
+  memory: onNewStack(
+    async (rig) => ({ memory: await peakMemory(rig), watcherMemory: await watcherMemory(rig) }),
+    ALONE,
+  ),
   routes: onNewStack(async (rig) => ({ routes: await timeRoutes(rig), interfaces: await timeInterfaces(rig) })),
-  history: onNewStack(async (rig) => ({ history: await versusHistory(rig) })),
+  history: onNewStack(async (rig) => ({ history: await versusHistory(rig) }), ALONE),
 };
 
 /** The stack's DynamoDB Local is in memory, so that the figures are not this disk's. */
-function onNewStack<T>(measure: (rig: Rig) => Promise<T>): (scratch: string) => Promise<T> {
+function onNewStack<T>(
+  measure: (rig: Rig) => Promise<T>,
+  stackOptions: Partial<LocalOptions> = {},
+): (scratch: string) => Promise<T> {
   return async (scratch) => {
     const database = await startDynamoDbLocal(scratch, { inMemory: true, underLoad: true });
     await database.ready();
-    const stack = await startLocalStack({ port: 0, dataDirectory: scratch, dynamodbUrl: database.url });
+    const stack = await startLocalStack({
+      port: 0,
+      dataDirectory: scratch,
+      dynamodbUrl: database.url,
+      ...stackOptions,
+    });
     const venue = await startInstantVenue();
     try {
       return await measure({ stack, venue, scratch, large: flags.large });

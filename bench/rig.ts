@@ -60,9 +60,11 @@ export async function request(
   throw new Error(`${method} ${path} did not settle`);
 }
 
-/** A paper account, unless it is given a MetaTrader address. */
+/** A paper account, unless it is given the instant venue's address. That venue has no rate limit. */
 export async function newAccount(stack: LocalStack, at?: { baseUrl: string }): Promise<string> {
-  const venue = at ? { type: 'metatrader', ...at, accountId: randomUUID(), token: randomUUID() } : { type: 'paper' };
+  const venue = at
+    ? { type: 'metatrader', ...at, accountId: randomUUID(), token: randomUUID(), requestsPerMinute: 1_000_000 }
+    : { type: 'paper' };
   return (await request(stack, 'POST', '/v1/accounts', { name: 'bench', venue })).id;
 }
 

@@ -149,7 +149,7 @@ export class MeteredCloud {
   };
 
   readonly #workflows: Workflows = {
-    start: async (name, run) => {
+    start: async (name, run: Run) => {
       await this.#nature.clock.sleep(ASSUMED.startMs);
       if (this.#executionNames.has(name)) return;
       this.#executionNames.add(name);

@@ -48,6 +48,7 @@ export const standingBills = (sizes: Sizes): Promise<Findings> =>
   atEachVenue(sizes, [watchingAccounts, nothingOpen, unknownsForADay, deadWebhook]);
 
 const TARGET_USD_PER_MILLION = 10;
+const HEADLINE = 'MetaTrader, 10 a second';
 
 /** Each account places an order a second. The longer runs take in one of the sweep's reviews. */
 const flowAt = (venue: VenueName, ordersPerSecond: number): Flow => ({
@@ -70,22 +71,28 @@ export type Counts = Pick<Usage, 'dynamodbCalls' | 'writeUnits' | 'readUnits'>;
 export interface OrderCosts {
   /** What one order uses, in its own request and in all. */
   counted: Record<string, Counts>;
-  usdPerMillion: Record<string, Bill & { met?: boolean }>;
+  /** For a million orders. */
+  bills: Record<string, Bill & { met?: boolean }>;
+  headline: { writeUnits: number; usdPerMillion: number };
 }
 
 const countsOf = ({ dynamodbCalls, writeUnits, readUnits }: Usage): Counts =>
   mapValues({ dynamodbCalls, writeUnits, readUnits }, rounded);
 
 export async function orderCosts(sizes: Sizes): Promise<OrderCosts> {
-  const costs: OrderCosts = { counted: {}, usdPerMillion: {} };
+  const { counted, bills }: Omit<OrderCosts, 'headline'> = { counted: {}, bills: {} };
   for (const [name, flow] of Object.entries(FLOWS)) {
     const usage = await usagePerOrder(worldsOf(sizes), flow);
     const total = totalOf(Object.values(usage));
     const bill = billOf(scaled(total, 1e6));
-    costs.usdPerMillion[name] = flow.routing ? bill : { ...bill, met: bill.total <= TARGET_USD_PER_MILLION };
+    bills[name] = flow.routing ? bill : { ...bill, met: bill.total <= TARGET_USD_PER_MILLION };
     if (flow.ordersPerSecond !== 10 || flow.webhookStatus) continue;
-    costs.counted[`${name}: the request`] = countsOf(usage.Api);
-    costs.counted[`${name}: in all`] = countsOf(total);
+    counted[`${name}: the request`] = countsOf(usage.Api);
+    counted[`${name}: in all`] = countsOf(total);
   }
-  return costs;
+  const headline = {
+    writeUnits: counted[`${HEADLINE}: in all`]?.writeUnits ?? Number.NaN,
+    usdPerMillion: bills[HEADLINE]?.total ?? Number.NaN,
+  };
+  return { counted, bills, headline };
 }
