@@ -1,14 +1,14 @@
 import { levelViolations } from './amendments.ts';
 import { batchViolations } from './batches.ts';
 import { bookViolations } from './books.ts';
+import { breakerViolations, rateViolations } from './connection.ts';
 import type { Evidence } from './evidence.ts';
 import { exitViolations } from './exits.ts';
-import { feedViolations } from './feed.ts';
+import { feedViolations, webhookViolations } from './feed.ts';
 import { isUnprovable, staleViolations, unsettled } from './final-state.ts';
 import { keyViolations } from './keys.ts';
 import { liquidationViolations } from './liquidations.ts';
 import { consistencyViolations, outcomeViolations } from './outcomes.ts';
-import { rateViolations } from './rate-limit.ts';
 import { reasonViolations } from './reasons.ts';
 import { isKind, type Operation, Records } from './records.ts';
 import { refusalViolations, restrictionViolations } from './restrictions.ts';
@@ -45,7 +45,7 @@ const OF_AN_OPERATION: Check<Operation>[] = [
 ];
 const OF_A_BATCH = [batchViolations, liquidationViolations, consistencyViolations, unsettled];
 const OF_AN_INTENT = [keyViolations, refusalViolations];
-const OF_THE_ACCOUNT = [feedViolations, bookViolations, rateViolations];
+const OF_THE_ACCOUNT = [feedViolations, webhookViolations, bookViolations, rateViolations, breakerViolations];
 
 /** Holds what the bots asked for, and all that the API said, against what the broker did. */
 export function audit(evidence: Evidence): Audit {

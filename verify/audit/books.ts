@@ -1,7 +1,7 @@
 import type { LedgerFill } from '../brokers/simulated-broker.ts';
 import { groupBy, opens } from './history.ts';
 import type { Records } from './records.ts';
-import type { ExecutionView, FeedEvent } from './views.ts';
+import type { ExecutionView, FeedEvent, View } from './views.ts';
 import { type Violations, violation } from './violation.ts';
 
 interface Trade {
@@ -45,22 +45,28 @@ const netOf = (trades: Trade[], symbol: string): number =>
 const factsOf = ({ symbol, side, quantity }: Trade, atMs: number, price: number | string): string =>
   [atMs, symbol, side, Number(quantity), Number(price)].join(' ');
 
+/** The operation that made the order which the broker knows by this id. */
+const viewOf = (records: Records, venueId: string | undefined): View | undefined =>
+  records.withRef(records.history.order(venueId)?.ref)?.view;
+
 function flawIn(records: Records, execution: ExecutionView, fill: LedgerFill): string | undefined {
-  const maker = records.withRef(records.history.order(fill.orderId)?.ref)?.view;
+  const maker = viewOf(records, fill.orderId);
   const cause = fill.cause === 'order' && maker?.kind === 'close' ? 'close' : fill.cause;
   if (execution.cause !== cause) return `a fill with cause ${cause} is called ${execution.cause}`;
   if (maker && execution.operationId !== maker.operationId) return `a fill with cause ${cause} names another operation`;
-  const orderIds = cause === 'order' ? [maker?.order?.id] : openersOf(records, fill);
+  // At Alpaca a stop-loss or a take-profit is a leg of its order, whatever has become of the position.
+  const isLeg = fill.cause !== 'order' && records.evidence.platform === 'alpaca';
+  const ownOrder = isLeg ? viewOf(records, execution.venueOrderId) : maker;
+  const orderIds = isLeg || cause === 'order' ? [ownOrder?.order?.id] : openersOf(records, fill);
   if (orderIds.includes(execution.orderId ?? undefined)) return undefined;
   return `a fill with cause ${cause} names ${execution.orderId ? 'another' : 'no'} order`;
 }
 
 /** The orders that had added to the position which this fill lessened. */
 function openersOf(records: Records, { positionId, side, atMs }: LedgerFill): (string | undefined)[] {
-  const { history } = records;
-  const ids = history
+  const ids = records.history
     .positionFills(positionId)
     .filter((earlier) => earlier.atMs <= atMs && earlier.side !== side && opens(earlier))
-    .map(({ orderId }) => records.withRef(history.order(orderId)?.ref)?.view.order?.id);
+    .map(({ orderId }) => viewOf(records, orderId)?.order?.id);
   return ids.length > 0 ? ids : [undefined];
 }

@@ -12,6 +12,9 @@ export interface Evidence extends BrokerEvidence {
   batches: View[];
   /** What a bot that follows the feed had been told by then, if there is one. */
   feed?: FeedEvent[];
+  /** The events that a webhook had taken by then, if there is one. It asks for every type. */
+  deliveredIds?: string[];
+  connectionState?: string;
   nowMs: number;
   /** When the faults stopped. */
   calmAtMs: number;

@@ -24,6 +24,12 @@ export function* feedViolations(records: Records): Violations {
   }
 }
 
+export function* webhookViolations({ evidence: { feed = [], deliveredIds } }: Records): Violations {
+  const delivered = new Set(deliveredIds);
+  const missed = deliveredIds && feed.find(({ id }) => !delivered.has(id));
+  if (missed) yield violation('missed event', 'the webhook never got an event', `${missed.id} ${missed.type}`);
+}
+
 function typesDue(records: Records, operation: Operation): string[] {
   const { view } = operation;
   if (!isSettled(view)) return [];

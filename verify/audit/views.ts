@@ -62,6 +62,7 @@ export interface ExecutionView {
   cause: string | null;
   operationId: string | null;
   orderId: string | null;
+  venueOrderId?: string;
 }
 
 export interface FeedEvent<Data = View | ExecutionView> {

@@ -1,3 +1,4 @@
+import { EVENT_TYPES } from '../../lambdas/domain/events.ts';
 import { audit } from '../audit/auditor.ts';
 import type { Evidence, Intent, Restriction } from '../audit/evidence.ts';
 import { fillsOf, type OrderView, type View } from '../audit/views.ts';
@@ -50,6 +51,7 @@ export class Floor {
   readonly #restrictions: Restriction[] = [];
   #token: { id: string; token: string } | undefined;
   #follower: Follower | undefined;
+  #deliveredIds: string[] | undefined;
   #keys = 0;
 
   /** `direct` is a line to the API with no faults on it. */
@@ -78,6 +80,12 @@ export class Floor {
   followFeed(): void {
     this.#follower = new Follower(this.#habits);
     this.#follower.start();
+  }
+
+  /** Registers a webhook for every type of event. Its receiver adds the id of each to `deliveredIds`. */
+  async addWebhook(url: string, deliveredIds: string[]): Promise<void> {
+    await this.office.demand('POST', '/v1/webhooks', { url, types: EVENT_TYPES });
+    this.#deliveredIds = deliveredIds;
   }
 
   /** One bot wants one thing, and pursues it. */
@@ -176,12 +184,19 @@ export class Floor {
     const seen = before.arrivals.length + before.fills.length;
     const { operations, batches } = await this.office.books(id, heardOf);
     await this.#follower?.catchUp();
-    const feed = this.#follower?.eventsOf(id);
+    const connectionState = await this.office.connectionState(id);
+    const told = {
+      operations,
+      batches,
+      connectionState,
+      feed: this.#follower?.eventsOf(id),
+      deliveredIds: this.#deliveredIds,
+    };
     const atVenue = atBroker.evidence();
     const { ledger } = atVenue;
     const restrictions = [...this.#restrictions, ...limits];
     const nowMs = this.#habits.clock.nowMs();
-    const evidence = { ...atVenue, ...times, intents, restrictions, resolved, operations, batches, feed, nowMs };
+    const evidence = { ...atVenue, ...times, ...told, intents, restrictions, resolved, nowMs };
     const { violations, unprovable } = audit(evidence);
 
     for (const { view, arrivals } of unprovable) {

@@ -46,6 +46,11 @@ export class Office {
     return restriction;
   }
 
+  async connectionState(accountId: string): Promise<string> {
+    const { connection } = await this.demand<{ connection: { state: string } }>('GET', `/v1/accounts/${accountId}`);
+    return connection.state;
+  }
+
   /** An account's operations and batches. These reads ask the broker nothing, so they help nothing to settle. */
   async books(accountId: string, heardOf: string[]): Promise<{ operations: View[]; batches: View[] }> {
     const operations: View[] = [];

@@ -20,8 +20,9 @@ import { router } from '../../lib/local/router.ts';
 import { type Ask, eventFor } from '../exchange.ts';
 import { Announcements } from './announcements.ts';
 import { Invocation, type Nature } from './invocation.ts';
-import { dynamoDbLink, type Outside, venueLink } from './links.ts';
+import { dynamoDbLink, type OwnWork, venueLink } from './links.ts';
 import { MemoryDynamoDb } from './memory-dynamodb.ts';
+import type { Outside } from './outside.ts';
 import { adaptersFor } from './trade-updates.ts';
 import { Watchers } from './watchers.ts';
 
@@ -36,13 +37,18 @@ export interface CloudOptions {
 
 interface Running {
   clock?: Invocation;
-  /** Its requests to a venue are not made for a caller's single order or exit. */
-  isOwnWork?: boolean;
+  ownWork?: OwnWork;
 }
 
 const route = router(ROUTES.map(({ key }) => key));
 const keyring = createKeyring('the simulator');
 const TASK_RETRIES = 8;
+
+/** Routing a caller's single request is not Orderonce's own work, nor is sending it again. Looking it up is. */
+function ownWorkOf({ task, operationId }: Task): OwnWork | undefined {
+  if (operationId.startsWith('bat_')) return 'everything';
+  return task === 'route' && operationId.startsWith('op_') ? undefined : 'reads';
+}
 
 /** AWS, around the product's own handlers: Lambda, the stream, Step Functions and the schedule. */
 export class Cloud {
@@ -56,7 +62,7 @@ export class Cloud {
     this.#nature = nature;
     this.#options = options;
     this.watchers = new Watchers(nature, (clock, orgId) =>
-      this.invoke((context) => watch(context, orgId), { clock, isOwnWork: true }),
+      this.invoke((context) => watch(context, orgId), { clock, ownWork: 'everything' }),
     );
     const announcements = new Announcements(nature, (event) =>
       this.invoke((context) => notify(context, this.#watcherStarter(context), event)),
@@ -71,13 +77,13 @@ export class Cloud {
   /** Gives undefined if the function fails or is killed. */
   invoke<T>(handler: (context: Context) => Promise<T>, running: Running = {}): Promise<T | undefined> {
     const { settings, functionTimeoutMs, log, outside } = this.#options;
-    const { clock = new Invocation(this.#nature, functionTimeoutMs), isOwnWork = false } = running;
+    const { clock = new Invocation(this.#nature, functionTimeoutMs), ownWork } = running;
     const context: Context = {
       clock,
       deadlineMs: clock.deadlineMs,
       random: this.#nature.chance.random,
       table: dynamoTable(dynamoDbLink(this.#nature, clock, this.#database), 'table', clock),
-      transport: venueLink(this.#nature, clock, outside, isOwnWork),
+      transport: venueLink(this.#nature, clock, outside, ownWork),
       adapters: adaptersFor(this.#nature, clock, outside),
       keyring,
       settings,
@@ -129,9 +135,9 @@ export class Cloud {
     for (let failures = 0; failures <= TASK_RETRIES; ) {
       const fault = faults.strike('workflow', 0.02, 'execution dies', 'task runs twice', 'task runs twice');
       if (fault === 'execution dies') return;
-      const isOwnWork = task.task === 'reconcile' || !run.operationId.startsWith('op_');
-      if (fault) void this.invoke((context) => runTask(context, task), { isOwnWork });
-      const progression = await this.invoke((context) => runTask(context, task), { isOwnWork });
+      const ownWork = ownWorkOf(task);
+      if (fault) void this.invoke((context) => runTask(context, task), { ownWork });
+      const progression = await this.invoke((context) => runTask(context, task), { ownWork });
       if (progression?.next === 'settled' || progression?.next === 'handover') return;
       failures = progression ? 0 : failures + 1;
       task = { ...run, task: progression?.next ?? task.task };
@@ -145,7 +151,7 @@ export class Cloud {
       void this.invoke(
         (context) =>
           sweep(context, { workflows: this.#workflows(context), startWatcher: this.#watcherStarter(context) }),
-        { isOwnWork: true },
+        { ownWork: 'everything' },
       );
   }
 }

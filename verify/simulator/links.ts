@@ -3,10 +3,10 @@ import { awsConfig } from '../../lambdas/platform/aws/config.ts';
 import type { Transport } from '../../lambdas/platform/http-exchange.ts';
 import { STORE_TIMEOUT_MS } from '../../lambdas/platform/timing.ts';
 import { MAX_TRANSIT_MS } from '../broker.ts';
-import type { UpdateListener } from '../brokers/alpaca-account.ts';
-import type { Answer, Ask, Question } from '../exchange.ts';
+import type { Ask } from '../exchange.ts';
 import type { Invocation, Nature } from './invocation.ts';
 import type { Command, MemoryDynamoDb } from './memory-dynamodb.ts';
+import type { Outside } from './outside.ts';
 
 /** The networks between the parts. A request that has left goes on its way whatever becomes of its sender. */
 
@@ -35,19 +35,14 @@ export function dynamoDbLink({ clock, chance, faults }: Nature, from: Invocation
   return { send } as unknown as DynamoDBClient;
 }
 
-/** Whatever the functions call over HTTP. */
-export interface Outside {
-  answer(question: Question): Promise<Answer>;
-  noteLost(question: Question): void;
-  noteOwnWork(question: Question): void;
-  subscribe(baseUrl: string, listener: UpdateListener): () => void;
-}
+/** Which of a function's requests Orderonce makes by itself, and not for a caller's single order or exit. */
+export type OwnWork = 'everything' | 'reads';
 
 export function venueLink(
   { clock, chance, faults }: Nature,
   from: Invocation,
   to: Outside,
-  isOwnWork: boolean,
+  ownWork?: OwnWork,
 ): Transport {
   return async ({ url, timeoutMs, ...request }) => {
     await from.sleep(0);
@@ -57,7 +52,7 @@ export function venueLink(
 
     const transitMs = fault === 'request late' ? chance.between(1, MAX_TRANSIT_MS) : chance.between(1, 50);
     const question = { ...request, path: url.replace(/^\w+:\/\/[^/]+/, '') };
-    if (isOwnWork) to.noteOwnWork(question);
+    if (ownWork === 'everything' || (ownWork === 'reads' && request.method === 'GET')) to.noteOwnWork(question);
     if (fault === 'request lost') to.noteLost(question);
     const answer = fault === 'request lost' ? undefined : clock.sleep(transitMs).then(() => to.answer(question));
     const tookMs = fault === 'hang' ? timeoutMs : transitMs + chance.between(1, 50);

@@ -1,5 +1,6 @@
 import { GUARANTEE_MUTANTS } from './mutants/guarantee.ts';
 import type { Mutant } from './mutants/mutant.ts';
 import { TRADING_MUTANTS } from './mutants/trading.ts';
+import { WATCHING_MUTANTS } from './mutants/watching.ts';
 
-export const MUTANTS: Mutant[] = [...GUARANTEE_MUTANTS, ...TRADING_MUTANTS];
+export const MUTANTS: Mutant[] = [...GUARANTEE_MUTANTS, ...TRADING_MUTANTS, ...WATCHING_MUTANTS];

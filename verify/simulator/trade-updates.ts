@@ -3,8 +3,9 @@ import type { Listener, VenueAdapter } from '../../lambdas/domain/venue.ts';
 import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
 import { alpaca } from '../../lambdas/venues/alpaca/alpaca.ts';
 import { updateOf } from '../../lambdas/venues/alpaca/reports.ts';
+import type { UpdateListener } from '../brokers/alpaca-account.ts';
 import type { Invocation, Nature } from './invocation.ts';
-import type { Outside } from './links.ts';
+import type { Outside } from './outside.ts';
 
 /** The product's adapters, with a simulated socket in place of the one that Alpaca's SDK opens. */
 export function adaptersFor(nature: Nature, from: Invocation, to: Outside): ReadonlyMap<string, VenueAdapter> {
@@ -15,7 +16,7 @@ export function adaptersFor(nature: Nature, from: Invocation, to: Outside): Read
   return new Map(ADAPTERS).set('alpaca', { ...alpaca, connect });
 }
 
-type Subscribe = (send: Parameters<Outside['subscribe']>[1]) => () => void;
+type Subscribe = (send: UpdateListener) => () => void;
 
 /** Messages keep their order, but can be late or dropped. A cut may go unnoticed for a while. */
 function listen({ clock, chance, faults }: Nature, from: Invocation, subscribe: Subscribe, to: Listener): () => void {

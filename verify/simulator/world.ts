@@ -10,7 +10,8 @@ import { Floor, type Verdict } from '../load/floor.ts';
 import { type Tally, tallyOf } from '../tally.ts';
 import { Cloud } from './cloud.ts';
 import { MAX_SKEW_MS, type Nature } from './invocation.ts';
-import { clientLink, MAX_LATENESS_MS, type Outside } from './links.ts';
+import { clientLink, MAX_LATENESS_MS } from './links.ts';
+import { HOOK_PATH, Outside, WEBHOOK_PATH } from './outside.ts';
 import { Scheduler } from './scheduler.ts';
 import { themeOf } from './themes.ts';
 import { isInjected } from './throws.ts';
@@ -18,7 +19,6 @@ import { isInjected } from './throws.ts';
 /** Short, so that an outage outlasts it. */
 const KEY_RETENTION_MS = 4 * MINUTE_MS;
 const HOST = 'outside.invalid';
-const HOOK_PATH = '/hook';
 const PLACES = ['function', 'dynamodb', 'venue', 'client', 'stream', 'workflow', 'watcher'];
 const STORM = 3;
 const INTENTS = 24;
@@ -27,6 +27,7 @@ const USUAL_RATE_LIMITS = [100, 200, ...Array.from({ length: 8 }, () => undefine
 interface World extends Nature {
   theme: ReturnType<typeof themeOf>;
   broker: Broker;
+  outside: Outside;
   functionTimeoutMs: number;
   hasLongOutage: boolean;
   isWatched: boolean;
@@ -53,7 +54,8 @@ export async function runWorld(seed: number, trace?: (line: string) => void): Pr
     const broker = new Broker(clock, chance, faults);
     const [log, hasLongOutage] = [{ info: note, warn: note, error: note }, chance.odds(theme.outageOdds ?? 0.02)];
     const isWatched = chance.odds(theme.watchedOdds ?? 0.2);
-    const world = { clock, chance, faults, theme, broker, functionTimeoutMs, hasLongOutage, isWatched, log };
+    const outside = new Outside({ clock, chance, faults }, theme, broker, log);
+    const world = { clock, chance, faults, theme, broker, outside, functionTimeoutMs, hasLongOutage, isWatched, log };
     const cloud = cloudOf(world);
     const floor = await openFloor(world, cloud);
     // Some kinds of fault are left out of each world, as one kind often hides what another would show.
@@ -79,35 +81,8 @@ export async function runWorld(seed: number, trace?: (line: string) => void): Pr
 
 const asText = (_name: string, value: unknown): unknown => (value instanceof Error ? value.message : value);
 
-/** The brokers, and a pre-trade hook that allows everything while it is up. */
-function outsideOf({ broker, chance, faults, theme, log }: World): Outside {
-  return {
-    async answer(question) {
-      const { method, path, body } = question;
-      if (path === HOOK_PATH)
-        return { status: chance.odds(theme.hookOdds?.[1] ?? 0.03) ? 503 : 200, body: '{"allow":true}' };
-      if (method !== 'GET' && !faults.stopped && chance.odds(theme.lossOdds ?? 0)) {
-        faults.count('venue', 'blackout');
-        this.noteLost(question);
-        return { status: 503, body: '{}' };
-      }
-      const answer = await broker.answer(question);
-      log.info('venue', { request: `${method} ${path} ${body ?? ''}`, status: answer.status, answer: answer.body });
-      return answer;
-    },
-    noteLost(question) {
-      if (question.path !== HOOK_PATH) broker.noteLost(question);
-      log.info('venue request lost', { request: `${question.method} ${question.path} ${question.body ?? ''}` });
-    },
-    noteOwnWork(question) {
-      if (question.path !== HOOK_PATH) broker.noteOwnWork(question);
-    },
-    subscribe: (baseUrl, listener) => broker.subscribe(baseUrl, listener),
-  };
-}
-
 function cloudOf(world: World): Cloud {
-  const { chance, functionTimeoutMs, isWatched, log } = world;
+  const { chance, outside, functionTimeoutMs, isWatched, log } = world;
   return new Cloud(world, {
     settings: {
       routing: chance.pick(['inline', 'inline', 'inline', 'workflow']),
@@ -117,7 +92,7 @@ function cloudOf(world: World): Cloud {
     },
     functionTimeoutMs,
     log,
-    outside: outsideOf(world),
+    outside,
     isWatched,
   });
 }
@@ -148,6 +123,8 @@ async function openFloor(world: World, cloud: Cloud): Promise<Floor> {
   if (chance.odds(theme.hookOdds?.[0] ?? 0.2))
     await floor.office.demand('POST', '/v1/pretrade-hooks', { url: `https://${HOST}${HOOK_PATH}` });
   if (world.isWatched) floor.followFeed();
+  if (world.isWatched && chance.odds(0.5))
+    await floor.addWebhook(`https://${HOST}${WEBHOOK_PATH}`, world.outside.deliveredIds);
   return floor;
 }
 

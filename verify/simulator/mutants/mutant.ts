@@ -1,5 +1,8 @@
 import type { ThemeName } from '../themes.ts';
 
+type Kind = 'order' | 'cancel' | 'amend' | 'replace' | 'batch' | 'liquidate';
+type Part = 'watcher' | 'feed' | 'books' | 'budget' | 'breaker';
+
 export interface Edit {
   /** Under `lambdas/`. The text must stand there exactly once. */
   file: string;
@@ -9,8 +12,8 @@ export interface Edit {
 
 /** The product with one of its rules taken out. Each must be caught, or the simulator's silence would mean nothing. */
 export interface Mutant extends Edit {
-  /** The number of a rule of the guarantee, or the kind of operation whose rule it is. */
-  rule: number | 'order' | 'cancel' | 'amend' | 'replace' | 'batch' | 'liquidate';
+  /** The number of a rule of the guarantee, or the kind of operation or the part whose rule it is. */
+  rule: number | Kind | Part;
   flaw: string;
   /** A second guard, which would otherwise cover for the first. */
   also?: Edit;

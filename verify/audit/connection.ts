@@ -12,3 +12,8 @@ export function* rateViolations({ evidence }: Records): Violations {
   if (fromMs !== undefined)
     yield violation('over limit', "Orderonce's own work passed the rate limit", { requestsPerMinute, fromMs });
 }
+
+/** The breaker lets go once the broker answers again. */
+export function* breakerViolations({ evidence }: Records): Violations {
+  if (evidence.connectionState === 'down') yield violation('unsettled', 'the account is still down');
+}

@@ -1,0 +1,68 @@
+import type { Mutant } from './mutant.ts';
+
+/** The rules of the watcher, the feed, the books, the budget and the breaker. */
+export const WATCHING_MUTANTS: Mutant[] = [
+  {
+    rule: 'watcher',
+    flaw: 'a watcher that has been replaced takes its lease back',
+    file: 'workers/watcher/lease.ts',
+    from: ', if: { owner: lease.owner } }',
+    to: ' }',
+    theme: 'feed',
+    caughtBy: /several watchers/,
+  },
+  {
+    rule: 'feed',
+    flaw: 'two entries of the feed can get one number',
+    file: 'workers/feed/feed.ts',
+    from: "item, if: 'absent' }",
+    to: 'item }',
+    theme: 'feed',
+    caughtBy: /missed event: no /,
+  },
+  {
+    rule: 'feed',
+    flaw: 'a cursor in the middle of an entry skips the rest of that entry',
+    file: 'workers/feed/feed.ts',
+    from: 'taken < events.length ? { number, atMs, taken } : { number, atMs }',
+    to: '{ number, atMs }',
+    theme: 'feed',
+    caughtBy: /missed event: no /,
+  },
+  {
+    rule: 'feed',
+    flaw: 'an event that a webhook did not take is forgotten',
+    file: 'workers/webhooks/sender.ts',
+    from: 'hasArrived ? undefined : WEBHOOK_PAUSES_MS[attempts]',
+    to: 'undefined',
+    theme: 'feed',
+    caughtBy: /webhook/,
+  },
+  {
+    rule: 'books',
+    flaw: 'the fill of a close is taken for that of an order',
+    file: 'orders/books/origins.ts',
+    from: "originIn(operation, 'close',",
+    to: "originIn(operation, 'order',",
+    theme: 'feed',
+    caughtBy: /cause close is called order/,
+  },
+  {
+    rule: 'budget',
+    flaw: 'the budget always has room',
+    file: 'accounts/budget.ts',
+    from: 'Math.min(most, room, credit)',
+    to: 'most',
+    theme: 'budgets',
+    caughtBy: /over limit/,
+  },
+  {
+    rule: 'breaker',
+    flaw: 'a probe that is answered leaves the account down',
+    file: 'domain/connection.ts',
+    from: 'isDown: undefined, sinceMs: nowMs',
+    to: 'sinceMs: nowMs',
+    theme: 'blackouts',
+    caughtBy: /still down/,
+  },
+];
