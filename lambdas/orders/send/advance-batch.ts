@@ -38,9 +38,10 @@ export async function advanceBatch(context: Context, known: Batch): Promise<Adva
   const untilMs = (clock.nowMs() + stopAtMs(context)) / 2;
   const stopped = new Set<string>();
 
-  async function sendOne(job: Job, leg: Operation, mayGo = async (_leg: Operation) => true): Promise<void> {
-    if (stopped.has(job.account.id) || clock.nowMs() >= untilMs || !(await mayGo(leg))) return;
-    const routed = await sendWhenReady(metered(job, isExit(leg) ? 'exit' : 'order', prepaidReads(job, leg)), leg);
+  async function sendOne(job: Job, leg: Operation, mayGo?: (leg: Operation) => Promise<boolean>): Promise<void> {
+    if (stopped.has(job.account.id) || clock.nowMs() >= untilMs || (mayGo && !(await mayGo(leg)))) return;
+    const prepaid = mayGo ? prepaidReads(job, leg) : 0;
+    const routed = await sendWhenReady(metered(job, isExit(leg) ? 'exit' : 'order', prepaid), leg);
     const waiting = leg.instruction.kind === 'cancel' ? [...waitsOf(state()).keys()] : [];
     keep(routed);
     // The venue is down or throttling, and would turn the rest away too.
