@@ -69,7 +69,7 @@ async function attemptOnce(job: Job, known: Operation): Promise<Operation> {
   ]);
   const hold = objection ? undefined : await holdOn({ context, account: latest }, due);
   if (hold) return applyEvents(context, due, TICK, RELEASE, { type: 'held', ...hold });
-  const readiness = objection ?? (await prepare({ ...job, hurried: true }, due));
+  const readiness = objection ?? (await handlerOf(due).prepare({ ...job, hurried: true }, due));
   if (readiness.kind === 'waiting')
     return applyEvents(context, due, TICK, RELEASE, ...(readiness.onTarget ? [DEFERRED] : []));
   if (readiness.kind === 'concluded') {
@@ -114,13 +114,6 @@ async function turnInBudget({ context, account }: Job, { batchId, verdict }: Ope
   if (batchId || !verdict) return undefined;
   const { requests, moreAtMs } = await reserve(context, account, { priority: 'order', requests: 1 });
   return requests > 0 ? undefined : { message: "The account's rate limit has no room yet.", untilMs: moreAtMs };
-}
-
-async function prepare(job: Job, operation: Operation): Promise<Readiness> {
-  const readiness = await handlerOf(operation).prepare(job, operation);
-  if (readiness.kind !== 'ready' || readiness.command.kind !== 'amend') return readiness;
-  // Whether an amendment tightens a stop-loss or loosens it shows only beside the levels that have just been read.
-  return (await recheck(job, operation, readiness.command)) ?? readiness;
 }
 
 /** The one place from which anything leaves. Only the invocation that stored the attempt may call it, and only once. */

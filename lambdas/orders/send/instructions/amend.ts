@@ -8,6 +8,7 @@ import { hasLevels, type Levels, levelsOf, namedLevels, type Terms } from '../..
 import type { NativeEffect } from '../../../domain/venue.ts';
 import { isWithin } from '../../../platform/decimal.ts';
 import { SECOND_MS } from '../../../platform/timing.ts';
+import { recheck } from '../../risk/recheck.ts';
 import type { Job } from '../job.ts';
 import { observeAmendment, type Sent, shownOf } from './amendment-lookup.ts';
 import { readTurn } from './amendment-turn.ts';
@@ -144,12 +145,19 @@ async function prepareOn(
   const { current, changes, part } = nextStep(operation, report, named, native);
   const before = levelsOf(current.terms);
   if (isCheckable(native) && hasLevels(before, changes)) return noChange('It has these levels already.');
+  const command = {
+    kind: 'amend',
+    current,
+    changes,
+    native: instruction.native,
+    firstOfTwo: part === 'first',
+  } as const;
+  // Whether it tightens a stop-loss or loosens it shows only beside the levels that have just been read.
+  const objection = await recheck(job, operation, command);
+  if (objection) return objection;
+  // Last of all, because an earlier amendment that is unknown can no longer be proven once its turn has been taken.
   if (!(await turn.take())) return WAITING;
-  return {
-    kind: 'ready',
-    command: { kind: 'amend', current, changes, native: instruction.native, firstOfTwo: part === 'first' },
-    instruction: { ...instruction, sent: { before, changes, part } },
-  };
+  return { kind: 'ready', command, instruction: { ...instruction, sent: { before, changes, part } } };
 }
 
 export const amend: InstructionHandler<Instruction & Amend> = {
