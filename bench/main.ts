@@ -55,10 +55,8 @@ const PARTS: Record<string, Part> = {
   }),
   fills: onNewStack(async (rig) => ({ fills: await fillLatency(rig) })),
   lookup: async () => ({ lookup: await lookupCosts() }),
-  memory: onNewStack(
-    async (rig) => ({ memory: await peakMemory(rig), watcherMemory: await watcherMemory(rig) }),
-    ALONE,
-  ),
+  memory: onNewStack(async (rig) => ({ memory: await peakMemory(rig) }), ALONE),
+  watcher: onNewStack(async (rig) => ({ watcher: await watcherMemory(rig) }), ALONE),
   routes: onNewStack(async (rig) => ({ routes: await timeRoutes(rig), interfaces: await timeInterfaces(rig) })),
   history: onNewStack(async (rig) => ({ history: await versusHistory(rig) }), ALONE),
 };

@@ -57,8 +57,8 @@ export async function watcherMemory({ stack }: Rig): Promise<Readings> {
   await setTimeout(MINUTE_MS / 2);
   assert.equal(sum(brokers.map(({ stream }) => stream.listening)), WATCHED_ACCOUNTS);
   for (const { broker } of brokers) broker.movePrice(PRICE.limit);
-  const { peakMb } = await watching;
+  const { peakMb, cpuMs } = await watching;
   watcher.stop();
   await Promise.all(brokers.map(({ stop }) => stop()));
-  return { [`${WATCHED_ACCOUNTS} Alpaca accounts`]: { peakMb: Math.round(peakMb) } };
+  return { [`${WATCHED_ACCOUNTS} Alpaca accounts`]: { peakMb: Math.round(peakMb), cpuMs: Math.round(cpuMs) } };
 }
