@@ -1,22 +1,16 @@
-import { afterAnswer, afterFailure, afterProbe, isOnTrial, pausedUntilMs } from '../domain/connection.ts';
+import { afterProbe, hasTrouble, isOnTrial, pausedUntilMs } from '../domain/connection.ts';
 import { type Context, stopAtMs } from '../domain/context.ts';
-import type { SendResult } from '../domain/venue.ts';
 import { isoTime } from '../platform/clock.ts';
 import { MAX_EXIT_PAUSE_MS } from '../platform/timing.ts';
 import { type Account, changeConnection } from './account.ts';
 import { endpointsOf } from './connection.ts';
 
-/** Acts on the breaker of `domain/connection.ts`. */
+/** What waits while the breaker of `domain/connection.ts` is open, and the probe that closes it. */
 
 /** Why a request that is not an exit must wait. */
 export interface Hold {
   message: string;
   untilMs?: number;
-}
-
-/** False for an account whose order may go without a further look at the breaker. */
-export function hasTrouble({ connection = {} }: Account, nowMs: number): boolean {
-  return Boolean(connection.isDown || isOnTrial(connection, nowMs) || pausedUntilMs(connection, nowMs));
 }
 
 export function pauseOf({ connection = {} }: Account, nowMs: number): Hold | undefined {
@@ -57,27 +51,4 @@ export async function probe(context: Context, known: Account): Promise<Account> 
   }
   return (await changeConnection(context, account, (connection, nowMs) => afterProbe(connection, failure, nowMs)))
     .account;
-}
-
-/** Tells the breaker how a send went. It never throws, as the send's own outcome matters more. */
-export async function noteSend(
-  context: Context,
-  account: Account,
-  result: SendResult | { kind: 'found' },
-  sentAtMs: number,
-): Promise<Account> {
-  const hasFailed =
-    (result.kind === 'unclear' && !result.provisional) || (result.kind === 'not_sent' && result.unreachable);
-  if (result.kind === 'not_sent' && !hasFailed) return account;
-  try {
-    const noted = await changeConnection(context, account, (connection, nowMs) =>
-      hasFailed ? afterFailure(connection, { sentAtMs, ...result.verdict }, nowMs) : afterAnswer(connection, nowMs),
-    );
-    const { isDown, lastError: cause } = noted.account.connection ?? {};
-    if (noted.changed && isDown) context.log.error('venue down', { accountId: account.id, cause });
-    return noted.account;
-  } catch (error) {
-    context.log.warn('breaker not updated', { accountId: account.id, error });
-    return account;
-  }
 }

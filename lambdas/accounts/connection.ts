@@ -1,6 +1,6 @@
-import { afterThrottling } from '../domain/connection.ts';
+import { afterAnswer, afterFailure, afterThrottling } from '../domain/connection.ts';
 import type { Context } from '../domain/context.ts';
-import type { Venue } from '../domain/venue.ts';
+import type { SendResult, Venue } from '../domain/venue.ts';
 import type { HttpResult, Transport } from '../platform/http-exchange.ts';
 import { HOUR_MS, MINUTE_MS } from '../platform/timing.ts';
 import { type Account, type AccountVenue, changeConnection } from './account.ts';
@@ -69,4 +69,27 @@ function pauseMsIn(
 export function venueOf(context: Context, account: Account): Omit<Venue, 'send'> {
   const [first, second] = endpointsOf(context, account);
   return second ? withFallback(first, second, context.clock) : first;
+}
+
+/** Tells the breaker how a send went. It never throws, as the send's own outcome matters more. */
+export async function noteSend(
+  context: Context,
+  account: Account,
+  result: SendResult | { kind: 'found' },
+  sentAtMs: number,
+): Promise<Account> {
+  const hasFailed =
+    (result.kind === 'unclear' && !result.provisional) || (result.kind === 'not_sent' && result.unreachable);
+  if (result.kind === 'not_sent' && !hasFailed) return account;
+  try {
+    const noted = await changeConnection(context, account, (connection, nowMs) =>
+      hasFailed ? afterFailure(connection, { sentAtMs, ...result.verdict }, nowMs) : afterAnswer(connection, nowMs),
+    );
+    const { isDown, lastError: cause } = noted.account.connection ?? {};
+    if (noted.changed && isDown) context.log.error('venue down', { accountId: account.id, cause });
+    return noted.account;
+  } catch (error) {
+    context.log.warn('breaker not updated', { accountId: account.id, error });
+    return account;
+  }
 }

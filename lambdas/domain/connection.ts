@@ -35,6 +35,10 @@ export const isOnTrial = (connection: Connection, nowMs: number): boolean =>
 export const pausedUntilMs = ({ pause }: Connection, nowMs: number): number | undefined =>
   pause && nowMs < pause.untilMs ? pause.untilMs : undefined;
 
+/** False for an account whose order may go without a further look at the breaker. */
+export const hasTrouble = ({ connection = {} }: { connection?: Connection }, nowMs: number): boolean =>
+  Boolean(connection.isDown || isOnTrial(connection, nowMs) || pausedUntilMs(connection, nowMs));
+
 /** Each of these returns undefined if nothing changes, so that nothing is written. */
 
 export function afterFailure(

@@ -1,6 +1,8 @@
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
 import { WebhookEvent } from '../../lambdas/api/responses.ts';
+import { layout } from '../../lambdas/platform/layout.ts';
+import { FEED_RETENTION_MS } from '../../lambdas/platform/timing.ts';
 import { OrderonceClient } from '../../lib/client/index.ts';
 import { BUY, newKey, RESTING_BUY } from '../support/desk.ts';
 import { eventually, serve } from '../support/helpers.ts';
@@ -92,6 +94,23 @@ export function webhooks(world) {
     ]);
     expect(new Set(receiver.events.map(({ data }) => data.accountId))).toEqual(new Set([desk.id]));
     expect(await receiver.heard('position.closed')).toHaveLength(2);
+  });
+
+  test('a feed that has been quiet for longer than events are kept goes on from its last entry', async () => {
+    const api = await world.newClient();
+    const desk = await api.desk();
+    const { orgId } = await world.table.order((await desk.place(RESTING_BUY)).body.operationId);
+    const entries = async () =>
+      (await world.table.partition(layout.feedEntry(orgId, '').pk)).filter(({ number }) => number);
+    const first = await eventually(async () => (await entries()).find(({ number }) => number === 1));
+    await world.table.put({ ...first, atMs: first.atMs - 2 * FEED_RETENTION_MS });
+
+    const { operationId } = (await desk.place({ ...RESTING_BUY, quantity: 2 })).body;
+    const { items } = await eventually(async () => {
+      const { body } = await api.get('/v1/events');
+      return body.items.length > 0 && body;
+    });
+    expect([items, (await entries()).map(({ number }) => number)]).toMatchObject([[{ data: { operationId } }], [1, 2]]);
   });
 
   test('neither the feed nor a webhook adds a call to a request', async ({ onTestFinished }) => {

@@ -1,4 +1,4 @@
-import { hasTrouble } from '../../accounts/breaker.ts';
+import { hasTrouble } from '../../domain/connection.ts';
 import type { Context } from '../../domain/context.ts';
 import { type Instruction, targetOrderId } from '../../domain/instruction.ts';
 import { isOrder, type Order } from '../../domain/operation.ts';

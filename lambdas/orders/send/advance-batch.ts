@@ -1,6 +1,7 @@
 import { requireAccount } from '../../accounts/account.ts';
-import { hasTrouble, pauseOf, probe } from '../../accounts/breaker.ts';
+import { pauseOf, probe } from '../../accounts/breaker.ts';
 import { awaitsReview, type Batch, type BatchState } from '../../domain/batch.ts';
+import { hasTrouble } from '../../domain/connection.ts';
 import { type Context, stopAtMs } from '../../domain/context.ts';
 import { carriesRef, isExit, isOrder, isSettled, type Operation } from '../../domain/operation.ts';
 import { concurrently } from '../../platform/concurrently.ts';

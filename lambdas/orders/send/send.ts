@@ -1,7 +1,7 @@
 import { type Account, requireAccount } from '../../accounts/account.ts';
-import { type Hold, holdOf, noteSend, pauseOf } from '../../accounts/breaker.ts';
+import { type Hold, holdOf, pauseOf } from '../../accounts/breaker.ts';
 import { reserve } from '../../accounts/budget.ts';
-import { endpointsOf, venueOf } from '../../accounts/connection.ts';
+import { endpointsOf, noteSend, venueOf } from '../../accounts/connection.ts';
 import { type Context, stopAtMs } from '../../domain/context.ts';
 import { refOf } from '../../domain/id.ts';
 import {
