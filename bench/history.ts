@@ -62,7 +62,8 @@ export async function versusHistory({ stack, venue }: Rig): Promise<Record<strin
     ['read a working order', api, get('orders/{id}', { id: workingId })],
     ['list 50 orders', api, get('accounts/{accountId}/orders', { accountId })],
     ['list open orders', api, get('accounts/{accountId}/orders', { accountId }, 'status=open')],
-    ['list 20 executions', api, get('accounts/{accountId}/executions', { accountId }, 'limit=20')],
+    ['list 20 recorded fills', api, get('executions', {}, `accountId=${accountId}&limit=20`)],
+    ['list 20 fills older than the books', api, get('accounts/{accountId}/executions', { accountId }, 'limit=20')],
     ['sweep', sweep, {}],
   ] as const;
 
