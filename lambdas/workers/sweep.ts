@@ -115,16 +115,16 @@ async function unindexedAccounts(context: Context, listening: Organisation[]): P
 }
 
 async function ensureWatcher(context: Context, start: StartWatcher, orgId: string, hasOrders: boolean): Promise<void> {
-  const [lease, last] = await Promise.all([
-    readLease(context, orgId),
-    hasOrders ? undefined : lastEntry(context, orgId),
-  ]);
+  const lease = await readLease(context, orgId);
   const nowMs = context.clock.nowMs();
   if (lease && isHeld(lease, nowMs)) return isEnding(lease, nowMs) ? start(orgId) : undefined;
-  if (lease?.untilMs && nowMs > lease.untilMs + SWEEP_EVERY_MS) context.measure('WatcherStopped');
+  const last = await lastEntry(context, orgId);
+  const unread = last?.number === lease?.position?.number ? undefined : last;
+  const wantedSinceMs = Math.min(lease?.untilMs || Infinity, unread?.atMs ?? Infinity, lease?.wakeAtMs ?? Infinity);
+  if (nowMs > wantedSinceMs + SWEEP_EVERY_MS) context.measure('WatcherStopped');
   // One that stopped in good order gave its lease up. Any other may have left a webhook's events unsent.
   const hasWork = hasOrders || lease?.untilMs !== 0 || (lease.wakeAtMs ?? Infinity) < nowMs + SWEEP_EVERY_MS / 2;
-  if (hasWork || (last && last.number !== lease.position?.number)) await start(orgId);
+  if (hasWork || unread) await start(orgId);
 }
 
 /** Marks abandoned sends unknown, and sees that each unsettled operation has an execution: its own, or its account's. */

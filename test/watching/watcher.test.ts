@@ -50,10 +50,14 @@ test('one watcher holds the lease, and one that was frozen past it stops and sto
   expect(await readLease(context, 'org')).toEqual(successor);
 });
 
-test('a watcher that has died and does not start again is measured', async () => {
+test.for([
+  ['has died and does not start again', 10 * SECOND],
+  ['never starts', 0],
+])('a watcher that %s is measured', async ([, runsMs]) => {
   const { stack, desk } = await trader('hedging', { watcher: true });
   await desk.place(RESTING);
-  await stack.run(10 * SECOND);
-  await stack.run(3 * MINUTE, () => void stack.watchers.splice(0));
+  await stack.fillFeed();
+  await stack.run(runsMs, () => runsMs === 0);
+  await stack.run(3.5 * MINUTE, () => void stack.watchers.splice(0));
   expect(stack.metrics.filter(({ name }) => name === 'WatcherStopped')).toHaveLength(2);
 });
