@@ -90,7 +90,8 @@ export class LocalFunction {
 
   #kill(instance: Instance, why: string): void {
     this.#log.write(`${JSON.stringify({ level: 'ERROR', message: `${this.#resource.id} ${why}` })}\n`);
-    if (this.#instance === instance) this.#instance = undefined;
+    if (this.#instance !== instance) return;
+    this.#instance = undefined;
     void instance.thread.terminate();
   }
 }
