@@ -8,13 +8,15 @@ import type { Account } from './account.ts';
  * before they go. A caller's single order or exit is not, so that it writes no shared item: the rest leaves it room.
  */
 
-export type Priority = 'exit' | 'exitLookup' | 'order' | 'lookup' | 'refresh' | 'read';
+export type Priority = 'exit' | 'exitLookup' | 'begun' | 'order' | 'lookup' | 'refresh' | 'read';
 
 /** Work of each priority may begin while no more than this share of the limit, and of the longer quota, is spent. */
 const SHARES: Record<Priority, { limit: number; quota: number }> = {
   exit: { limit: 1, quota: Infinity },
   exitLookup: { limit: 0.9, quota: Infinity },
-  order: { limit: 0.85, quota: 1 },
+  // The rest of a lookup. Without quota of its own, each read that came back would go to a lookup that could not finish.
+  begun: { limit: 0.85, quota: 1 },
+  order: { limit: 0.85, quota: 0.97 },
   lookup: { limit: 0.75, quota: 0.95 },
   refresh: { limit: 0.65, quota: 0.85 },
   read: { limit: 0.5, quota: 0.7 },

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { layout } from '../../lambdas/platform/layout.ts';
 import { BUY, MINUTE, RESTING, SECOND, trader } from '../promises/exits.ts';
 
 const limited = (venue, requestsPerMinute = 100) =>
@@ -121,4 +122,15 @@ test('a read whose time has gone on reserving it is not sent', async () => {
   stack.context.table = { ...table, write };
   const times = timesOf(stack);
   expect([(await desk.list('positions')).items, times]).toEqual([undefined, []]);
+});
+
+test("once MetaApi's longer quota is spent, a liquidation does not waste what comes back on half lookups", async () => {
+  const { stack, desk, broker, settled } = await trader('hedging');
+  await desk.place(BUY);
+  broker.fillPart(4);
+  const answer = await desk.liquidate({});
+  const item = { version: 1, spent: {}, owed: 300, owedAtMs: stack.clock.ms };
+  await stack.context.table.write({ action: 'put', key: layout.budget(desk.id), item });
+  broker.movePrice('1.08');
+  expect(await settled(answer, 3 * MINUTE)).toMatchObject({ outcome: 'applied' });
 });

@@ -28,7 +28,7 @@ export function metered(job: Job, priority: Priority, prepaid = 0): MeteredJob {
     if (meter.roomAtMs !== undefined) return NO_ROOM;
     if (reads++ < prepaid) return undefined;
     // Half a lookup is of no use, so one that has begun goes on with a higher priority.
-    const [first, later] = priority === 'exit' ? (['exitLookup', 'exit'] as const) : ([priority, 'order'] as const);
+    const [first, later] = priority === 'exit' ? (['exitLookup', 'exit'] as const) : ([priority, 'begun'] as const);
     const wanted = { priority: reserved++ === 0 ? first : later, requests: 1, areReads: true };
     const { requests, moreAtMs } = await reserve(context, account, wanted);
     if (requests === 0) meter.roomAtMs = moreAtMs;
