@@ -1,6 +1,14 @@
 import { indexAccount } from '../../accounts/account.ts';
 import { venueOf } from '../../accounts/connection.ts';
-import { type DatedExecution, type Fill, isCorrected, isDated, timeMsOf, withFills } from '../../domain/fill.ts';
+import {
+  type DatedExecution,
+  type Fill,
+  isCorrected,
+  isDated,
+  type Origin,
+  timeMsOf,
+  withFills,
+} from '../../domain/fill.ts';
 import type { Operation } from '../../domain/operation.ts';
 import { mapReading, type Reading } from '../../domain/venue.ts';
 import { concurrently } from '../../platform/concurrently.ts';
@@ -145,14 +153,14 @@ async function record(
   let outcome: Reading<unknown> = { kind: 'read', value: undefined };
   for (const execution of shown) {
     const known = recorded.get(execution.id);
-    const isDoubtful = isReview && known?.cause === 'external';
+    const isDoubtful = isReview && known !== undefined && (known.cause === 'external' || !known.orderId);
     if (known && !isDoubtful && !isCorrected(known, execution)) continue;
     const origin = known && !isDoubtful ? undefined : await (known ? second : origins).of(execution);
     if (origin?.kind === 'failed' && !known) {
       outcome = origin;
       break;
     }
-    const found = origin?.kind === 'read' && (!known || origin.value.operationId) ? origin.value : undefined;
+    const found = origin?.kind === 'read' && (!known || saysMore(origin.value, known)) ? origin.value : undefined;
     if (known && !found && !isCorrected(known, execution)) continue;
     const { ref: _ref, ...facts } = execution;
     const { cause, operationId, orderId, clientOrderId } = found ?? (known as Fill);
@@ -180,6 +188,9 @@ async function record(
     ? mapReading(outcome, () => ({ ...updated, fresh }))
     : { kind: 'read', value: { ...updated, fresh } };
 }
+
+const saysMore = (found: Origin, known: Origin): boolean =>
+  found.operationId !== undefined && (known.cause === 'external' || found.orderId !== undefined);
 
 async function updateOperations(
   job: Job,
