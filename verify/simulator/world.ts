@@ -123,8 +123,11 @@ async function openFloor(world: World, cloud: Cloud): Promise<Floor> {
   if (chance.odds(theme.hookOdds?.[0] ?? 0.2))
     await floor.office.demand('POST', '/v1/pretrade-hooks', { url: `https://${HOST}${HOOK_PATH}` });
   if (world.isWatched) floor.followFeed();
-  if (world.isWatched && chance.odds(0.5))
+  if (world.isWatched && chance.odds(0.5)) {
     await floor.addWebhook(`https://${HOST}${WEBHOOK_PATH}`, world.outside.deliveredIds);
+    // A notifier whose clock is behind would date the first events before the webhook was registered.
+    await clock.sleep(MAX_SKEW_MS);
+  }
   return floor;
 }
 
