@@ -22,6 +22,7 @@ export function withFallback(first: Venue, second: Venue, clock: Clock): Omit<Ve
 
   return {
     renumbersOrders: first.renumbersOrders,
+    closeIsOrder: first.closeIsOrder,
     closesWithOpenOrders: first.closesWithOpenOrders,
     stopLossIsOrder: first.stopLossIsOrder,
     fillsLackRefs: first.fillsLackRefs,

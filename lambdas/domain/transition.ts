@@ -1,4 +1,4 @@
-import { MAX_CHECK_INTERVAL_MS, SECOND_MS } from '../platform/timing.ts';
+import { MAX_CHECK_INTERVAL_MS, MINUTE_MS, SECOND_MS, THROTTLED_EXIT_PAUSE_MS } from '../platform/timing.ts';
 import { afterReport, afterUnseen, contradicts } from './after-report.ts';
 import type { Conclusion } from './conclusion.ts';
 import { unpricedSinceMs } from './events.ts';
@@ -8,6 +8,7 @@ import {
   type Attempt,
   attemptsOf,
   awaitsSend,
+  getsOut,
   isOpen,
   isRepeatable,
   isSettled,
@@ -194,8 +195,12 @@ function afterSend(
         progress: { state: 'rejected', reason: 'venue_refused', ...(result.temporary && { temporary: true }) },
         verdict,
       };
-    case 'not_sent':
-      return again({ notBeforeMs: nowMs + (result.retryAfterMs ?? 0) }, attempts - 1);
+    case 'not_sent': {
+      const { retryAfterMs = 0 } = result;
+      // A minute's limit is waited out. A longer quota may have room sooner than it says, and an exit cannot wait.
+      const pauseMs = retryAfterMs > MINUTE_MS && getsOut(operation) ? THROTTLED_EXIT_PAUSE_MS : retryAfterMs;
+      return again({ notBeforeMs: nowMs + pauseMs }, attempts - 1);
+    }
     case 'unclear': {
       if (operation.progress.state !== 'sending') return undefined;
       const pauses = isCancel && result.provisional ? { retryAtMs: nowMs + SECOND_MS } : {};

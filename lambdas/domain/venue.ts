@@ -36,6 +36,8 @@ export interface VenueConnection {
 export interface Venue {
   /** An amendment gives the order a new id there, so the id is read again before a cancel. */
   renumbersOrders?: boolean;
+  /** A close is an ordinary order there, so sending one also reads the position. */
+  closeIsOrder?: boolean;
   /** No open order keeps a position from being closed. Otherwise a liquidation first cancels those that might. */
   closesWithOpenOrders?: boolean;
   /** A stop-loss is an order of its own, which reserves its part of the position, so that no number of them can reverse it. */

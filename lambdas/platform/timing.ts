@@ -60,6 +60,8 @@ export const RESEND_WITHIN_MS = 15 * MINUTE_MS;
 export const EXIT_TIMEOUT_MS = 2 * SECOND_MS;
 /** The longest pause between two tries at an exit while the venue does not answer. */
 export const MAX_EXIT_PAUSE_MS = 4 * SECOND_MS;
+/** Between two tries at an exit while the venue asks for a pause of more than a minute. */
+export const THROTTLED_EXIT_PAUSE_MS = 10 * SECOND_MS;
 /** The pauses between looks at a cancel or amendment that the venue has only provisionally accepted. */
 export const CONFIRM_PAUSES_MS = [150, 400];
 /** The longest `Prefer: wait`. */

@@ -134,3 +134,25 @@ test("once MetaApi's longer quota is spent, a liquidation does not waste what co
   broker.movePrice('1.08');
   expect(await settled(answer, 3 * MINUTE)).toMatchObject({ outcome: 'applied' });
 });
+
+test('an exit that is told to wait half an hour goes soon after the venue has room again', async () => {
+  const { stack, desk, held, working, settled } = await trader('hedging');
+  for (const body of [BUY, RESTING]) await desk.place(body);
+  desk.link.intercept = async ({ write, response }) =>
+    write && response.writeHead(429, { 'retry-after': '1800' }).end('{"error":"TooManyRequestsError"}');
+  const answer = await desk.liquidate({});
+  await stack.run(MINUTE);
+  desk.link.intercept = async () => false;
+  expect(await settled(answer, 20 * SECOND)).toMatchObject({ outcome: 'applied' });
+  expect([held(), working()]).toEqual([{}, []]);
+});
+
+test('at Alpaca, a liquidation closes at once although a batch has just had its whole share of the limit', async () => {
+  const { stack, desk, held } = await limited('alpaca');
+  await desk.place(RESTING);
+  const orders = Array.from({ length: 90 }, (_, index) => ({ ...BUY, symbol: `S${index % 5}`, accountId: desk.id }));
+  await stack.post('/v1/batches', { orders }, { key: 'basket' });
+  await stack.run(20 * SECOND);
+  await desk.liquidate({});
+  expect(held()).toEqual({});
+});

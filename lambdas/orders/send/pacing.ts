@@ -15,13 +15,17 @@ const SHARE_OF_LIMIT = 0.85;
 /** A venue may be slower than its account says. Deadlines assume that it is no faster than Alpaca. */
 const CAUTIOUS_REQUESTS_PER_MINUTE = 200;
 
-const requestsFor = (leg: Operation, cancelRequests: number): number => (carriesRef(leg) ? 1 : cancelRequests);
-
-/** Where an order's id can change, it is read before its cancel, and the cancel is then confirmed. */
-const cancelRequestsAt = ({ context, account }: Job): number => (venueOf(context, account).renumbersOrders ? 3 : 1);
+/** What each leg asks of the venue. Where an order's id can change, it is read before its cancel and after it. */
+function costsAt({ context, account }: Job): (leg: Operation) => number {
+  const { renumbersOrders, closeIsOrder } = venueOf(context, account);
+  return (leg) => {
+    if (leg.instruction.kind === 'close') return closeIsOrder ? 2 : 1;
+    return !carriesRef(leg) && renumbersOrders ? 3 : 1;
+  };
+}
 
 /** The reads that `budgetFor` reserves along with a leg. */
-export const prepaidReads = (job: Job, leg: Operation): number => requestsFor(leg, cancelRequestsAt(job)) - 1;
+export const prepaidReads = (job: Job, leg: Operation): number => costsAt(job)(leg) - 1;
 
 /** Few, so that each goes soon after it was reserved. */
 const RESERVED_AT_ONCE = 12;
@@ -77,7 +81,7 @@ export function waitsOf({ batch, legs }: BatchState): Map<Id, Id[]> {
 
 /** Takes each leg's requests from the account's budget, just before it goes. Once there is no room, `moreAtMs` says until when. */
 export function budgetFor(job: Job, due: Operation[]): { take(leg: Operation): Promise<boolean>; moreAtMs?: number } {
-  const costOf = (leg: Operation): number => requestsFor(leg, cancelRequestsAt(job));
+  const costOf = costsAt(job);
   let [wanted, left] = [due.reduce((total, leg) => total + costOf(leg), 0), 0];
   const oneAtATime = pLimit(1);
   const budget: ReturnType<typeof budgetFor> = {
@@ -103,19 +107,19 @@ export function budgetFor(job: Job, due: Operation[]): { take(leg: Operation): P
 
 /** Which of one account's due legs its own batch lets go now, and when more may. The account's budget comes on top. */
 export function allowance(job: Job, legs: Operation[], due: Operation[]): { now: Operation[]; moreAtMs: number } {
-  const [{ account }, nowMs, cancelRequests] = [job, job.context.clock.nowMs(), cancelRequestsAt(job)];
+  const [{ account }, nowMs, costOf] = [job, job.context.clock.nowMs(), costsAt(job)];
   const notBeforeMs = Math.max(
     ...legs.map(({ progress }) => (progress.state === 'queued' && progress.notBeforeMs) || 0),
   );
   if (notBeforeMs > nowMs) return { now: [], moreAtMs: notBeforeMs };
 
   const recent = legs.filter((leg) => attemptsOf(leg) > 0 && (leg.attemptedAtMs ?? 0) > nowMs - MINUTE_MS);
-  let spent = recent.reduce((total, leg) => total + requestsFor(leg, cancelRequests), 0);
+  let spent = recent.reduce((total, leg) => total + costOf(leg), 0);
   const now: Operation[] = [];
   for (const leg of due) {
     // The share that is kept back is there for exits, among other things.
     if (spent >= account.venue.requestsPerMinute * (leg.instruction.kind === 'close' ? 1 : SHARE_OF_LIMIT)) break;
-    spent += requestsFor(leg, cancelRequests);
+    spent += costOf(leg);
     now.push(leg);
   }
   const oldestMs = Math.min(...recent.map(({ attemptedAtMs = 0 }) => attemptedAtMs));

@@ -25,6 +25,7 @@ export const alpaca: VenueAdapter = {
 
     return {
       renumbersOrders: true,
+      closeIsOrder: true,
       stopLossIsOrder: true,
       fillsLackRefs: true,
       // Alpaca's dearest tier. It takes the fee for buying a coin in that coin.
