@@ -53,7 +53,7 @@ function heeding(context: Context, account: Account): Transport {
   };
 }
 
-function pauseMsIn(
+export function pauseMsIn(
   { adapters, clock }: Context,
   { venue }: Account,
   { retryAfterMs, resetAtMs = 0, body }: HttpResult & { kind: 'answered' },

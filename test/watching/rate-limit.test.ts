@@ -156,3 +156,10 @@ test('at Alpaca, a liquidation closes at once although a batch has just had its 
   await desk.liquidate({});
   expect(held()).toEqual({});
 });
+
+test("the read that meets MetaApi's 429 is told the time that MetaApi names", async () => {
+  const { stack, desk } = await trader('hedging');
+  const metadata = { recommendedRetryTime: new Date(stack.clock.ms + 10 * MINUTE).toISOString() };
+  desk.link.intercept = async ({ response }) => response.writeHead(429).end(JSON.stringify({ metadata }));
+  expect((await stack.get(`/v1/accounts/${desk.id}/balance`)).headers['retry-after']).toBe('600');
+});

@@ -1,5 +1,6 @@
 import { pauseOf } from '../../accounts/breaker.ts';
 import { type Priority, reserve } from '../../accounts/budget.ts';
+import { pauseMsIn } from '../../accounts/connection.ts';
 import type { HttpResult, Transport } from '../../platform/http-exchange.ts';
 import { SECOND_MS } from '../../platform/timing.ts';
 import type { Job } from './job.ts';
@@ -46,7 +47,7 @@ export function metered(job: Job, priority: Priority, prepaid = 0): MeteredJob {
     const answer = await context.transport({ ...request, timeoutMs });
     failures.set(origin, isAnswer(answer) ? 0 : (failures.get(origin) ?? 0) + Number(isRead));
     if (isRead && priority !== 'exit' && answer.kind === 'answered' && answer.status === 429)
-      meter.roomAtMs = context.clock.nowMs() + (answer.retryAfterMs ?? SECOND_MS);
+      meter.roomAtMs = context.clock.nowMs() + (pauseMsIn(context, account, answer) ?? SECOND_MS);
     return answer;
   };
   return { ...job, context: { ...context, transport }, meter };
