@@ -93,7 +93,8 @@ export class Origins {
     if (this.#byVenueId.has(name)) return known(this.#byVenueId.get(name));
 
     const given = (await Promise.all(this.#operations.values())).find((one) => one && hasMade(one, fill));
-    const stored = given ?? (await this.#findOperation((one) => hasMade(one, fill)));
+    const stored =
+      given ?? (await this.#findOperation((one) => hasMade(one, fill))) ?? (await this.#resolvedClose(fill));
     const { fillsLackRefs } = venueOf(context, account);
     const found = stored || !fillsLackRefs ? known(stored) : await this.#byRefs(fill.venueOrderId);
     if (found.kind === 'failed') return found;
@@ -106,6 +107,22 @@ export class Origins {
       return { kind: 'failed', message: 'A fill may belong to a request that is still being sent.' };
     this.#byVenueId.set(name, found.value);
     return found;
+  }
+
+  /** A close on MT4 has no ticket of its own, so a person who resolves one gives only its size and its price. */
+  async #resolvedClose({ isExit, quantity, positionId }: DatedExecution): Promise<Operation | undefined> {
+    const fits = ({ reportedByHand, report }: Operation): boolean =>
+      reportedByHand === true && report?.venueOrderId === undefined && report?.filledQuantity === quantity;
+    if (!isExit || positionId === undefined || !(await this.#findOperation(fits))) return undefined;
+    // The close may name a ticket that the position had before it was closed in part.
+    const tickets = new Set([positionId]);
+    for (const ticket of tickets) {
+      const earlier = await this.#findFill((one) => one.restPositionId === ticket);
+      if (earlier?.positionId) tickets.add(earlier.positionId);
+    }
+    return this.#findOperation(
+      (one) => fits(one) && one.instruction.kind === 'close' && tickets.has(one.instruction.positionId),
+    );
   }
 
   async #byRefs(venueId: string | undefined): Promise<Reading<Operation | undefined>> {
@@ -163,24 +180,15 @@ const originIn = ({ id, clientOrderId }: Operation, cause: Origin['cause'], orde
   clientOrderId,
 });
 
-function hasMade(operation: Operation, fill: DatedExecution): boolean {
-  const [{ report }, { id, venueOrderId, side, isExit }] = [operation, fill];
+function hasMade(operation: Operation, { id, venueOrderId, side, isExit }: DatedExecution): boolean {
+  const { report } = operation;
   if (!report || venueOrderId === undefined) return false;
   if (report.legs?.some((leg) => leg.venueOrderId === venueOrderId)) return true;
   if (report.executions?.some((execution) => execution.id === id)) return true;
-  if (report.venueOrderId === undefined) return isResolvedAs(operation, fill);
   // On MT4, a close has the ticket of the order that opened its position.
   const isItsSide = isOrder(operation) ? operation.instruction.terms.side === side : isExit !== false;
   return report.venueOrderId === venueOrderId && isItsSide;
 }
-
-/** A close on MT4 has no ticket of its own, so a person who resolves one gives only its size and its price. */
-const isResolvedAs = ({ instruction, report, reportedByHand }: Operation, fill: DatedExecution): boolean =>
-  reportedByHand === true &&
-  instruction.kind === 'close' &&
-  fill.isExit === true &&
-  instruction.positionId === fill.positionId &&
-  report?.filledQuantity === fill.quantity;
 
 function mayHaveMade(operation: Operation, fill: DatedExecution): boolean {
   const { instruction, attemptedAtMs = Infinity } = operation;
