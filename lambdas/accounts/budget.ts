@@ -28,6 +28,8 @@ const UNLIMITED = 60_000;
 const WINDOW_MS = MINUTE_MS + SECOND_MS;
 /** However low the limit, one whole lookup must fit, and one read of the venue for a caller. */
 const leastCeiling = (priority: Priority): number => (priority === 'read' || priority === 'refresh' ? 3 : 7);
+/** A close that follows its last cancel goes at once, unreserved, so even an exit's reads leave this much. */
+const KEPT_FOR_CLOSES = 2;
 const MAX_RACES = 8;
 /** The reads that each sweep may make of an account without reserving them. */
 export const SWEEP_READS = 2;
@@ -99,9 +101,10 @@ function take(
   const nowMs = context.clock.nowMs();
   const standing = pollsPerMinute(context, account) + SWEEP_READS;
   const recent = Object.entries(spent).filter(([second]) => Number(second) * SECOND_MS > nowMs - WINDOW_MS);
+  const kept = standing + (priority === 'exit' && areReads ? KEPT_FOR_CLOSES : 0);
   const ceiling = Math.max(
     leastCeiling(priority),
-    Math.floor(account.venue.requestsPerMinute * SHARES[priority].limit) - standing,
+    Math.floor(account.venue.requestsPerMinute * SHARES[priority].limit) - kept,
   );
   const room = recent.reduce((left, [, count]) => left - count, ceiling);
   const roomAtMs = room > 0 ? nowMs : Math.min(...recent.map(([second]) => Number(second))) * SECOND_MS + WINDOW_MS;
