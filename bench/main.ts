@@ -10,7 +10,6 @@ import { fillLatency } from './fill-latency.ts';
 import { versusHistory } from './history.ts';
 import { startInstantVenue } from './instant-venue.ts';
 import { timeInterfaces } from './interfaces.ts';
-import { lookupCosts } from './lookup-cost.ts';
 import { peakMemory, watcherMemory } from './memory.ts';
 import type { Rig } from './rig.ts';
 import { timeRoutes } from './routes.ts';
@@ -54,7 +53,7 @@ const PARTS: Record<string, Part> = {
     brokers: await loadVirtualParts(scratch).brokerTargets(await deployedSizes(scratch)),
   }),
   fills: onNewStack(async (rig) => ({ fills: await fillLatency(rig) })),
-  lookup: async () => ({ lookup: await lookupCosts() }),
+  lookup: async (scratch) => ({ lookup: await loadVirtualParts(scratch).lookupCosts() }),
   memory: onNewStack(async (rig) => ({ memory: await peakMemory(rig) }), ALONE),
   watcher: onNewStack(async (rig) => ({ watcher: await watcherMemory(rig) }), ALONE),
   routes: onNewStack(async (rig) => ({ routes: await timeRoutes(rig), interfaces: await timeInterfaces(rig) })),

@@ -18,6 +18,8 @@ import { type InWorld, worldsOf } from './world.ts';
 
 /** The parts of the benchmark that run on virtual time. */
 
+export { lookupCosts } from '../targets/lookup-cost.ts';
+
 type Scenario = (inWorld: InWorld, venue: VenueName) => Promise<Findings>;
 
 async function atEachVenue(sizes: Sizes, scenarios: Scenario[]): Promise<Findings> {

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import type { Terms } from '../lambdas/domain/terms.ts';
-import type { LookupResult, Venue } from '../lambdas/domain/venue.ts';
-import type { HttpResult, Transport } from '../lambdas/platform/http-exchange.ts';
-import { MINUTE_MS, SECOND_MS } from '../lambdas/platform/timing.ts';
-import { ADAPTERS } from '../lambdas/venues/adapters.ts';
-import { BROKERS, VENUES, type VenueName } from './brokers.ts';
-import { median, rounded, sum } from './figures.ts';
+import type { Terms } from '../../lambdas/domain/terms.ts';
+import type { LookupResult, Venue } from '../../lambdas/domain/venue.ts';
+import type { HttpResult, Transport } from '../../lambdas/platform/http-exchange.ts';
+import { MINUTE_MS, SECOND_MS } from '../../lambdas/platform/timing.ts';
+import { ADAPTERS } from '../../lambdas/venues/adapters.ts';
+import { BROKERS, VENUES, type VenueName } from '../brokers.ts';
+import { median, rounded, sum } from '../figures.ts';
 
 /** One lookup by an adapter, on an account that has finished some orders, and on one that has finished ten times more. */
 
