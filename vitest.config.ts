@@ -17,6 +17,9 @@ const common = {
   // Tests wait out real deadlines and quiet periods, so they overlap well even on two cores.
   maxWorkers: 3,
   maxConcurrency: 16,
+  // Loading the CDK and the product again for each file would cost more than most files' tests do.
+  isolate: false,
+  unstubEnvs: true,
   // These only end a hang. No test is about speed.
   testTimeout: 240_000,
   hookTimeout: 240_000,

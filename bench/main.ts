@@ -26,7 +26,7 @@ const options = { json: { type: 'boolean' }, large: { type: 'boolean', default: 
 const { values: flags, positionals } = parseArgs({ options, allowPositionals: true });
 
 /** For the parts that run a function in a process of its own. Work in the background would fall on the next to run. */
-const ALONE = { withoutBackground: true, dropsEvents: () => true };
+const ALONE = { withoutStream: true, dropsEvents: () => true };
 
 const PARTS: Record<string, Part> = {
   stock: onNewStack(async (rig) => {

@@ -29,10 +29,10 @@ export interface LocalOptions {
   settings?: Record<string, string>;
   /** Overrides the saved parameters, for this run only. */
   parameters?: StackParameters;
-  /** Imitates Lambda dropping an asynchronous invocation of this function, as it does when it is throttled. */
+  /** Imitates Lambda dropping an asynchronous or scheduled invocation of this function, as it does when throttled. */
   dropsEvents?(functionName: string): boolean;
-  /** Leaves the stream unread and the schedule off, so that a function runs only when it is invoked. */
-  withoutBackground?: boolean;
+  /** Leaves the table's stream unread. */
+  withoutStream?: boolean;
 }
 
 export interface LocalStack extends Access {
@@ -101,7 +101,7 @@ async function startServices(
   dynamodbUrl: string,
   data: DataDirectory,
   defer: Defer,
-  { dropsEvents, withoutBackground }: LocalOptions,
+  { dropsEvents, withoutStream }: LocalOptions,
 ) {
   const streams = await createTables(template, dynamodbUrl);
   const logFile = join(data.path, 'functions.log');
@@ -135,7 +135,7 @@ async function startServices(
 
   const polling = new AbortController();
   defer(() => polling.abort());
-  const mappings = withoutBackground ? [] : template.resources<MappingProperties>('AWS::Lambda::EventSourceMapping');
+  const mappings = withoutStream ? [] : template.resources<MappingProperties>('AWS::Lambda::EventSourceMapping');
   for (const { properties: mapping } of mappings) {
     void pollStream({
       dynamodbUrl,
@@ -149,7 +149,7 @@ async function startServices(
 
   const routes = routesOf(template);
   const requestTimeoutMs = functions.get(routes.get('$default') ?? '')?.timeoutMs;
-  if (!withoutBackground) defer(startSchedules(template, invoke, requestTimeoutMs ?? 0));
+  defer(startSchedules(template, start, requestTimeoutMs ?? 0));
   server.removeAllListeners('request').on('request', gateway(routes, invoke));
   return { invoke, logFile, stateMachines, awsEnvironment, awsCalls };
 }

@@ -1,5 +1,4 @@
 import { MINUTE_MS } from '../../lambdas/platform/timing.ts';
-import type { Invoke } from './local-function.ts';
 import type { Template } from './template.ts';
 
 interface RuleProperties {
@@ -11,7 +10,11 @@ interface RuleProperties {
  * Stands in for EventBridge. Besides its rate, each rule fires at once and after `againAfterMs`, when any send that the
  * last run left in flight has expired. Returns a function that stops the rules.
  */
-export function startSchedules(template: Template, invoke: Invoke, againAfterMs: number): () => void {
+export function startSchedules(
+  template: Template,
+  start: (functionName: string, event: unknown) => void,
+  againAfterMs: number,
+): () => void {
   const timers = template.resources<RuleProperties>('AWS::Events::Rule').flatMap(({ properties }) => {
     const minutes = /^rate\((\d+) minutes?\)$/.exec(properties.ScheduleExpression)?.[1];
     if (!minutes) throw new Error(`The local runner does not know the schedule ${properties.ScheduleExpression}`);
@@ -22,8 +25,7 @@ export function startSchedules(template: Template, invoke: Invoke, againAfterMs:
         time: new Date().toISOString(),
         detail: {},
       };
-      // A failure is in the function's log, and the next firing is its retry.
-      for (const { Arn } of properties.Targets) invoke(Arn, event).catch(() => {});
+      for (const { Arn } of properties.Targets) start(Arn, event);
     };
     return [setTimeout(fire, 0), setTimeout(fire, againAfterMs), setInterval(fire, Number(minutes) * MINUTE_MS)];
   });

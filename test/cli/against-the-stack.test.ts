@@ -5,9 +5,9 @@ import { baskets } from './baskets.ts';
 import { commands } from './commands.ts';
 import { stayingCurrent } from './staying-current.ts';
 
-const world = useWorld();
+const world = useWorld({}, { schedule: true });
 
 describe.concurrent('the client', () => clientCalls(world));
 describe.concurrent('the command line', () => commands(world));
 describe.concurrent('baskets', () => baskets(world));
-describe.concurrent('staying current', () => stayingCurrent(useWorld({}, { watcher: true })));
+describe.concurrent('staying current', () => stayingCurrent(useWorld({}, { watcher: true, schedule: true })));

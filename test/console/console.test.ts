@@ -10,7 +10,7 @@ import { search } from './search.ts';
 import { signIn } from './sign-in.ts';
 import { tryIt } from './try-it.ts';
 
-const world = useWorld();
+const world = useWorld({}, { schedule: true });
 const browser = useBrowser(world);
 
 describe('signing in', () => signIn(world, browser));

@@ -42,7 +42,8 @@ test('format 1: unsettled operations, an open batch and an open liquidation sett
   };
   const outcomes = async () => Object.fromEntries(await Promise.all(Object.keys(expected).map(outcomeOf)));
   expect(new Set(Object.values(await outcomes()))).toEqual(new Set(['pending', 'unknown']));
-  await stack.run(6 * 60_000);
+  // The accounts allow ten requests a minute, and the lookups must fit into those.
+  await stack.run(10 * 60_000);
   expect(await outcomes()).toEqual(expected);
 
   const [desk, liquidated] = brokers.map((broker) => broker.ledger());

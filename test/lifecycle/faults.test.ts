@@ -4,7 +4,7 @@ import { eventually } from '../support/helpers.ts';
 import { useWorld } from '../support/world.ts';
 import { MARKET, RESTING } from './orders.ts';
 
-const world = useWorld({ functionTimeoutSeconds: '14' });
+const world = useWorld({ functionTimeoutSeconds: '14' }, { schedule: true });
 
 const WORKING = [{ price: 1.05, left: 10 }];
 const SDK_ATTEMPTS = 3;

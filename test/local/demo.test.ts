@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { SETTINGS, tellStory } from '../../demo/story.ts';
 import { useWorld } from '../support/world.ts';
 
-const world = useWorld(SETTINGS);
+const world = useWorld(SETTINGS, { schedule: true });
 
 test("the demo's story is true, by the broker's own count", async () => {
   const lines = [];

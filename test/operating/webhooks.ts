@@ -70,6 +70,7 @@ export function webhooks(world) {
     const api = await world.newClient();
     const [desk, other] = [await api.desk(), await api.desk()];
     const earlier = (await desk.place(RESTING_BUY)).body.order;
+    await eventually(async () => (await api.get('/v1/events')).body.items.length > 0);
     const receiver = await listen(api, onTestFinished, { accountIds: [desk.id] });
     await other.place(BUY);
     const { operationId } = await goUnknown(desk, { body: { ...BUY, stopLoss: '1.07' } });

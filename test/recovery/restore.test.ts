@@ -15,7 +15,7 @@ const later = () => new Date(Date.now() + 600_000).toISOString();
 const ROOT_SECRET = 'OrderonceRootSecretA50564AA';
 
 async function newWorld() {
-  const world = await startWorld({ functionTimeoutSeconds: '7' });
+  const world = await startWorld({ functionTimeoutSeconds: '7' }, undefined, { schedule: true });
   onTestFinished(world.stop);
   return world;
 }

@@ -1,4 +1,5 @@
 import { inject } from 'vitest';
+import { exchange } from '../../lambdas/platform/http-exchange.ts';
 import { gate, serve } from './helpers.ts';
 
 const cancelled = (body, Code) => ({
@@ -49,13 +50,16 @@ export async function dynamoDbProxy() {
       return answer(status, JSON.stringify(document));
     }
     const { authorization, 'content-type': type, 'x-amz-target': target } = headers;
-    const real = await fetch(upstream, {
+    const real = await exchange({
+      url: upstream,
       method: 'POST',
       body,
+      timeoutMs: 60_000,
       headers: { authorization, 'content-type': type, 'x-amz-target': target },
     });
-    const text = await real.text();
-    return rule?.fault === 'drop_reply' ? response.destroy() : answer(real.status, text);
+    return rule?.fault === 'drop_reply' || real.kind !== 'answered'
+      ? response.destroy()
+      : answer(real.status, real.body);
   });
 
   return {

@@ -13,16 +13,20 @@ import { openLink } from './link.ts';
 import { rawTable } from './raw-table.ts';
 
 /**
- * The whole stack from its template and bundles, with a proxy in front of DynamoDB. Like the schedule, the watcher reads
- * venues in its own time, so it runs only where a test asks for it.
+ * The whole stack from its template and bundles, with a proxy in front of DynamoDB. The schedule and the watcher
+ * read every account's venue in their own time, so they run only where a test asks for them.
  */
-export async function startWorld(settings = {}, dataDirectory = scratchFolder(), { watcher = false } = {}) {
+export async function startWorld(
+  settings = {},
+  dataDirectory = scratchFolder(),
+  { watcher = false, schedule = false } = {},
+) {
   const dynamo = await dynamoDbProxy();
   const options = {
     dataDirectory,
     dynamodbUrl: dynamo.url,
     settings: { functionTimeoutSeconds: '12', ...settings },
-    dropsEvents: () => !watcher,
+    dropsEvents: (name) => !(name.includes('Sweep') ? schedule : watcher),
   };
   const stack = await startLocalStack({ ...options, port: 0 });
   const idOf = (type, part) => stack.template.resources(type).find(({ id }) => id.includes(part)).id;

@@ -1,9 +1,6 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { eventually, serve } from '../support/helpers.ts';
 import { useWorld } from '../support/world.ts';
-
-// The sweep would find what the watcher had missed.
-vi.mock('../../lib/local/schedules.ts', () => ({ startSchedules: () => () => {} }));
 
 const RESTING = { symbol: 'AAPL', side: 'buy', quantity: '10', type: 'limit', limitPrice: '1.05' };
 
