@@ -64,7 +64,7 @@ export const handler: APIGatewayProxyHandlerV2 = async (event, invocation) => {
   const [authentic, account] = caller
     ? await Promise.all([authenticate(context, apiKey, caller), readAccount(context, caller.orgId, accountId)])
     : [];
-  if (!caller || !authentic || !account) return toGateway(json(401, {}));
+  if (!caller || !authentic || 'code' in authentic || !account) return toGateway(json(401, {}));
 
   const { attribution: by } = callOf({ event, caller, context }, 'unknown');
   const order = { accountId, terms: orderIntent(accountId, validate(OrderBody, readBody(event))).instruction.terms };

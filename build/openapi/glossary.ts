@@ -8,7 +8,7 @@ export const GLOSSARY: Readonly<Record<string, string>> = {
   limitPrice: 'For `limit` and `stop_limit` orders.',
   stopPrice: 'For `stop` and `stop_limit` orders.',
   timeInForce: 'By default `day` for a market order with no stop-loss or take-profit, and otherwise `gtc`.',
-  expiresAt: 'For `gtd` orders.',
+  expiresAt: 'When a `gtd` order ends, or when an API key stops working.',
   clientOrderId: "Your own id. An order's is unique in its account for good. Outside a batch, it can be the key.",
   comment: 'Yours. It is kept here, and not sent to the venue.',
   sendBy: 'It is not sent to the venue after this time, but rejected.',

@@ -1,6 +1,6 @@
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
 import { claimedCaller } from '../accounts/credentials/api-key.ts';
-import { allows, authenticate } from '../accounts/credentials/credential.ts';
+import { allows, authenticate, UNAUTHORIZED } from '../accounts/credentials/credential.ts';
 import type { Context, Log } from '../domain/context.ts';
 import { UncertainCommit } from '../idempotency/run-once.ts';
 import { Halted } from '../platform/aws/halt.ts';
@@ -12,11 +12,6 @@ import { presentedKey } from './request.ts';
 import { ROUTES } from './routes/index.ts';
 
 const ROUTE_OF = new Map(ROUTES.map((route) => [route.key, route]));
-
-const UNAUTHORIZED = refuse(
-  'unauthorized',
-  'Send a valid API key as "Authorization: Bearer <key>" or "auth-token: <key>".',
-);
 
 function failure(error: unknown): Reply {
   if (error instanceof Halted)
@@ -67,7 +62,7 @@ async function answerRequest(
     authenticate(context, apiKey, caller),
     route.prepare({ event, caller, context }).catch(asRefusal),
   ]);
-  if (!credential) return UNAUTHORIZED;
+  if ('code' in credential) return credential;
   line.keyId = credential.id;
   line.idempotencyKey = event.headers['idempotency-key'];
   const { access } = credential.grant;

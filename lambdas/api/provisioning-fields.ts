@@ -1,3 +1,4 @@
+import { symbolNameFault } from '../accounts/symbol-names.ts';
 import { MAX_SETTLE_AFTER_MS, MAX_VENUE_TIMEOUT_MS } from '../platform/timing.ts';
 import {
   accountId,
@@ -10,6 +11,7 @@ import {
   optional,
   positiveDecimal,
   removable,
+  satisfying,
   text,
 } from './schema.ts';
 
@@ -51,7 +53,10 @@ const asSet = (values: string[]): string[] => [...new Set(values)].sort();
 
 export const accountIds = optional(mapped(list(accountId, 100), asSet));
 
-const symbols = mapped(list(text(64), 500), asSet);
+/** A symbol that a limit names. */
+export const limitSymbol = satisfying(text(64), symbolNameFault);
+
+const symbols = mapped(list(limitSymbol, 500), asSet);
 
 /** A key's, which are set once. */
 export const limits = optional(

@@ -91,6 +91,7 @@ export const Credential = component('Credential', 'An API key or token, without 
   limits: Limits.optional(),
   parentId: id('key').optional().describe('The key that it was narrowed from.'),
   createdAt: time,
+  expiresAt: time.optional().describe('When it stops working. Absent if it does not expire.'),
 });
 
 export const Hook = component('Hook', 'A service of yours that Orderonce calls: a pre-trade hook, or a webhook.', {

@@ -73,6 +73,13 @@ export function mapped<T, U>(schema: z.ZodMiniType<T>, map: (value: T) => U): z.
   return z.pipe(schema, mapping);
 }
 
+/** Refuses a value of `schema` in which `faultOf` finds a fault. */
+export const satisfying = <T>(schema: z.ZodMiniType<T>, faultOf: (value: T) => string | undefined): z.ZodMiniType<T> =>
+  schema.check(({ value, issues }) => {
+    const message = issues.length === 0 && faultOf(value);
+    if (message) issues.push({ code: 'custom', input: value, message });
+  });
+
 export const text = (maxCharacters: number): z.ZodMiniType<string> =>
   field({ type: 'string', minLength: 1, maxLength: maxCharacters }, (raw) => {
     const value = raw.trim().normalize();

@@ -33,6 +33,7 @@ export type RejectionReason =
   | 'changed_since_approval'
   | 'cancel_failed'
   | 'key_revoked'
+  | 'key_expired'
   | 'limit_exceeded'
   | 'position_changed'
   | 'ended_unfilled'

@@ -37,7 +37,7 @@ export async function handlePaperRequest(event: APIGatewayProxyEventV2, services
   const accountId = event.pathParameters?.accountId ?? '';
   const token = presentedKey(event.headers) ?? '';
   const opens = event.routeKey.includes(CONTROL_PATH)
-    ? await opensControls(table, keyring, accountId, token)
+    ? await opensControls(services, accountId, token)
     : keyring.verify('paper-trade', accountId, token);
   if (!opens) return paperError(401, 'The token is not valid for this account and route.');
   try {

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { stated } from '../../lambdas/platform/digest.ts';
 import { collect } from '../../lambdas/platform/table.ts';
 import type { ApiKey, ApiKeyRole, OrderonceClient, WithSecret } from '../client/index.ts';
 import { UserError } from '../user-error.ts';
@@ -13,6 +14,7 @@ type CreateOptions = {
   symbol?: string[];
   maxQuantity?: string;
   maxNotional?: string;
+  expiresAt?: string;
 };
 
 export function keys(program: Command, terminal: Terminal): void {
@@ -36,14 +38,15 @@ export function keys(program: Command, terminal: Terminal): void {
     .description('Create an API key, and show its secret.')
     .option('--name <NAME>', 'A name for the key')
     .option('--account <ID>', 'Restrict the key to this account (repeatable)', repeatable)
+    .option('--expires-at <TIME>', 'When the key stops working, such as 2027-01-04T14:30:00Z')
     .option('--symbol <NAME>', 'Restrict an agent key to this symbol (repeatable)', repeatable)
     .option('--max-quantity <N>', "An agent key's largest order, by quantity")
     .option('--max-notional <N>', "An agent key's largest order, in money")
-    .action(async (role: string, { name, account, symbol: symbols, maxQuantity, maxNotional }: CreateOptions) => {
+    .action(async (role: string, { name, account, expiresAt, symbol: symbols, ...others }: CreateOptions) => {
       const { client, show, key } = session();
-      const limits =
-        (symbols ?? maxQuantity ?? maxNotional) === undefined ? undefined : { symbols, maxQuantity, maxNotional };
-      const request = { name, accountIds: account, limits };
+      const given = stated({ symbols, ...others });
+      const limits = Object.keys(given).length > 0 ? given : undefined;
+      const request = { name, accountIds: account, expiresAt, limits };
       showSecret(show, await keysOf(client, role).create(request, { key }));
     });
   group
@@ -68,9 +71,18 @@ function keysOf({ apiKeys }: OrderonceClient, role: string): OrderonceClient['ap
   throw new UsageError(`"${role}" is not one of ${Object.keys(apiKeys).join(', ')}`);
 }
 
-function keyRow({ id, role, name, access, accountIds, limits, createdAt: created }: ApiKey): TableRow {
+function keyRow({
+  id,
+  role,
+  name,
+  access,
+  accountIds,
+  limits,
+  createdAt: created,
+  expiresAt: expires,
+}: ApiKey): TableRow {
   const accounts = accountIds?.join(' ') ?? 'all';
-  return { id, role, name, access, accounts, limits: limits && JSON.stringify(limits), created };
+  return { id, role, name, access, accounts, limits: limits && JSON.stringify(limits), created, expires };
 }
 
 function showSecret(show: Session['show'], made: WithSecret<ApiKey>): void {

@@ -28,7 +28,7 @@ export interface OrderRequest {
    */
   timeInForce?: "gtc" | "day" | "gtd" | "ioc" | "fok" | "opg" | "cls";
   /**
-   * For `gtd` orders.
+   * When a `gtd` order ends, or when an API key stops working.
    */
   expiresAt?: string | Date;
   extendedHours?: boolean;
@@ -131,7 +131,7 @@ export interface ReplaceRequest {
    */
   timeInForce?: "gtc" | "day" | "gtd" | "ioc" | "fok" | "opg" | "cls";
   /**
-   * For `gtd` orders.
+   * When a `gtd` order ends, or when an API key stops working.
    */
   expiresAt?: string | Date;
   extendedHours?: boolean;
@@ -236,7 +236,7 @@ export interface BatchRequest {
      */
     timeInForce?: "gtc" | "day" | "gtd" | "ioc" | "fok" | "opg" | "cls";
     /**
-     * For `gtd` orders.
+     * When a `gtd` order ends, or when an API key stops working.
      */
     expiresAt?: string | Date;
     extendedHours?: boolean;
@@ -302,7 +302,7 @@ export interface AllocationRequest {
    */
   timeInForce?: "gtc" | "day" | "gtd" | "ioc" | "fok" | "opg" | "cls";
   /**
-   * For `gtd` orders.
+   * When a `gtd` order ends, or when an API key stops working.
    */
   expiresAt?: string | Date;
   extendedHours?: boolean;
@@ -509,6 +509,10 @@ export interface AdminKeyRequest {
    * @maxItems 100
    */
   accountIds?: string[];
+  /**
+   * When a `gtd` order ends, or when an API key stops working.
+   */
+  expiresAt?: string | Date;
 }
 
 export interface TradingTokenRequest {
@@ -520,6 +524,10 @@ export interface TradingTokenRequest {
    * @maxItems 100
    */
   accountIds?: string[];
+  /**
+   * When a `gtd` order ends, or when an API key stops working.
+   */
+  expiresAt?: string | Date;
 }
 
 export interface AgentKeyRequest {
@@ -531,6 +539,10 @@ export interface AgentKeyRequest {
    * @maxItems 100
    */
   accountIds?: string[];
+  /**
+   * When a `gtd` order ends, or when an API key stops working.
+   */
+  expiresAt?: string | Date;
   limits?: {
     /**
      * @minItems 1
@@ -551,6 +563,10 @@ export interface SandboxKeyRequest {
    * @maxItems 100
    */
   accountIds?: string[];
+  /**
+   * When a `gtd` order ends, or when an API key stops working.
+   */
+  expiresAt?: string | Date;
 }
 
 export interface ReadonlyKeyRequest {
@@ -562,6 +578,10 @@ export interface ReadonlyKeyRequest {
    * @maxItems 100
    */
   accountIds?: string[];
+  /**
+   * When a `gtd` order ends, or when an API key stops working.
+   */
+  expiresAt?: string | Date;
 }
 
 export interface NarrowedTokenRequest {
@@ -573,6 +593,10 @@ export interface NarrowedTokenRequest {
    * @maxItems 100
    */
   accountIds?: string[];
+  /**
+   * When a `gtd` order ends, or when an API key stops working.
+   */
+  expiresAt?: string | Date;
   /**
    * Gives it `read` access only.
    */
@@ -745,6 +769,7 @@ export type Outcome = "applied" | "partial" | "no_change" | "rejected" | "pendin
  * - `changed_since_approval`: The order changed after a hook or a limit had allowed this change to it.
  * - `cancel_failed`: A replacement's old order was not canceled by it.
  * - `key_revoked`: Its API key, or a key that this was narrowed from, was revoked before it was sent.
+ * - `key_expired`: Its API key reached its `expiresAt` before it was sent.
  * - `limit_exceeded`: It was beyond a limit when its turn came.
  * - `position_changed`: A close was lost or had to wait, and its position has since been reopened or changed side.
  * - `ended_unfilled`: The order that was to close the position was canceled or expired with nothing filled.
@@ -763,6 +788,7 @@ export type RejectionReason =
   | "changed_since_approval"
   | "cancel_failed"
   | "key_revoked"
+  | "key_expired"
   | "limit_exceeded"
   | "position_changed"
   | "ended_unfilled"
@@ -842,7 +868,7 @@ export interface Order {
    */
   timeInForce: "gtc" | "day" | "gtd" | "ioc" | "fok" | "opg" | "cls";
   /**
-   * For `gtd` orders.
+   * When a `gtd` order ends, or when an API key stops working.
    */
   expiresAt?: string;
   extendedHours?: true;
@@ -1204,7 +1230,7 @@ export interface DryRun {
        */
       timeInForce: "gtc" | "day" | "gtd" | "ioc" | "fok" | "opg" | "cls";
       /**
-       * For `gtd` orders.
+       * When a `gtd` order ends, or when an API key stops working.
        */
       expiresAt?: string;
       extendedHours?: true;
@@ -1972,6 +1998,10 @@ export interface Credential {
    */
   parentId?: string;
   createdAt: string;
+  /**
+   * When it stops working. Absent if it does not expire.
+   */
+  expiresAt?: string;
 }
 
 /**

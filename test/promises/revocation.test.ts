@@ -60,7 +60,7 @@ async function withPaperAccount() {
   onTestFinished(link.down);
   stack.context.paper = { url: `${link.url}/paper`, tableName: venue.tableName, keyring: async () => venue.keyring };
   const { id } = (await stack.post('/v1/accounts', { name: 'practice', venue: { type: 'paper' } })).body;
-  return { stack, id, accessBy: async (api) => (await api.get(`/v1/accounts/${id}/paper`)).body };
+  return { stack, id, venue, accessBy: async (api) => (await api.get(`/v1/accounts/${id}/paper`)).body };
 }
 
 const statuses = (...accesses) =>
@@ -84,6 +84,16 @@ test.for([
   const { body } = await stack.call(method, `/users/current/tokens/${made.id}${suffix}`);
   expect(await statuses(...accesses)).toEqual([200, 401, 401]);
   if (suffix) expect(await statuses(await accessBy(stack.client(body.token)))).toEqual([200]);
+});
+
+test('a paper control token expires with its key', async () => {
+  const { stack, venue, accessBy } = await withPaperAccount();
+  const expiresAt = new Date(stack.clock.ms + 60_000);
+  const access = await accessBy(stack.client((await stack.post('/v1/agent-keys', { expiresAt })).body.key));
+  const extended = { ...access, token: access.token.replace('until-', 'until-9') };
+  expect(await statuses(access, extended)).toEqual([200, 401]);
+  venue.clock.ms = expiresAt.getTime();
+  expect(await statuses(access)).toEqual([401]);
 });
 
 test("a paper control token opens nothing without its key's name, nor does one of the first release", async () => {

@@ -1,6 +1,9 @@
 import type { Caller, Environment } from '../../domain/attribution.ts';
 import type { Context } from '../../domain/context.ts';
+import { isoTime } from '../../platform/clock.ts';
+import { sortedJson } from '../../platform/digest.ts';
 import { layout } from '../../platform/layout.ts';
+import { type Refusal, refuse } from '../../platform/refusal.ts';
 import type { Limits } from '../limits.ts';
 
 /** Each level may do all that the ones before it may. */
@@ -16,6 +19,8 @@ export interface Grant {
   /** Every account, when absent. */
   accountIds?: string[];
   limits?: Limits;
+  /** It works until then. A narrowed token's is never later than its parent's. */
+  expiresAtMs?: number;
   /** It lives only while each of these does, unrotated. */
   ancestors?: { id: string; version: number }[];
 }
@@ -38,16 +43,22 @@ export const allows = (held: Access, needed: Access): boolean =>
   ACCESS_LEVELS.indexOf(held) >= ACCESS_LEVELS.indexOf(needed);
 
 /** What `hash` is the keyed hash of. DynamoDB keeps no order of members, so this spells one out. */
-export const hashInput = (apiKey: string, { access, accountIds, limits, ancestors }: Grant): string =>
-  JSON.stringify([
-    apiKey,
-    access,
-    accountIds,
-    limits?.symbols,
-    limits?.maxQuantity,
-    limits?.maxNotional,
-    ancestors?.map(({ id, version }) => [id, version]),
-  ]);
+export function hashInput(apiKey: string, { access, accountIds, limits = {}, ancestors, expiresAtMs }: Grant): string {
+  const { symbols, maxQuantity, maxNotional, ...otherLimits } = limits;
+  const lineage = ancestors?.map(({ id, version }) => [id, version]);
+  const fixed = [apiKey, access, accountIds, symbols, maxQuantity, maxNotional, lineage];
+  // Any other limit is covered by its name, and only if it is set, so that a new kind of limit changes no stored hash.
+  const named = sortedJson({ ...otherLimits, expiresAtMs });
+  return JSON.stringify(named === '{}' ? fixed : [...fixed, named]);
+}
+
+export const hasExpired = ({ clock }: Context, { expiresAtMs = Infinity }: Grant): boolean =>
+  clock.nowMs() >= expiresAtMs;
+
+export const UNAUTHORIZED = refuse(
+  'unauthorized',
+  'Send a valid API key as "Authorization: Bearer <key>" or "auth-token: <key>".',
+);
 
 export const readCredential = ({ table }: Context, orgId: string, id: string): Promise<Credential | undefined> =>
   table.get(layout.credential(orgId, id));
@@ -57,21 +68,21 @@ export async function authenticate(
   context: Context,
   apiKey: string,
   { orgId, credentialId, environment }: Caller,
-): Promise<Credential | undefined> {
+): Promise<Credential | Refusal> {
   const credential = await readCredential(context, orgId, credentialId);
   // The hash covers the environment that the key spells out, and not the grant's.
-  if (credential?.grant.environment !== environment) return undefined;
-  if (!context.keyring.verify('credential', hashInput(apiKey, credential.grant), credential.hash)) return undefined;
-  return (await isLive(context, orgId, credential)) ? credential : undefined;
+  if (credential?.grant.environment !== environment) return UNAUTHORIZED;
+  if (!context.keyring.verify('credential', hashInput(apiKey, credential.grant), credential.hash)) return UNAUTHORIZED;
+  if (hasExpired(context, credential.grant))
+    return refuse('unauthorized', `This API key expired at ${isoTime(credential.grant.expiresAtMs as number)}.`);
+  return (await isLive(context, orgId, credential)) ? credential : UNAUTHORIZED;
 }
 
-export async function isLive(
-  context: Context,
-  orgId: string,
-  { revokedAtMs, grant: { ancestors = [] } }: Credential,
-): Promise<boolean> {
+export async function isLive(context: Context, orgId: string, { revokedAtMs, grant }: Credential): Promise<boolean> {
+  if (revokedAtMs !== undefined || hasExpired(context, grant)) return false;
+  const { ancestors = [] } = grant;
   const line = await Promise.all(ancestors.map(({ id }) => readCredential(context, orgId, id)));
-  return revokedAtMs === undefined && ancestors.every(({ version }, index) => line[index]?.version === version);
+  return ancestors.every(({ version }, index) => line[index]?.version === version);
 }
 
 /** For what a key has already asked for. Unlike `isLive`, it overlooks a rotation, which is no loss of trust in that. */

@@ -1,6 +1,7 @@
 import type { Caller } from '../../domain/attribution.ts';
 import type { Context } from '../../domain/context.ts';
 import { type Change, changed } from '../../idempotency/change.ts';
+import { isoTime } from '../../platform/clock.ts';
 import { layout } from '../../platform/layout.ts';
 import { notFound, type Refusal, refuse, refuseField } from '../../platform/refusal.ts';
 import { collect, type Write, withPrefix } from '../../platform/table.ts';
@@ -11,6 +12,7 @@ import {
   allows,
   type Credential,
   type Grant,
+  hasExpired,
   hashInput,
   isLive,
   type Role,
@@ -24,7 +26,7 @@ const MAX_ANCESTORS = 4;
 
 const LAST_ADMIN_KEY = refuse(
   'last_admin_key',
-  "This is the only key that can throw the organisation's kill switch. Make another admin key, with no accountIds, first.",
+  "This is the only key that can throw the organisation's kill switch. Make another admin key, with no accountIds and no expiresAt, first.",
 );
 
 const ACCESS_OF: Record<Role, Access> = {
@@ -48,6 +50,7 @@ export interface NewCredential {
   accountIds?: string[];
   limits?: Limits;
   readOnly?: boolean;
+  expiresAtMs?: number;
 }
 
 const credentialWrites = (context: Context, orgId: string, item: Credential): Write[] => [
@@ -96,7 +99,10 @@ export async function mint(
   minter: Credential,
   input: NewCredential,
 ): Promise<Change<Minted> | Refusal> {
-  const { role, accountIds, limits } = input;
+  const { role, accountIds, limits, expiresAtMs } = input;
+  const nowMs = context.clock.nowMs();
+  if (expiresAtMs !== undefined && expiresAtMs <= nowMs)
+    return refuseField('expiresAt', `must be in the future; the time is ${isoTime(nowMs)}`);
   const accounts = await Promise.all((accountIds ?? []).map((id) => readAccountFor(context, caller, id)));
   const stranger = accounts.findIndex((account) => !account || (role === 'sandbox' && account.venue.type !== 'paper'));
   if (stranger >= 0) {
@@ -111,6 +117,7 @@ export async function mint(
       environment: role === 'sandbox' ? 'sandbox' : 'live',
       accountIds,
       limits,
+      expiresAtMs,
     });
   }
 
@@ -118,11 +125,14 @@ export async function mint(
   const ancestors = lineageOf(minter);
   if (ancestors.length > MAX_ANCESTORS)
     return refuse('forbidden', `A token can be narrowed ${MAX_ANCESTORS} times over, at the most.`);
+  if (expiresAtMs !== undefined && grant.expiresAtMs !== undefined && expiresAtMs > grant.expiresAtMs)
+    return refuseField('expiresAt', `must not be after ${isoTime(grant.expiresAtMs)}, when this key expires`);
   const access = input.readOnly || !allows(grant.access, 'trade') ? 'read' : 'trade';
   return issue(context, caller.orgId, input, {
     ...grant,
     access,
     accountIds: accountIds ?? grant.accountIds,
+    expiresAtMs: expiresAtMs ?? grant.expiresAtMs,
     ancestors,
   });
 }
@@ -169,6 +179,8 @@ export async function rotate(
 ): Promise<Change<Minted> | Refusal> {
   const credential = await find(context, caller, viewer, subject);
   if (!credential) return notFound('key');
+  if (hasExpired(context, credential.grant))
+    return refuse('forbidden', 'This key has expired, and a new secret would not work. Create another key.');
   // If the answer were lost, the caller would have no secret left to ask again with.
   if (credential.id === viewer.id)
     return refuse('forbidden', 'A key cannot rotate itself. Rotate it with another admin key.');
@@ -193,7 +205,10 @@ export async function revoke(
   const writes = credentialWrites(context, caller.orgId, item);
   if (credential.grant.access === 'own') {
     const owners = await listCredentials(context, caller, viewer, 'admin');
-    const other = owners.find(({ id, grant }) => id !== credential.id && grant.access === 'own');
+    // A key that expires would leave the organisation with none.
+    const other = owners.find(
+      ({ id, grant }) => id !== credential.id && grant.access === 'own' && grant.expiresAtMs === undefined,
+    );
     if (!other) return LAST_ADMIN_KEY;
     // Without this, two admin keys could each revoke the other at once.
     writes.push({ action: 'check', key: layout.credential(caller.orgId, other.id), if: { version: other.version } });

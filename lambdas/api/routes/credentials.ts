@@ -14,16 +14,16 @@ import { changeRoute, shownOnce } from '../change-route.ts';
 import { pageById, pageReply, ShortListQuery } from '../paging.ts';
 import { accountIds, limits, name } from '../provisioning-fields.ts';
 import { openapi, type Request, type Route, route, type View } from '../route.ts';
-import { flag, object, optional } from '../schema.ts';
+import { flag, instant, object, optional } from '../schema.ts';
 
-const COMMON = { name: optional(name), accountIds };
+const COMMON = { name: optional(name), accountIds, expiresAt: optional(instant) };
 
 interface Kind {
   role: Role;
   path: string;
   /** The member of the answer that holds the secret. */
   field: 'apiKey' | 'token' | 'key';
-  body?: z.ZodMiniType<Omit<NewCredential, 'role'>>;
+  body?: z.ZodMiniType<Omit<NewCredential, 'role' | 'expiresAtMs'> & { expiresAt?: number }>;
   /** `own` by default. */
   access?: Access;
   /** For the OpenAPI document. */
@@ -89,6 +89,7 @@ const credentialView = ({ id, role, name = '', grant, createdAtMs }: Credential)
   limits: grant.limits,
   parentId: grant.ancestors?.at(-1)?.id,
   createdAt: isoTime(createdAtMs),
+  expiresAt: grant.expiresAtMs === undefined ? undefined : isoTime(grant.expiresAtMs),
 });
 
 /** Mint, list, revoke and rotate: the same four for each role, under its own path and its own name for the secret. */
@@ -111,7 +112,12 @@ function routesFor({ role, path, field, body = object(COMMON), access = 'own', w
       }),
       parse({ context, caller, credential, body }) {
         const asks = body();
-        return { asks, change: () => mint(context, caller, credential, { role, ...asks }), answer: answer(201) };
+        const { expiresAt: expiresAtMs, ...rest } = asks;
+        return {
+          asks,
+          change: () => mint(context, caller, credential, { role, expiresAtMs, ...rest }),
+          answer: answer(201),
+        };
       },
     }),
 

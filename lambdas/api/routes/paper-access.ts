@@ -1,5 +1,5 @@
 import { unlessDeleted } from '../../accounts/account.ts';
-import { controlToken, lineageOf } from '../../accounts/credentials/paper-token.ts';
+import { controlToken } from '../../accounts/credentials/paper-token.ts';
 import { notFound } from '../../platform/refusal.ts';
 import { json } from '../reply.ts';
 import { openapi, readNamedAccount, route } from '../route.ts';
@@ -10,7 +10,9 @@ export const PAPER_ACCESS_ROUTE = route('GET /v1/accounts/{accountId}/paper', {
   docs: openapi({
     operationId: 'getPaperAccess',
     summary: "Get the token for a paper account's controls",
-    responses: { 200: ['PaperAccess', 'It lasts until the API key that fetched it is revoked or rotated.'] },
+    responses: {
+      200: ['PaperAccess', 'It lasts until the API key that fetched it expires, or is revoked or rotated.'],
+    },
   }),
   async handle(request) {
     const [account, { paper }] = [unlessDeleted(await readNamedAccount(request)), request.context];
@@ -18,7 +20,7 @@ export const PAPER_ACCESS_ROUTE = route('GET /v1/accounts/{accountId}/paper', {
     const { accountId } = account.venue;
     return json(200, {
       url: `${paper.url}/control/${accountId}`,
-      token: controlToken(await paper.keyring(), accountId, lineageOf(request.credential)),
+      token: controlToken(await paper.keyring(), accountId, request.credential),
     });
   },
 });

@@ -58,7 +58,7 @@ export async function checkBatch(
   const admitted = judged.filter((leg) => leg.kind !== 'refused');
   let veto: Refusal | undefined;
   await concurrently(dryRun ? [] : admitted.entries(), HOOK_CALLS_AT_ONCE, async ([index, leg]) => {
-    const refusal = veto ? undefined : await leg.askHooks();
+    const refusal = veto ? undefined : await leg.askHooks({ index, size: orders.length });
     if (refusal) veto ??= ofLeg(refusal, orders[index]?.path);
   });
   if (veto) return veto;

@@ -12,14 +12,13 @@ import { type Amendment, effectOf, isProtective, nativeEffectOf, setsStopLoss } 
 import type { Context } from '../../domain/context.ts';
 import type { Cancel, Close, Instruction, Place } from '../../domain/instruction.ts';
 import { type Levels, levelsOf, namedLevels, type Terms } from '../../domain/terms.ts';
-import type { Call } from '../../idempotency/mutation.ts';
 import type { Decimal } from '../../platform/decimal.ts';
 import { type Refusal, type RefusalCode, refuse, refuseField } from '../../platform/refusal.ts';
 import type { Intent } from '../accept/admission.ts';
 import type { Job } from '../send/job.ts';
 import { exitSymbols } from './exit-symbols.ts';
 import { consult } from './pretrade-hook.ts';
-import { proposalView, termsBefore } from './proposal.ts';
+import { type BatchPlace, type ProposingCall, proposalView, termsBefore } from './proposal.ts';
 import { addsStopLoss, effectAtVenue, isShown, removesStopLoss } from './stop-orders.ts';
 
 /** Whose rules an instruction comes under. */
@@ -36,12 +35,12 @@ export interface Checked {
   /** With what routing must know of how it was judged. */
   instruction: Instruction;
   /** Asks the hooks. It is apart so that a batch can pass every other check before any hook hears of it. */
-  askHooks(): Promise<Refusal | undefined>;
+  askHooks(batch?: BatchPlace): Promise<Refusal | undefined>;
 }
 
 interface RiskCheck extends Authority {
   job: Job;
-  call: Call;
+  call: ProposingCall;
   intent: Intent;
   /** Whose kill switch is thrown, if one is. */
   stopped?: 'account' | 'organisation';
@@ -53,7 +52,7 @@ const HOOK_DOWN: RefusalCode = 'pretrade_hook_failed';
 /** Every instruction passes here, by whatever route. What is then queued passes `recheck` before it is sent. */
 export function checkRisk(
   context: Context,
-  call: Call,
+  call: ProposingCall,
   intent: Intent,
   authority: Authority,
 ): Promise<Checked | Refusal> {
@@ -81,13 +80,13 @@ async function checkOrder(check: RiskCheck, stated: Instruction & Place): Promis
     return (
       (await refuseOtherSymbols(job.context, keyLimits, account, [terms.symbol])) ??
       refuseInvalidSize(rule, terms.quantity) ??
-      checked({ ...order, onlyIfProtective: hooked || undefined }, () => askHooks(check, terms, rule, HOOK_DOWN))
+      checked({ ...order, onlyIfProtective: hooked || undefined }, hookAsker(check, terms, rule, HOOK_DOWN))
     );
   }
   return (
     refusal ??
     refuseInvalidSize(rule, terms.quantity) ??
-    checked({ ...order, approved: replaces && approvedOf(check, terms) }, () => askHooks(check, terms, rule))
+    checked({ ...order, approved: replaces && approvedOf(check, terms) }, hookAsker(check, terms, rule))
   );
 }
 
@@ -115,8 +114,8 @@ async function checkAmendment(check: RiskCheck, amendment: Amendment): Promise<C
   const terms = { ...current, ...namedLevels(amendment.changes, current) };
   const rule = await readSymbolRule(job.context, account, terms.symbol);
   // A hook has a say in the take-profit, but one that is down must not keep the stop-loss from going with it.
-  if (isProtective(effect)) return checked(unasked, () => askHooks(check, terms, rule, HOOK_DOWN));
-  const ask = () => askHooks(check, terms, rule);
+  if (isProtective(effect)) return checked(unasked, hookAsker(check, terms, rule, HOOK_DOWN));
+  const ask = hookAsker(check, terms, rule);
   if (!effect.changesEntry) return checked(amendment, ask);
   return (
     (await refuseBeyondLimits(check, terms, venueSymbolOf(terms.symbol, rule))) ??
@@ -178,17 +177,19 @@ const approvedOf = (
 ): Levels | undefined =>
   hooked || keyLimits || account.limits ? levelsOf({ quantity, limitPrice, stopPrice }) : undefined;
 
-async function askHooks(
+function hookAsker(
   { job, call, intent, account, organisation }: RiskCheck,
   terms: Partial<Terms>,
   rule: SymbolRule | undefined,
   overlooked?: RefusalCode,
-): Promise<Refusal | undefined> {
-  const data = proposalView(call, intent, { ...terms, symbol: rule?.alias ?? terms.symbol });
-  const verdicts = hooksFor(organisation.hooks, account.id).map((hook) =>
-    consult(job.context, account.orgId, hook, data),
-  );
-  return (await Promise.all(verdicts)).find((refusal) => refusal && refusal.code !== overlooked);
+): Checked['askHooks'] {
+  return async (batch) => {
+    const data = proposalView(call, intent, { ...terms, symbol: rule?.alias ?? terms.symbol }, batch);
+    const verdicts = hooksFor(organisation.hooks, account.id).map((hook) =>
+      consult(job.context, account.orgId, hook, data),
+    );
+    return (await Promise.all(verdicts)).find((refusal) => refusal && refusal.code !== overlooked);
+  };
 }
 
 /** A key that is limited to some symbols may not cancel, close or amend in any other. An account's limits stop no exit. */

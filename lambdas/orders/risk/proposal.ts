@@ -4,7 +4,9 @@ import { type Amend, targetOrderId } from '../../domain/instruction.ts';
 import { currentTerms, isOrder } from '../../domain/operation.ts';
 import type { Report } from '../../domain/report.ts';
 import { type Terms, unlessZero } from '../../domain/terms.ts';
+import type { ScopedKey } from '../../idempotency/keyed-request.ts';
 import type { Call } from '../../idempotency/mutation.ts';
+import { digest, sortedJson } from '../../platform/digest.ts';
 import { notFound, type Refusal, refuse } from '../../platform/refusal.ts';
 import type { Intent } from '../accept/admission.ts';
 import { justPlaced, lookUpAtVenue } from '../send/instructions/target.ts';
@@ -39,16 +41,34 @@ function withTighterStop(terms: Partial<Terms>, report: Report | undefined): Par
   return stopMove(terms.side, unlessZero(terms.stopLoss), stopLoss) === 'tightened' ? { ...terms, stopLoss } : terms;
 }
 
+/** A dry run has no key, and proposes nothing. */
+export type ProposingCall = Call & { key?: ScopedKey };
+
+/** Where a leg stands in its batch, counted from 0. */
+export interface BatchPlace {
+  index: number;
+  size: number;
+}
+
+/** It is made only from what the caller sent, so a retry has the same one. A refusal frees the key for another order. */
+function proposalId({ key }: ProposingCall, { accountId, instruction }: Intent, batch: BatchPlace | undefined): string {
+  const replaces = instruction.kind === 'place' && instruction.replaces;
+  const asked = replaces ? [replaces.orderId, replaces.changes] : instruction;
+  return `prp_${Buffer.from(digest(sortedJson([key, accountId, asked, batch])), 'base64url').toString('hex', 0, 16)}`;
+}
+
 /** What a pre-trade hook is shown. */
-export function proposalView({ attribution }: Call, intent: Intent, terms: Partial<Terms>): object {
+export function proposalView(call: ProposingCall, intent: Intent, terms: Partial<Terms>, batch?: BatchPlace): object {
   const { accountId, instruction, clientOrderId, comment } = intent;
-  const { actor, reason, credentialId, idempotencyKey } = attribution;
+  const { actor, reason, credentialId, idempotencyKey } = call.attribution;
   const orderId = targetOrderId(instruction);
   return {
+    proposalId: proposalId(call, intent, batch),
     action: instruction.kind === 'place' && orderId ? 'replace' : instruction.kind,
     accountId,
     orderId: orderId && publicId('ord', orderId),
     order: { ...terms, clientOrderId, comment, options: instruction.native },
+    batch,
     actor,
     reason,
     key_id: credentialId,

@@ -1,6 +1,6 @@
 import { type Account, requireAccount } from '../../accounts/account.ts';
 import { otherSymbolFault } from '../../accounts/allowed-symbols.ts';
-import { allows, type Grant, isRevoked, readCredential } from '../../accounts/credentials/credential.ts';
+import { allows, type Grant, hasExpired, isRevoked, readCredential } from '../../accounts/credentials/credential.ts';
 import { isStopped } from '../../accounts/kill-switch.ts';
 import { limitFault } from '../../accounts/limits.ts';
 import { readOrganisation } from '../../accounts/organisation.ts';
@@ -34,6 +34,7 @@ const NEEDS_MANAGE = rejected(
   'The account or its organisation was undeployed, so widening or removing a stop-loss needs "manage" access.',
 );
 const REVOKED = rejected('key_revoked', 'The API key that asked for this was revoked before it was sent.');
+const EXPIRED = rejected('key_expired', 'The API key that asked for this expired before it was sent.');
 const NOT_PROTECTIVE = rejected(
   'changed_since_approval',
   'This does more than add or tighten a stop-loss, so a pre-trade hook must allow it first. Ask again.',
@@ -76,6 +77,7 @@ interface Rules {
   grant?: Grant;
   stopped: boolean;
   revoked: boolean;
+  expired: boolean;
 }
 
 /** One DynamoDB call, and a second for the ancestors of a narrowed token. */
@@ -91,6 +93,7 @@ async function readRules({ context, account: { id: accountId } }: Job, operation
     grant: credential?.grant,
     stopped: [account, organisation].some((one) => isStopped(one, operation)),
     revoked: by.credentialId !== undefined && (await isRevoked(context, orgId, credential)),
+    expired: credential !== undefined && hasExpired(context, credential.grant),
   };
 }
 
@@ -115,6 +118,7 @@ async function orderObjection(job: Job, order: Order): Promise<Objection> {
   ]);
   if (rules.stopped) return SWITCHED_OFF;
   if (rules.revoked) return REVOKED;
+  if (rules.expired) return EXPIRED;
   // The old order may have been amended since, and its replacement takes that over.
   const terms = replaces && isOrder(old) ? withChanges(currentTerms(old), replaces.changes) : stated;
   return (
@@ -150,10 +154,10 @@ async function recheckAmendment(
     readRules(job, operation),
     quantity ? readSymbolRule(context, job.account, current.symbol) : undefined,
   ]);
-  const { account, grant, stopped, revoked } = rules;
+  const { account, grant, stopped, revoked, expired } = rules;
   const hasLapsed = context.clock.nowMs() >= (operation.lapsesAtMs ?? Infinity);
-  if (!stopped && !revoked && !account.limits && !grant?.limits && !rule && !amendment.onlyIfProtective && !hasLapsed)
-    return undefined;
+  const isRestricted = stopped || revoked || expired || account.limits || grant?.limits || rule;
+  if (!isRestricted && !amendment.onlyIfProtective && !hasLapsed) return undefined;
 
   const foreign = await otherSymbolFault(context, account, grant?.limits, [current.symbol]);
   if (foreign) return beyond(foreign);
@@ -164,13 +168,14 @@ async function recheckAmendment(
   if (stopped && effect.changesEntry) return SWITCHED_OFF;
   if (effect.stopLoss === 'loosened' && !mayLoosen(rules)) return NEEDS_MANAGE;
   if (revoked) return REVOKED;
+  if (expired) return EXPIRED;
   if (amendment.onlyIfProtective) return NOT_PROTECTIVE;
   if (!effect.changesEntry) return undefined;
   const terms = { ...current, ...namedLevels(amendment.changes, current) };
   return misfit(rule, quantity) ?? beyond(await limitFault(context, account, grant?.limits, terms));
 }
 
-/** Neither a revocation nor an account's limits stop an exit. */
+/** Neither the end of its key nor an account's limits stop an exit. */
 async function recheckExit(job: Job, operation: Operation, exit: Instruction & (Cancel | Close)): Promise<Objection> {
   if (exit.kind === 'close' && !exit.symbolUnchecked) return undefined;
   const rules = await readRules(job, operation);

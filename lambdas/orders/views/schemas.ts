@@ -61,6 +61,7 @@ const RejectionReason = explained<operation.RejectionReason>(
     changed_since_approval: 'The order changed after a hook or a limit had allowed this change to it.',
     cancel_failed: "A replacement's old order was not canceled by it.",
     key_revoked: 'Its API key, or a key that this was narrowed from, was revoked before it was sent.',
+    key_expired: 'Its API key reached its `expiresAt` before it was sent.',
     limit_exceeded: 'It was beyond a limit when its turn came.',
     position_changed: 'A close was lost or had to wait, and its position has since been reopened or changed side.',
     ended_unfilled: 'The order that was to close the position was canceled or expired with nothing filled.',
