@@ -53,6 +53,7 @@ export class KeyStore extends BasePersistenceLayer {
   readonly #owner: string;
   #seen: KeyRecord | undefined;
   #isNew = true;
+  #leaseUntilMs = 0;
   #recovered: CompletedKey | undefined;
   #effect: Effect | undefined;
 
@@ -94,10 +95,11 @@ export class KeyStore extends BasePersistenceLayer {
     return !(await this.#context.table.write(check)).written;
   }
 
-  /** Holds the key until this invocation's deadline. False if it has changed since it was read. */
-  claim(): Promise<boolean> {
-    const leaseMs = Math.max(this.#context.deadlineMs - this.#context.clock.nowMs(), 1);
-    return won(this.saveInProgress(this.#payload, leaseMs));
+  /** Holds the key for `limitMs`, and at most until this invocation's deadline. False if it has changed since it was read. */
+  claim(limitMs = Number.POSITIVE_INFINITY): Promise<boolean> {
+    const nowMs = this.#context.clock.nowMs();
+    this.#leaseUntilMs = Math.min(this.#context.deadlineMs, nowMs + limitMs);
+    return won(this.saveInProgress(this.#payload, Math.max(this.#leaseUntilMs - nowMs, 1)));
   }
 
   /** Writes key and effect in one transaction. False if the key, or what the effect depends on, has changed. */
@@ -150,7 +152,7 @@ export class KeyStore extends BasePersistenceLayer {
   }
 
   protected _putRecord(record: IdempotencyRecord): Promise<void> {
-    const leaseUntilMs = this.#context.deadlineMs;
+    const leaseUntilMs = this.#leaseUntilMs;
     const covers = completedIn(this.#seen);
     const ttl = covers ? covers.ttl : ttlAfter(leaseUntilMs);
     return this.#replace({ ...this.#binding(record), state: 'claimed', leaseUntilMs, covers, ttl }, []);

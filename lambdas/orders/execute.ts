@@ -63,6 +63,7 @@ export async function execute(context: Context, first: Loaded, grant: Grant): Pr
   // Keys are shared across an organisation, so one can lead to an account that this credential cannot reach.
   if (!isFirst && !(await reachesAll(context, call.caller, grant, accountIdsOf(accepted.value))))
     return notFound('account');
+  if (call.storesOnly) return accepted;
 
   const { account } = loaded.state;
   const current = isBatch(accepted.value)
@@ -73,10 +74,10 @@ export async function execute(context: Context, first: Loaded, grant: Grant): Pr
 
 async function accept(context: Context, loaded: Loaded): Promise<Once<Submission> | Raced> {
   const { call, request, state } = loaded;
-  const key = await checkKey(context, call, loaded.key, (stored) => replay(context, request, stored));
+  const key = await checkKey(context, call, loaded.key, (stored) => replay(context, loaded, stored));
   if (key.kind !== 'free') return key;
 
-  if (request.isSlow(state) && !(await key.store.claim())) return RACED;
+  if (request.isSlow(state) && !(await key.store.claim(call.claimMs))) return RACED;
   try {
     // 2. Admit: the checks, and the writes that would make the request an operation.
     const plan = await admit(context, loaded, key);
@@ -133,8 +134,10 @@ async function startBatch(context: Context, batch: Batch, maySend: boolean): Pro
   return state;
 }
 
-async function replay(context: Context, { closes }: TradingRequest, key: CompletedKey): Promise<Replay<Submission>> {
-  const found = replayOf(context, await readSubmission(context, key.pointer));
+async function replay(context: Context, { call, request }: Loaded, key: CompletedKey): Promise<Replay<Submission>> {
+  const { closes } = request;
+  const stored = replayOf(context, await readSubmission(context, key.pointer));
+  const found = { ...stored, running: stored.running && !call.storesOnly };
   // A recovery rebuilds a close as the order that it was at the venue. Only the retry can say what was meant.
   return key.owner === RECOVERED && closes ? { ...found, value: { ...found.value, instruction: closes } } : found;
 }

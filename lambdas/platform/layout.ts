@@ -40,6 +40,7 @@ export const layout = {
   budget: (accountId: string): Key => ({ pk: `V#${accountId}`, sk: 'BUDGET' }),
   snapshot: (accountId: string, of: string): Key => ({ pk: `V#${accountId}`, sk: `SNAPSHOT#${of}` }),
   refreshClaim: (accountId: string, name: string): Key => ({ pk: `V#${accountId}`, sk: `REFRESH#${name}` }),
+  alertRefusal: (accountId: string, keyId: string): Key => ({ pk: `V#${accountId}`, sk: `ALERT#${keyId}` }),
   reconciler: (accountId: string): Key => ({ pk: `V#${accountId}`, sk: 'RECONCILER' }),
   waiting: (accountId: string, serial: string): Key => ({ pk: `V#${accountId}`, sk: `WAITING#${serial}` }),
   books: (accountId: string): Key => ({ pk: `X#${accountId}`, sk: 'BOOKS' }),

@@ -56,6 +56,10 @@ export const DEFAULT_SEND_WITHIN_MS = 30 * SECOND_MS;
 export const MAX_SEND_WITHIN_MS = DAY_MS;
 /** Long enough for a lost order or close to be proven absent and sent again, twice, but not for an outage of hours. */
 export const RESEND_WITHIN_MS = 15 * MINUTE_MS;
+/** How long after it fired an alert may still trade. TradingView's last repeat comes some 25 s after its first try. */
+export const ALERT_FRESH_MS = MINUTE_MS;
+/** TradingView repeats a failed alert after 5 s. The claim of a delivery that died must have lapsed by then. */
+export const ALERT_CLAIM_MS = 5 * SECOND_MS;
 /** For what an exit can do without: the answer to a cancel, which is safe to repeat, and a read before it is sent. */
 export const EXIT_TIMEOUT_MS = 2 * SECOND_MS;
 /** The longest pause between two tries at an exit while the venue does not answer. */

@@ -20,6 +20,8 @@ test.for([
     t.GENERATION_OVERLAP_MS + t.MAX_CHECK_INTERVAL_MS,
     t.GENERATION_MS,
   ],
+  ["a hook answers within an alert's claim", t.HOOK_TIMEOUT_MS, t.ALERT_CLAIM_MS],
+  ["an alert's claim lapses before TradingView repeats it", t.ALERT_CLAIM_MS, 5_000],
   ['a key outlives the longest queue', t.MAX_SEND_WITHIN_MS, t.TTL_SLACK_MS],
 ])('%s', ([, shorter, longer]) => {
   expect(shorter).toBeLessThanOrEqual(longer);

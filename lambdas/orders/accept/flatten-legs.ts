@@ -9,7 +9,13 @@ import type { Job } from '../send/job.ts';
 import { type Positions, readPositions } from '../send/liquidation/holdings.ts';
 import { closeLeg, distinct, fillsOf, justSent, operationsAround, symbolFilter } from '../send/liquidation/scope.ts';
 import { scopeKey } from '../send/queue-stop.ts';
-import { type CancelTarget, type CancelTargets, cancelTargets, withoutStopLosses } from './flatten-targets.ts';
+import {
+  type CancelTarget,
+  type CancelTargets,
+  cancelTargets,
+  NOT_READ,
+  withoutStopLosses,
+} from './flatten-targets.ts';
 import type { NewLeg } from './new-batch.ts';
 
 export type FlattenKind = Exclude<BatchKind, 'orders'>;
@@ -19,6 +25,8 @@ export interface FlattenOptions {
   closeByMs: number;
   /** The caller may not take a stop-loss off. */
   sparesStops: boolean;
+  /** Otherwise a liquidation reads the venue in its first review, and a cancel-all takes only Orderonce's own orders. */
+  readsVenue: boolean;
 }
 
 export interface FlattenLegs {
@@ -40,23 +48,24 @@ const NO_POSITIONS: Positions = { kind: 'read', value: [] };
 export async function flattenLegs(
   job: Job,
   symbols: string[] | undefined,
-  { kind, closeByMs, sparesStops }: FlattenOptions,
+  { kind, closeByMs, sparesStops, readsVenue }: FlattenOptions,
 ): Promise<FlattenLegs | Refusal> {
   const { context, account } = job;
   const [venue, wanted, nowMs] = [venueOf(context, account), symbolFilter(job, kind, symbols), context.clock.nowMs()];
   const operations = await operationsAround(job, nowMs);
-  const all = kind === 'close_symbol' ? NO_ORDERS : await cancelTargets(job, operations, wanted);
+  const all = kind === 'close_symbol' ? NO_ORDERS : await cancelTargets(job, operations, wanted, readsVenue);
   // At Alpaca a liquidation's close can be an order that waits for the market, with the stop-loss already off.
   const closing = new Set(
     operations.flatMap(({ id, instruction, batchId }) => (instruction.kind === 'close' && batchId ? [refOf(id)] : [])),
   );
   const cancelable = {
     ...all,
+    shortfall: readsVenue || kind === 'liquidate' ? all.shortfall : undefined,
     targets: all.targets.filter(({ listed }) => kind !== 'cancel_all' || !closing.has(listed?.ref ?? '')),
   };
-  const orders = sparesStops ? await withoutStopLosses(job, cancelable) : cancelable;
+  const orders = sparesStops ? await withoutStopLosses(job, cancelable, readsVenue) : cancelable;
   // Read after the orders, so that one which has filled meanwhile is among the positions.
-  const listed = kind === 'cancel_all' ? NO_POSITIONS : await readPositions(job);
+  const listed: Positions = kind === 'cancel_all' ? NO_POSITIONS : readsVenue ? await readPositions(job) : NOT_READ;
   if (listed.kind === 'failed' && kind === 'close_symbol')
     return refuse('venue_unreachable', `Nothing was done. ${listed.message}`);
 

@@ -29,13 +29,17 @@ export interface CancelTargets {
   shortfall?: string;
 }
 
+/** Stands for a list that the request has no time to read. */
+export const NOT_READ = { kind: 'failed', message: 'The venue has not been read yet.' } as const;
+
 /** `operations` are the account's, with all the open ones among them. */
 export async function cancelTargets(
   job: Job,
   operations: Operation[],
   wanted: (symbol: string) => boolean,
+  readsVenue: boolean,
 ): Promise<CancelTargets> {
-  const reading = await venueOf(job.context, job.account).openOrders(lookUntilMs(job));
+  const reading = readsVenue ? await venueOf(job.context, job.account).openOrders(lookUntilMs(job)) : NOT_READ;
   const all = reading.kind === 'read' ? reading.value : [];
   const rows = new Map(all.flatMap((row) => [row.venueOrderId, row.ref ?? row.venueOrderId].map((id) => [id, row])));
   const rowOf = ({ id, report }: Order): OpenOrder | undefined =>
@@ -69,9 +73,9 @@ export async function cancelTargets(
 }
 
 /** Where a stop-loss is an order of its own, cancelling everything would leave the positions unprotected. */
-export async function withoutStopLosses(job: Job, found: CancelTargets): Promise<CancelTargets> {
+export async function withoutStopLosses(job: Job, found: CancelTargets, readsVenue: boolean): Promise<CancelTargets> {
   const venue = venueOf(job.context, job.account);
-  const positions = venue.stopLossIsOrder ? await venue.positions(lookUntilMs(job), true) : undefined;
+  const positions = venue.stopLossIsOrder && readsVenue ? await venue.positions(lookUntilMs(job), true) : undefined;
   const wouldClose = ({ listed }: CancelTarget): boolean =>
     positions?.kind === 'read' &&
     positions.value.some(
@@ -79,7 +83,9 @@ export async function withoutStopLosses(job: Job, found: CancelTargets): Promise
         listed && listed.side !== side && isSameSymbol(venue.positionSymbol?.(listed.symbol) ?? listed.symbol, symbol),
     );
   const spared = new Set<CancelTarget>();
-  for (const one of found.targets.filter(wouldClose)) if (await removesStopLoss(job, one.target)) spared.add(one);
+  // Without the venue's lists each order is judged alone, which reads the venue only for a working stop order.
+  for (const one of readsVenue ? found.targets.filter(wouldClose) : found.targets)
+    if (await removesStopLoss(job, one.target)) spared.add(one);
   if (spared.size === 0) return found;
 
   const why = `Under the kill switch, cancelling a stop-loss needs "manage" access. Orders left working: ${spared.size}.`;

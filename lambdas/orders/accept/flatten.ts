@@ -8,12 +8,12 @@ import { readOrganisation } from '../../accounts/organisation.ts';
 import { namesOf, readSymbolRule } from '../../accounts/symbol-rules.ts';
 import type { Context } from '../../domain/context.ts';
 import type { Native } from '../../domain/instruction.ts';
-import { isSameSymbol } from '../../domain/terms.ts';
 import { auditWrites } from '../../idempotency/audit-event.ts';
 import { notFound, type Refusal, refuseField, refuseFields } from '../../platform/refusal.ts';
 import { DEFAULT_SEND_WITHIN_MS, RESEND_WITHIN_MS } from '../../platform/timing.ts';
 import { refuseOtherSymbols } from '../risk/check.ts';
 import type { Job } from '../send/job.ts';
+import { misnamedFault } from '../send/liquidation/scope.ts';
 import { queueStopWrites, scopeKey } from '../send/queue-stop.ts';
 import { deadlineObjection, unsupportedAt } from './admission.ts';
 import { type FlattenKind, type FlattenLegs, type FlattenOptions, flattenLegs } from './flatten-legs.ts';
@@ -36,10 +36,11 @@ export interface Flatten {
 /** Cancels orders, closes positions, or both. Its scope is fixed at acceptance, so a retry never touches a later order. */
 export function flatten(context: Context, call: TradingCall, input: Flatten): TradingRequest {
   const { kind, accountId, symbol, sendByMs, clientOrderId, comment, native } = input;
+  const readsVenue = !call.storesOnly;
 
   return tradingRequest({
     fields: { route: kind, accountId, symbol, clientOrderId, comment, native: native && JSON.stringify(native) },
-    isSlow: () => true,
+    isSlow: () => readsVenue,
     async load() {
       const { caller } = call;
       const [account, organisation, credential] = await Promise.all([
@@ -61,7 +62,7 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
       const isHalted = isStopped(account) || isStopped(organisation);
       const sparesStops = kind === 'cancel_all' && isHalted && !allows(grant?.access ?? 'trade', 'manage');
       const job = { context, account, hurried: true };
-      const found = await legsInScope(job, symbol, grant?.limits, { kind, closeByMs, sparesStops });
+      const found = await legsInScope(job, symbol, grant?.limits, { kind, closeByMs, sparesStops, readsVenue });
       if (found.kind === 'refused') return found;
       const { symbols } = found;
 
@@ -79,11 +80,8 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
       ];
       if (legs.length > MAX_LEGS)
         return refuseField('symbol', `must narrow ${legs.length} orders and positions down to ${MAX_LEGS}`);
-      const meant =
-        legs.length === 0 &&
-        symbol &&
-        found.held.find((name) => !isSameSymbol(name, symbol) && isMistakenFor(symbol, name));
-      if (meant) return refuseField('symbol', `matches nothing on this account, which has ${meant}; use that name`);
+      const misnamed = legs.length === 0 && symbol && misnamedFault(symbol, found.held);
+      if (misnamed) return refuseField('symbol', misnamed);
 
       const liquidation = {
         symbols,
@@ -134,14 +132,4 @@ async function legsInScope(
   if (found.kind === 'refused' || !keyLimits?.symbols) return found;
   const barred = await refuseOtherSymbols(context, keyLimits, account, found.actsOn);
   return barred ?? { ...found, symbols: keysOf([...found.actsOn, ...keyLimits.symbols]) };
-}
-
-/** As in `EURUSD.r`, `m.EURUSD` and `EUR_USD`. Where one was asked for and another is held, "nothing to close" would mislead. */
-function isMistakenFor(asked: string, held: string): boolean {
-  const hasSuffix = isSameSymbol(held.slice(0, asked.length), asked) && /^[^A-Z0-9/]/.test(held.slice(asked.length));
-  const [short = '', long = ''] = [asked, held]
-    .map((name) => name.toUpperCase().replace(/[^A-Z0-9]/g, ''))
-    .sort((left, right) => left.length - right.length);
-  // A shorter name inside another, as GOOG is in GOOGL, is a symbol of its own. `*` has no letters at all.
-  return hasSuffix || short === long || short === '' || (short.length >= 6 && long.includes(short));
 }

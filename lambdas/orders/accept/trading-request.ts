@@ -26,6 +26,10 @@ export interface TradingCall extends Call {
   respondAsync: boolean;
   /** Its protocol has no word for "pending", so what is still unsent when it answers is withdrawn. */
   sendsNowOrNever?: boolean;
+  /** Its caller hangs up within seconds. It answers with what is stored, and leaves the venue to the workflow. */
+  storesOnly?: boolean;
+  /** How long its claim on the key lasts, if not until the invocation's deadline. */
+  claimMs?: number;
 }
 
 export interface Acceptance {

@@ -3,6 +3,7 @@ import type { Batch, BatchState, Liquidation } from '../../../domain/batch.ts';
 import { closesOf, furtherCloses, isFinished } from '../../../domain/liquidation.ts';
 import { isSettled, type Operation, reasonOf } from '../../../domain/operation.ts';
 import { isResting } from '../../../domain/report.ts';
+import type { Position } from '../../../domain/venue.ts';
 import { CONFIRM_PAUSES_MS, SECOND_MS } from '../../../platform/timing.ts';
 import { ensureLegs, storeReview } from '../../store/batch-store.ts';
 import { lookUpTarget } from '../instructions/target.ts';
@@ -11,6 +12,7 @@ import { refreshAll } from '../lookup.ts';
 import { metered } from '../meter.ts';
 import { addLegs } from './add-legs.ts';
 import { readPositions, survey } from './holdings.ts';
+import { misnamedFault } from './scope.ts';
 
 /** They are kept in the batch's own item, which must stay below DynamoDB's 400 KB. */
 const MAX_REMAINING = 1_000;
@@ -81,7 +83,9 @@ export async function reviewLiquidation(given: Job, known: BatchState): Promise<
     ({ attemptedAtMs = 0 }) => nowMs < attemptedAtMs + job.account.venue.settleAfterMs,
   );
   if (mayYetShow && !isOverdue) return state;
-  if (open.length > 0) job.context.measure('ExitsFailed');
+  // One that was accepted without the venue's lists has had no earlier chance to notice a wrong name.
+  const misnamed = legs.length === 0 && listed.kind === 'read' ? misnamedSymbol(liquidation, listed.value) : undefined;
+  if (open.length > 0 || misnamed) job.context.measure('ExitsFailed');
   const remaining = open
     .slice(0, MAX_REMAINING)
     .map(({ id, symbol, side, quantity }) => ({ id: found.tickets.get(id) ?? id, symbol, side, quantity }));
@@ -89,6 +93,7 @@ export async function reviewLiquidation(given: Job, known: BatchState): Promise<
     { ...seen, remaining, endedAtMs: nowMs },
     shortfallWith(
       batch.shortfall ? undefined : listed.shortfall,
+      misnamed,
       seen.unread.orders ? ORDERS_UNREAD : undefined,
       uncanceled.length > 0
         ? `Orders that could not be canceled, and may still be working: ${uncanceled.length}.`
@@ -102,6 +107,12 @@ const NO_ORDERS = { overlooked: [], external: [] };
 const TOO_MANY = 'There was more to cancel and close than one liquidation can add. Liquidate again.';
 const ORDERS_UNREAD = 'The open orders could not be read, so any that were placed outside Orderonce were not canceled.';
 const UNPROTECTED = 'Open orders were canceled, stop-losses among them, so what remains may have no stop-loss.';
+
+function misnamedSymbol({ symbols: [symbol] = [] }: Liquidation, positions: Position[]): string | undefined {
+  const holds = positions.map((position) => position.symbol);
+  const fault = symbol && misnamedFault(symbol, holds);
+  return fault && `${symbol} ${fault}.`;
+}
 
 const hasTakenStopsOff = ({ context, account }: Job, legs: Operation[]): boolean =>
   venueOf(context, account).stopLossIsOrder === true &&

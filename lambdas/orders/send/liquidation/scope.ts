@@ -4,6 +4,7 @@ import { serialOf } from '../../../domain/id.ts';
 import type { NewClose, OrderFill } from '../../../domain/liquidation.ts';
 import { isOrder, isSettled, type Operation, type Order, outcomeOf, precedes } from '../../../domain/operation.ts';
 import { hasFills, isResting } from '../../../domain/report.ts';
+import { isSameSymbol } from '../../../domain/terms.ts';
 import { collect } from '../../../platform/table.ts';
 import { MINUTE_MS } from '../../../platform/timing.ts';
 import { openOperations, operationsOf } from '../../store/list-operations.ts';
@@ -78,3 +79,19 @@ export const closeLeg = ({ positionId, position }: NewClose, sendByMs: number): 
   sendByMs,
   resends: true,
 });
+
+/** For a symbol in which nothing was found: whether the account has it under another of the names that it `holds`. */
+export function misnamedFault(symbol: string, holds: string[]): string | undefined {
+  const meant = holds.find((name) => !isSameSymbol(name, symbol) && isMistakenFor(symbol, name));
+  return meant && `matches nothing on this account, which has ${meant}; use that name`;
+}
+
+/** As in `EURUSD.r`, `m.EURUSD` and `EUR_USD`. Where one was asked for and another is held, "nothing to close" would mislead. */
+function isMistakenFor(asked: string, held: string): boolean {
+  const hasSuffix = isSameSymbol(held.slice(0, asked.length), asked) && /^[^A-Z0-9/]/.test(held.slice(asked.length));
+  const [short = '', long = ''] = [asked, held]
+    .map((name) => name.toUpperCase().replace(/[^A-Z0-9]/g, ''))
+    .sort((left, right) => left.length - right.length);
+  // A shorter name inside another, as GOOG is in GOOGL, is a symbol of its own. `*` has no letters at all.
+  return hasSuffix || short === long || short === '' || (short.length >= 6 && long.includes(short));
+}
