@@ -5,7 +5,8 @@ import { defineConfig } from 'vitest/config';
 const LAST = 'test/iam/*.test.ts';
 /** These take minutes, saturate DynamoDB Local, or need Chromium or npm. `npm run test:slow` runs them one by one. */
 const SLOW = [
-  'test/{console,package,recovery}/*.test.ts',
+  'test/{console,package,provisioning,recovery}/*.test.ts',
+  'test/{contract/workflow,lifecycle/lifecycle}.test.ts',
   'test/{api/instances,lifecycle/faults,store/many-keys,unit/fuzz,verify/simulator}.test.ts',
   'test/local/{demo,dev}.test.ts',
   'test/promises/{alpaca-amendments,cancels,liquidation,metatrader,position-levels,races,resends,voids}.test.ts',
@@ -16,7 +17,7 @@ const SLOW = [
 const common = {
   // Tests wait out real deadlines and quiet periods, so they overlap well even on two cores.
   maxWorkers: 3,
-  maxConcurrency: 16,
+  maxConcurrency: 12,
   // Loading the CDK and the product again for each file would cost more than most files' tests do.
   isolate: false,
   unstubEnvs: true,

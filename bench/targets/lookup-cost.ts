@@ -20,9 +20,10 @@ const CASES: Record<string, Case> = {
   'an order that never arrived': { pauseMs: 0, result: 'absent' },
   'the same, after ten minutes without a fill': { pauseMs: 10 * MINUTE_MS, result: 'absent' },
 };
-const ROUND_TRIPS = 100;
+/** A little over three hours' worth, which is as far back as a lookup at MetaTrader can need to read. */
+const ROUND_TRIPS = 1_100;
 const ROUND_TRIP_EVERY_MS = 10 * SECOND_MS;
-const REPEATS = 50;
+const REPEATS = 20;
 const TERMS: Terms = { symbol: 'ACME', side: 'buy', type: 'market', quantity: '1', timeInForce: 'day' };
 
 const refOf = (serial: number): string => `oo_aaaaaaaaaaaa_${String(serial).padStart(10, '0')}`;

@@ -1,24 +1,43 @@
+import { isDeepStrictEqual } from 'node:util';
 import { carriesRef, isOpen, isSettled, type Operation, outcomeOf, type Step, statusOf } from './operation.ts';
 
 /** The first and the last so many are kept, as an order may be requeued for a day. */
 const STEPS_AT_EACH_END = 20;
 
-/** An operation that was sent once and closed on its answer stores no steps, so that it stays within one write unit. */
+/**
+ * An operation that takes an ordinary course stores no steps, so that it stays within one write unit. It is sent once,
+ * and closes either on the venue's answer, or in one step after the venue has acknowledged it.
+ */
 export function stepsOf(operation: Operation): Step[] {
-  const { steps, attemptedAtMs, closedAtMs = attemptedAtMs, progress } = operation;
+  const { steps, attemptedAtMs, acknowledgedAtMs, closedAtMs, progress, verdict } = operation;
   if (steps) return steps;
   const sent: Step[] = attemptedAtMs === undefined ? [] : [{ atMs: attemptedAtMs, type: 'sent', outcome: 'unknown' }];
-  if (closedAtMs === undefined || progress.state === 'sending' || progress.state === 'queued') return sent;
-  return [...sent, stepTo(operation, isSettled(operation) ? 'settled' : 'unknown', closedAtMs)];
+  if (acknowledgedAtMs !== undefined) {
+    const closed = closedAtMs === undefined ? [] : [stepTo(operation, 'updated', closedAtMs)];
+    return [...sent, { ...ACKNOWLEDGED, atMs: acknowledgedAtMs, note: verdict?.message }, ...closed];
+  }
+  const endedAtMs = closedAtMs ?? attemptedAtMs;
+  if (endedAtMs === undefined || progress.state === 'sending' || progress.state === 'queued') return sent;
+  return [...sent, stepTo(operation, isSettled(operation) ? 'settled' : 'unknown', endedAtMs)];
 }
 
-/** The steps to store with `after`. */
-export function stepsAfter(before: Operation, after: Operation, nowMs: number): Step[] | undefined {
+const ACKNOWLEDGED = { type: 'settled', outcome: 'applied', status: 'acknowledged', filledQuantity: '0' } as const;
+
+/** What to store with `after`, so that `stepsOf` gives its steps. */
+export function stepsAfter(
+  before: Operation,
+  after: Operation,
+  nowMs: number,
+): Pick<Operation, 'steps' | 'acknowledgedAtMs'> {
   const type = stepBetween(before, after);
-  const isOrdinary = (type === 'sent' && before.attemptedAtMs === undefined) || (type === 'settled' && !isOpen(after));
-  if (!type || (isOrdinary && !before.steps)) return before.steps;
+  if (!type) return { steps: before.steps };
   const steps = [...stepsOf(before), stepTo(after, type, nowMs)];
-  return steps.filter((_, index) => index < STEPS_AT_EACH_END || index >= steps.length - STEPS_AT_EACH_END);
+  const acknowledgedAtMs = before.acknowledgedAtMs ?? (type === 'settled' && isOpen(after) ? nowMs : undefined);
+  const implied = { steps: undefined, acknowledgedAtMs };
+  const isOrdinary = (type === 'sent' && before.attemptedAtMs === undefined) || (type === 'settled' && !isOpen(after));
+  if (!before.steps && (isOrdinary || isDeepStrictEqual(steps, stepsOf({ ...after, ...implied })))) return implied;
+  const kept = steps.filter((_, index) => index < STEPS_AT_EACH_END || index >= steps.length - STEPS_AT_EACH_END);
+  return { steps: kept, acknowledgedAtMs: undefined };
 }
 
 export function stepBetween(before: Operation, after: Operation): Step['type'] | undefined {

@@ -150,6 +150,10 @@ export interface Operation<I extends Instruction = Instruction> {
   breaks?: Break[];
   /** Read them through `stepsOf`. */
   steps?: Step[];
+  /** When the venue acknowledged it with nothing filled, if that is all that its `steps` would say. */
+  acknowledgedAtMs?: number;
+  /** It was expected to fill at once, and has not. */
+  lingers?: boolean;
   /** The actor who settled it by hand. */
   resolvedBy?: string;
   /** Its report is that actor's word, and not the venue's. */
@@ -179,6 +183,13 @@ export const isSettled = ({ progress }: Operation): boolean =>
   progress.state !== 'queued' && progress.state !== 'sending' && progress.state !== 'unknown';
 
 export const isOpen = (operation: Operation): boolean => !isSettled(operation) || isWorking(operation.report);
+
+/** A market order that its own request is sending, or has just left at the venue. It is all but sure to fill at once. */
+export function isFleeting(operation: Operation): boolean {
+  const { version, progress, report, lingers } = operation;
+  const isNew = version === 1 ? progress.state === 'sending' : version === 2 && isResting(report);
+  return isNew && !lingers && isOrder(operation) && operation.instruction.terms.type === 'market';
+}
 
 /** The watcher follows it: the venue may fill it, or has yet to give the price of a fill. */
 export const isFollowed = (operation: Operation): boolean =>

@@ -1,4 +1,10 @@
-import { MAX_CHECK_INTERVAL_MS, MINUTE_MS, SECOND_MS, THROTTLED_EXIT_PAUSE_MS } from '../platform/timing.ts';
+import {
+  FLEETING_MS,
+  MAX_CHECK_INTERVAL_MS,
+  MINUTE_MS,
+  SECOND_MS,
+  THROTTLED_EXIT_PAUSE_MS,
+} from '../platform/timing.ts';
 import { afterReport, afterUnseen, contradicts } from './after-report.ts';
 import type { Conclusion } from './conclusion.ts';
 import { unpricedSinceMs } from './events.ts';
@@ -9,6 +15,7 @@ import {
   attemptsOf,
   awaitsSend,
   getsOut,
+  isFleeting,
   isOpen,
   isRepeatable,
   isSettled,
@@ -235,7 +242,7 @@ function afterTick(operation: Operation, nowMs: number): Change {
     const message = 'The sender stopped before it could record an answer.';
     return { progress: { state: 'unknown', attempt }, verdict: { message } };
   }
-  return undefined;
+  return isFleeting(operation) && nowMs >= acceptedAtMs(operation.id) + FLEETING_MS ? { lingers: true } : undefined;
 }
 
 function afterRestore({ instruction }: Operation, attempt: Attempt): Change {

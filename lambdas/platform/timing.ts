@@ -88,5 +88,7 @@ export const CLOSE_WATCH_MS = 15 * MINUTE_MS;
 /** DynamoDB's indexes follow their table within a second unless they are throttled. */
 export const INDEX_LAG_MS = 10 * SECOND_MS;
 
+/** A market order that is still working after this long, as when the market is closed, is like any resting order. */
+export const FLEETING_MS = 15 * MINUTE_MS;
 /** TTL deletes a key record this long after its last use, so no answer depends on when DynamoDB gets to it. */
 export const TTL_SLACK_MS = 7 * DAY_MS;

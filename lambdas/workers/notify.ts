@@ -28,8 +28,7 @@ export const notify = (
     (item) => item[ANNOUNCE.attribute] && item.orgId,
     async (orgId, items) => {
       const events = (await Promise.all(items.map((item) => eventsOf(context, item)))).flat();
-      const sinceMs = Math.min(...items.map((item) => item[ANNOUNCE.time]));
-      const [lease] = await Promise.all([readLease(context, orgId), append(context, orgId, events, sinceMs)]);
+      const [lease] = await Promise.all([readLease(context, orgId), append(context, orgId, events)]);
       // The sweep starts it if this fails, and the events must not be held up for that.
       if (!isHeld(lease, context.clock.nowMs()))
         await startWatcher(orgId).catch((error: unknown) => context.log.error('watcher not started', { error }));

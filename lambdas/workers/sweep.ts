@@ -47,6 +47,7 @@ export async function sweep(context: Context, { workflows, startWatcher }: Start
   const working = operations.filter((operation) => isSettled(operation) && isOpen(operation));
   const watched = operations.filter((operation) => !isOpen(operation) && isWatched(operation, nowMs));
   const batches = items.filter((item) => 'plan' in item);
+  const unfinished = new Set(unsettled.map(({ batchId }) => batchId));
   const finished = operations.filter((operation) => OPEN_INDEX.attribute in operation && !isIndexed(operation, nowMs));
   const oldestUnsettledMs = [...unsettled, ...batches.filter(awaitsReview)].reduce(
     (oldest, { id }) => Math.max(oldest, nowMs - acceptedAtMs(id)),
@@ -85,7 +86,7 @@ export async function sweep(context: Context, { workflows, startWatcher }: Start
       })),
       batches.map((batch) => ({
         about: { operationId: publicId('bat', batch.id) },
-        run: () => rescueBatch(context, workflows, batch),
+        run: () => rescueBatch(context, workflows, batch, unfinished.has(batch.id)),
       })),
       finished.map((operation) => ({ about: logFields(operation), run: () => unindex(context, operation) })),
     ]),
@@ -149,8 +150,8 @@ async function rescue(context: Context, workflows: Workflows, accountId: string,
   if (failures > 0) context.measure('SweepMisses', failures);
 }
 
-async function rescueBatch(context: Context, workflows: Workflows, batch: Batch): Promise<void> {
-  const state = await readLegs(context, batch);
-  if (isBatchSettled(state)) await retire(context, state);
+async function rescueBatch(context: Context, workflows: Workflows, batch: Batch, isUnfinished: boolean): Promise<void> {
+  const state = isUnfinished ? undefined : await readLegs(context, batch);
+  if (state && isBatchSettled(state)) await retire(context, state);
   else await ensureWorkflow(workflows, publicId('bat', batch.id), context.clock.nowMs());
 }

@@ -20,13 +20,15 @@ export function tracing(world) {
     );
     await desk.clearFaults();
     await world.settledUnaided(operationId);
+    // The lookup that found it may have begun while history could not be read.
+    await eventually(async () => (await desk.read(order)).averagePrice);
     const { orders, deals } = await desk.ledger();
     bustDeals(desk, '777');
     await world.dueForRead(order);
 
     const story = await trace(order.id);
     const { timeline, operation } = story.items[0];
-    const steps = timeline.filter(({ type }) => type !== 'execution');
+    const steps = timeline.filter(({ type }) => type !== 'execution' && type !== 'updated');
     expect(steps.map(({ type, id }) => [type, id])).toEqual([
       ['accepted', key],
       ['sent', orders[0].clientId],

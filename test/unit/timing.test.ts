@@ -23,6 +23,7 @@ test.for([
   ["a hook answers within an alert's claim", t.HOOK_TIMEOUT_MS, t.ALERT_CLAIM_MS],
   ["an alert's claim lapses before TradingView repeats it", t.ALERT_CLAIM_MS, 5_000],
   ['a key outlives the longest queue', t.MAX_SEND_WITHIN_MS, t.TTL_SLACK_MS],
+  ['the sweep has days in which to take the TTL off an order that lingers', 100 * t.FLEETING_MS, t.TTL_SLACK_MS],
 ])('%s', ([, shorter, longer]) => {
   expect(shorter).toBeLessThanOrEqual(longer);
 });

@@ -14,23 +14,30 @@ test('writers that race, and repeat each other, leave each event in the feed onc
   const context = await newContext();
   const own = (writer) => [0, 1, 2].map((index) => `${writer}-${index}`);
   const write = async (writer) => {
-    for (const id of own(writer)) await append(context, 'org', [event(id)], context.clock.ms);
+    for (const id of own(writer)) await append(context, 'org', [event(id)]);
   };
   await Promise.all(['a', 'b', 'c', 'a', 'b'].map(write));
   const ids = await idsIn(context);
   for (const writer of 'abc') expect(ids.filter((id) => id.startsWith(writer))).toEqual(own(writer));
 });
 
+test('an event that comes again is dropped, however many events of any time have been appended since', async () => {
+  const context = await newContext();
+  const at = (second) => ({ ...event(String(second)), timestamp: new Date(second * 1_000).toISOString() });
+  for (const second of [5, 1, 2, 3, 9, 4, 5, 9, 1]) await append(context, 'org', [at(second)]);
+  expect(await idsIn(context)).toEqual(['5', '1', '2', '3', '9', '4']);
+});
+
 test('events that are too many for one item are all kept', async () => {
   const context = await newContext();
   const events = ['1', '2', '3', '4', '5'].map((id) => event(id, 'x'.repeat(120_000)));
-  await append(context, 'org', events, context.clock.ms);
+  await append(context, 'org', events);
   expect(await idsIn(context)).toEqual(['1', '2', '3', '4', '5']);
 });
 
 test('a reader stops at an entry that it cannot see yet, and does not skip it', async () => {
   const context = await newContext();
-  for (const id of '123') await append(context, 'org', [event(id)], context.clock.ms);
+  for (const id of '123') await append(context, 'org', [event(id)]);
   async function* query(range) {
     for await (const entry of context.table.query(range)) if (entry.number !== 2) yield entry;
   }

@@ -1,9 +1,10 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, inject, onTestFinished, test } from 'vitest';
 import { WEBHOOK_PAUSES_MS } from '../../lambdas/platform/timing.ts';
 import { metaTraderBroker } from '../../verify/brokers/metatrader.ts';
 import { MINUTE, RESTING, trader } from '../promises/exits.ts';
 import { serve } from '../support/helpers.ts';
 import { inProcessStack } from '../support/in-process-stack.ts';
+import { rawTable } from '../support/raw-table.ts';
 
 async function receiverOn(stack, fields = {}) {
   const receiver = { takes: () => true, attempts: 0, events: [] };
@@ -16,7 +17,7 @@ async function receiverOn(stack, fields = {}) {
   onTestFinished(server.close);
   const { id } = (await stack.post('/v1/webhooks', { url: server.url, ...fields })).body;
   const deliveries = async () => (await stack.get(`/v1/webhooks/${id}/deliveries`)).body.items;
-  return Object.assign(receiver, { deliveries });
+  return Object.assign(receiver, { id, deliveries });
 }
 const idsOf = (events) => events.map(({ id }) => id).sort();
 
@@ -36,6 +37,30 @@ test("a stop-loss is announced once though the broker's clock is two hours behin
   stopOut(2);
   await stack.run(35 * MINUTE);
   expect(events.map(({ data }) => data.quantity)).toEqual(['2']);
+});
+
+test('a delivery that release 0.1.0 left pending arrives once after an upgrade', async () => {
+  const stack = await inProcessStack({ watcher: true });
+  const receiver = await receiverOn(stack);
+  const table = rawTable(inject('dynamodbUrl'), stack.context.tableName);
+  const { id: orgId } = (await table.dump()).find(({ sk }) => sk === 'ORG');
+  const event = { id: `evt_${'a'.repeat(26)}`, type: 'order.filled', timestamp: '2027-01-03T23:00:00.000Z', data: {} };
+  const serial = `1mbew5t30${'a'.repeat(13)}`;
+  await table.put({
+    pk: `W#${receiver.id}`,
+    sk: `D#${serial}`,
+    id: receiver.id.slice(-12) + serial,
+    orgId,
+    hookId: receiver.id,
+    message: { id: event.id, body: JSON.stringify(event) },
+    attempts: 3,
+    nextAttemptAtMs: stack.clock.ms + 2 * MINUTE,
+    lastError: 'HTTP 503',
+    openShard: 'D0',
+  });
+  expect(await receiver.deliveries()).toMatchObject([{ status: 'pending', attempts: 3 }]);
+  await stack.run(4 * MINUTE);
+  expect([receiver.events, await receiver.deliveries()]).toEqual([[event], []]);
 });
 
 test('a dead receiver is tried about once a minute however many events wait, and later gets them all', async () => {

@@ -47,8 +47,8 @@ export class Bookkeeper {
   /** The recorded fills that the next reading will meet again, by id. */
   #recent: Map<string, Fill> | undefined;
 
-  /** `waiting` are operations that may be priced by fills which are already recorded. */
-  async catchUp(job: Job, waiting: Operation[] = []): Promise<Reading<Pass>> {
+  /** `waiting` may be priced by fills which are already recorded. `ended` need not be searched for in the table. */
+  async catchUp(job: Job, waiting: Operation[] = [], ended: Operation[] = []): Promise<Reading<Pass>> {
     const books = await this.#open(job);
     if (books.kind === 'failed') return books;
     const recent = this.#recent ?? (await recentFills(job));
@@ -56,7 +56,9 @@ export class Bookkeeper {
     const fromMs = Math.max(books.value.fromMs, latestMsOf(recent) - overlapMs(job));
     const reading = await readPages(job, fromMs, MAX_PAGES);
     const pass =
-      reading.kind === 'read' ? await record(job, books.value, reading.value.fills, recent, waiting) : reading;
+      reading.kind === 'read'
+        ? await record(job, books.value, reading.value.fills, recent, { waiting, ended })
+        : reading;
     const keptFromMs = latestMsOf(recent) - overlapMs(job);
     this.#recent = new Map([...recent].filter(([, fill]) => timeMsOf(fill) >= keptFromMs));
     return pass;
@@ -74,7 +76,7 @@ export class Bookkeeper {
     const { fills, hasMore } = reading.value;
     const lastMs = fills.reduce((latest, fill) => Math.max(latest, timeMsOf(fill)), fromMs);
     const recorded = await collect(fillsOf(context, account.id, { fromMs, toMs: lastMs + 1 }));
-    await record(job, books, fills, new Map(recorded.map((fill) => [fill.id, fill])), [], true);
+    await record(job, books, fills, new Map(recorded.map((fill) => [fill.id, fill])), { isReview: true });
 
     const current = (await readBooks(context, account.id)) ?? books;
     const reviewFromMs = hasMore ? Math.max(lastMs, fromMs + 1) : undefined;
@@ -142,11 +144,10 @@ async function record(
   books: Books,
   shown: DatedExecution[],
   recorded: Map<string, Fill>,
-  waiting: Operation[],
-  isReview = false,
+  { waiting = [] as Operation[], ended = [] as Operation[], isReview = false },
 ): Promise<Reading<Pass>> {
   const { account } = job;
-  const origins = new Origins(job, { operations: waiting });
+  const origins = new Origins(job, { operations: [...ended, ...waiting] });
   // A fill whose ref was garbled is ours after all, once a person has given its ticket.
   const second = new Origins(job, { asksVenue: false });
   const fresh: Fill[] = [];

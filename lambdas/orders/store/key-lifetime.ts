@@ -1,27 +1,18 @@
 import type { Context } from '../../domain/context.ts';
 import { acceptedAtMs, publicId } from '../../domain/id.ts';
-import { isOrder, keyExpiresAtMs, type Operation } from '../../domain/operation.ts';
+import { isFleeting, keyExpiresAtMs, type Operation } from '../../domain/operation.ts';
 import { ttlAfter } from '../../idempotency/key-record.ts';
 import { layout, TTL_ATTRIBUTE } from '../../platform/layout.ts';
 import type { Write } from '../../platform/table.ts';
 
-/**
- * A market order on its way out in its own request is all but sure to close there. Its key gets a TTL in the commit,
- * which spares the common case a write. Any other open operation's key has no TTL until the operation closes.
- */
-const closesAtOnce = (operation: Operation): boolean =>
-  operation.version === 1 &&
-  operation.progress.state === 'sending' &&
-  isOrder(operation) &&
-  operation.instruction.terms.type === 'market';
-
 export const tradingKeyTtl = ({ settings }: Context, expiresAtMs: number | undefined): number | undefined =>
   expiresAtMs === undefined ? undefined : ttlAfter(expiresAtMs + settings.expiredKeyGuardMs);
 
+/** A market order's key gets its TTL in the commit, which spares it two writes. Any other has none until it closes. */
 export const keyTtl = (context: Context, operation: Operation): number | undefined =>
   tradingKeyTtl(
     context,
-    closesAtOnce(operation) ? acceptedAtMs(operation.id) + operation.retentionMs : keyExpiresAtMs(operation),
+    isFleeting(operation) ? acceptedAtMs(operation.id) + operation.retentionMs : keyExpiresAtMs(operation),
   );
 
 export const keyTtlWrite = (keyHash: string, pointer: string, ttl: number | undefined): Write => ({

@@ -64,7 +64,7 @@ export function advanced(operation: Operation, events: OperationEvent[], nowMs: 
   return {
     ...changed,
     version: operation.version + 1,
-    steps: stepsAfter(operation, changed, nowMs),
+    ...stepsAfter(operation, changed, nowMs),
     updatedAtMs: nowMs,
     checkedAtMs: found?.type === 'looked_up' ? found.startedAtMs : operation.checkedAtMs,
   };

@@ -3,7 +3,7 @@ import type { Context } from '../../domain/context.ts';
 import type { EventType } from '../../domain/events.ts';
 import { layout, TTL_ATTRIBUTE } from '../../platform/layout.ts';
 import { collect, type Key, type Write, withPrefix } from '../../platform/table.ts';
-import { CLOCK_SKEW_MS, FEED_RETENTION_MS, SECOND_MS, TTL_SLACK_MS } from '../../platform/timing.ts';
+import { FEED_RETENTION_MS, SECOND_MS, TTL_SLACK_MS } from '../../platform/timing.ts';
 
 /**
  * One organisation's events, in one order. They are stored in numbered entries, and an entry is written only after its
@@ -22,6 +22,8 @@ export interface Entry {
   number: number;
   /** When it was appended. It never goes back. */
   atMs: number;
+  /** The latest `timestamp` of any event in this entry or an earlier one. */
+  latest: string;
   /** Its events as JSON, deflated. The events of one order are much alike, so they fit in one write unit. */
   packed: Uint8Array;
 }
@@ -59,14 +61,14 @@ export const newestEntries = ({ table }: Context, orgId: string, pageSize: numbe
 export const lastEntry = async (context: Context, orgId: string): Promise<Entry | undefined> =>
   (await collect(newestEntries(context, orgId, 1), 1))[0];
 
-/** Appends the events that are not there yet. None of them can have been appended before `sinceMs`. */
-export async function append(context: Context, orgId: string, events: FeedEvent[], sinceMs: number): Promise<void> {
+/** Appends the events that are not there yet. */
+export async function append(context: Context, orgId: string, events: FeedEvent[]): Promise<void> {
   let left = events;
   for (let races = 0; left.length > 0; ) {
     if (races >= MAX_RACES) throw new Error(`The feed of ${orgId} kept changing`);
     const recent: Entry[] = [];
-    for await (const entry of newestEntries(context, orgId, 4))
-      if (recent.push(entry) >= MAX_LOOK_BACK || entry.atMs < sinceMs - CLOCK_SKEW_MS) break;
+    for await (const entry of newestEntries(context, orgId, 2))
+      if (recent.push(entry) >= MAX_LOOK_BACK || left.every(({ timestamp }) => timestamp > entry.latest)) break;
     const there = new Set(recent.flatMap(eventsIn).map(({ id }) => id));
     left = left.filter(({ id }) => !there.has(id));
     if (left.length === 0) return;
@@ -85,7 +87,8 @@ export async function append(context: Context, orgId: string, events: FeedEvent[
 function entryWrites({ clock }: Context, orgId: string, last: Entry | undefined, events: FeedEvent[]): Write[] {
   const [number, atMs] = [(last?.number ?? 0) + 1, Math.max(clock.nowMs(), last?.atMs ?? 0)];
   const ttl = Math.ceil((atMs + FEED_RETENTION_MS + TTL_SLACK_MS) / SECOND_MS);
-  const item = { number, atMs, packed: deflateRawSync(JSON.stringify(events)), [TTL_ATTRIBUTE]: ttl };
+  const latest = [last?.latest ?? '', ...events.map(({ timestamp }) => timestamp)].sort().at(-1);
+  const item = { number, atMs, latest, packed: deflateRawSync(JSON.stringify(events)), [TTL_ATTRIBUTE]: ttl };
   const put: Write = { action: 'put', key: keyOf(orgId, number), item, if: 'absent' };
   if (!last || !mayBeDeleted(last, atMs)) return [put];
   // If TTL deleted the last entry just now, another writer would take an earlier one for the last.

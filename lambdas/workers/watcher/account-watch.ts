@@ -20,6 +20,7 @@ const LOOK_AGAIN_MS = [0.5, 2, 5].map((seconds) => seconds * SECOND_MS);
 const LEAST_GAP_MS = 200;
 /** A stream stays open this long after the last order has ended, for the next one. */
 const LINGER_MS = MINUTE_MS;
+const REMEMBER_MS = 10 * SECOND_MS;
 
 /** Runs work in the background, and calls back when there is news. */
 export interface Host {
@@ -37,6 +38,8 @@ export class AccountWatch {
   readonly #bookkeeper = new Bookkeeper();
   readonly #link: StreamLink;
   readonly #followed = new Map<Id, Operation>();
+  /** Those that it has only just stopped following. Their fills and events are still to come. */
+  readonly #ended = new Map<Id, Operation>();
   /** Those that have changed at the venue, each with how many more lookups may be spent on seeing how. */
   readonly #stale = new Map<Id, number>();
   /** Updates that came while their order's sender had yet to store the venue's answer. */
@@ -74,17 +77,23 @@ export class AccountWatch {
     return [...this.#followed.values()];
   }
 
-  /** Undefined for an operation that it does not follow. */
+  /** Undefined for an operation that it does not know. */
   versionOf(id: Id): number | undefined {
-    return this.#followed.get(id)?.version;
+    return this.#known(id)?.version;
+  }
+
+  #known(id: Id): Operation | undefined {
+    return this.#followed.get(id) ?? this.#ended.get(id);
   }
 
   /** Takes the latest that is known of an operation, which may show that there is nothing more to follow. */
   follow(operation: Operation): void {
     const { id, version, unpricedSinceMs } = operation;
     const known = this.#followed.get(id);
-    if (known && known.version > version) return;
+    if ((this.versionOf(id) ?? 0) > version) return;
+    this.#ended.delete(id);
     if (!isFollowed(operation)) {
+      if (isSettled(operation)) this.#ended.set(id, operation);
       this.#followed.delete(id);
       this.#stale.delete(id);
     } else {
@@ -106,6 +115,7 @@ export class AccountWatch {
   step(): void {
     const nowMs = this.#context.clock.nowMs();
     if (this.#followed.size > 0) this.#followedAtMs = nowMs;
+    for (const [id, one] of this.#ended) if (nowMs > updatedAtMsOf(one) + REMEMBER_MS) this.#ended.delete(id);
     if (nowMs > this.#followedAtMs + LINGER_MS) this.#link.close();
     const opens = this.#followed.size > 0 && this.#link.mayOpen;
     if (this.#isBusy || !(opens || this.#isReadDue(nowMs) || this.#isRefreshDue(nowMs))) return;
@@ -172,7 +182,7 @@ export class AccountWatch {
     this.#misses = undefined;
 
     const waiting = this.#unpriced();
-    const pass = await this.#bookkeeper.catchUp(metered(job, 'refresh', 1), this.followed);
+    const pass = await this.#bookkeeper.catchUp(metered(job, 'refresh', 1), this.followed, [...this.#ended.values()]);
     if (pass.kind === 'failed') {
       this.#context.log.warn('fills not read', { accountId: this.#accountId, cause: pass.message });
       return this.#learn(await giveUpOnPrices(job.context, waiting));
@@ -210,7 +220,7 @@ export class AccountWatch {
   }
 
   #learn(operations: Operation[], isNews = false): void {
-    const hasChanged = operations.some(({ id, version }) => version !== this.#followed.get(id)?.version);
+    const hasChanged = operations.some(({ id, version }) => version !== this.versionOf(id));
     for (const operation of operations) this.follow(operation);
     if (isNews || hasChanged) this.#host.wake();
   }
@@ -225,7 +235,11 @@ export class AccountWatch {
     if (known?.progress.state === 'sending') {
       this.#early.set(known.id, update);
       this.#host.wake();
-    } else if (account && known && report && isOwnOrder)
+      // Until the answer is stored, only further requests to the venue could say whose fill this is.
+      if (isFill && this.#misses === undefined) [this.#readAtMs, this.#misses] = [context.clock.nowMs() + SECOND_MS, 0];
+      return;
+    }
+    if (account && known && report && isOwnOrder)
       this.#learn([await applyReport({ context, account }, known, { finding: { kind: 'found', report } })]);
     else {
       if (known) this.follow(known);

@@ -9,7 +9,8 @@ import { replays } from './replays.ts';
 import { retention } from './retention.ts';
 import { venueFaults } from './venue-faults.ts';
 
-describe.each(['inline', 'workflow'])('the HTTP contract with routing: %s', (routing) => {
+/** The HTTP contract, which is the same under both kinds of routing. */
+export function contract(routing) {
   describe('with the default retention', () => {
     const world = useWorld({ routing });
     describe.concurrent('a caller', () => {
@@ -23,4 +24,4 @@ describe.each(['inline', 'workflow'])('the HTTP contract with routing: %s', (rou
     const world = useWorld({ routing, keyRetentionSeconds: '3', expiredKeyGuardSeconds: '8' });
     describe.concurrent('a caller', () => retention(world));
   });
-});
+}
