@@ -53,14 +53,16 @@ function operationOf(route: Route | Control, tag: string, method: string, path: 
   // The paper venue is a broker: it has its own token, and knows nothing of idempotency keys.
   const access = 'access' in route && route.access;
   const isKeyed = access !== false && method !== 'GET';
+  // OpenAPI has no scheme for a key in the body, so an alert shows none. It reads no header either.
+  const readsHeaders = access !== 'alert';
   const errors = access ? errorResponses(isMetaTraderPath(path) ? 'MetaApi' : 'Problem', isKeyed) : PAPER_ERRORS;
   return {
     operationId,
     summary,
     description: access ? [description, `Needs \`${access}\` access.`].filter(Boolean).join('\n\n') : description,
     tags: [tag],
-    security: access ? [{ bearer: [access] }, { authToken: [access] }] : [{ paperToken: [] }],
-    parameters: parametersOf(route, path, isKeyed),
+    security: !readsHeaders ? [] : access ? [{ bearer: [access] }, { authToken: [access] }] : [{ paperToken: [] }],
+    parameters: parametersOf(route, path, isKeyed && readsHeaders),
     requestBody: requestBodyOf(route),
     responses: { ...errors, ...responsesOf(route.docs, isKeyed) },
   };

@@ -25,7 +25,11 @@ export function CreateDialog({ kind, onMinted, onClose }: Props): VNode {
       <Field label="Name" hint="Optional. Say what will use it." name="name" />
       <fieldset>
         <legend>Accounts</legend>
-        <small>Tick none for every account, present and future.</small>
+        <small>
+          {kind === 'alert'
+            ? 'An alert trades on each account that you tick.'
+            : 'Tick none for every account, present and future.'}
+        </small>
         <div class="scrolls">
           {accounts.map((account) => (
             <Choice key={account.id} type="checkbox" name="accountIds" value={account.id}>
@@ -34,7 +38,7 @@ export function CreateDialog({ kind, onMinted, onClose }: Props): VNode {
           ))}
         </div>
       </fieldset>
-      {kind === 'agent' && (
+      {(kind === 'agent' || kind === 'alert') && (
         <>
           <Field label="Symbols" hint="Optional, with commas between. Empty allows any." name="symbols" />
           <div class="pair">

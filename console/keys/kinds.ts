@@ -4,6 +4,11 @@ export const KINDS: Record<ApiKeyRole, { tab: string; noun: string; purpose: str
   admin: { tab: 'Admin', noun: 'admin key', purpose: 'Does everything, or manages only the accounts it names.' },
   token: { tab: 'Trading', noun: 'trading token', purpose: 'Trades and reads.' },
   agent: { tab: 'Agent', noun: 'agent key', purpose: 'Trades within limits that nothing can change.' },
+  alert: {
+    tab: 'Alert',
+    noun: 'alert key',
+    purpose: 'Trades on alerts, as from TradingView, and opens no other route.',
+  },
   sandbox: { tab: 'Sandbox', noun: 'sandbox key', purpose: 'Trades on paper accounts only.' },
   readonly: { tab: 'Read-only', noun: 'read-only key', purpose: 'Reads, and changes nothing.' },
   narrowed: {

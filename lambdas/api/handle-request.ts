@@ -4,11 +4,11 @@ import { allows, authenticate, UNAUTHORIZED } from '../accounts/credentials/cred
 import type { Context, Log } from '../domain/context.ts';
 import { UncertainCommit } from '../idempotency/run-once.ts';
 import { Halted } from '../platform/aws/halt.ts';
-import { type Refusal, refuse, refuseField } from '../platform/refusal.ts';
+import { type Refusal, refuse } from '../platform/refusal.ts';
 import { excerpt } from '../platform/text.ts';
 import { asMetaApiError, isMetaTraderPath } from './metatrader/dialect.ts';
 import { asRefusal, problem, type Reply, refusalReply, toGateway, withHeaders } from './reply.ts';
-import { presentedKey } from './request.ts';
+import { KEY_IN_HEADER, strayQuery } from './request.ts';
 import { ROUTES } from './routes/index.ts';
 
 const ROUTE_OF = new Map(ROUTES.map((route) => [route.key, route]));
@@ -34,7 +34,7 @@ export async function handleRequest(
   const line: Record<string, unknown> = { requestId: event.requestContext.requestId, route: event.routeKey };
   let reply: Reply;
   try {
-    const answer = await answerRequest(event, await loadContext(), line);
+    const answer = await answerRequest(event, await loadContext(), line).catch(asRefusal);
     reply = answer.kind === 'refused' ? refusalReply(answer) : answer;
   } catch (error) {
     line.error = error;
@@ -54,22 +54,23 @@ async function answerRequest(
   if (!route)
     return refuse('not_found', `There is no route ${event.requestContext.http.method} ${excerpt(event.rawPath, 200)}.`);
 
-  const apiKey = presentedKey(event.headers) ?? '';
+  const { find, unauthorized } = route.keySource ?? KEY_IN_HEADER;
+  const apiKey = find(event) ?? '';
   const caller = claimedCaller(apiKey);
-  if (!caller) return UNAUTHORIZED;
+  if (!caller) return unauthorized;
 
   const [credential, act] = await Promise.all([
     authenticate(context, apiKey, caller),
     route.prepare({ event, caller, context }).catch(asRefusal),
   ]);
-  if ('code' in credential) return credential;
+  if ('code' in credential) return credential === UNAUTHORIZED ? unauthorized : credential;
   line.keyId = credential.id;
-  line.idempotencyKey = event.headers['idempotency-key'];
   const { access } = credential.grant;
+  // An alert key has no use for the header, so whatever is there may be the secret, put in the wrong place.
+  if (access !== 'alert') line.idempotencyKey = event.headers['idempotency-key'];
   if (!allows(access, route.access))
     return refuse('forbidden', `This route needs "${route.access}" access, and this key has "${access}".`);
-  // Ignored, `?symbol=` would liquidate everything, and `?dryRun=true` would trade.
-  if (event.rawQueryString && !route.key.startsWith('GET'))
-    return refuseField('query', 'is not read by this route; send its fields in the JSON body');
-  return typeof act === 'function' ? act(credential).catch(asRefusal) : act;
+  // An alert's route makes this refusal itself, as it records each one.
+  const stray = route.key.startsWith('GET') || access === 'alert' ? undefined : strayQuery(event);
+  return stray ?? (typeof act === 'function' ? act(credential) : act);
 }

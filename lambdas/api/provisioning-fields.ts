@@ -51,7 +51,8 @@ export const name = text(100);
 
 const asSet = (values: string[]): string[] => [...new Set(values)].sort();
 
-export const accountIds = optional(mapped(list(accountId, 100), asSet));
+export const accountIdSet = mapped(list(accountId, 100), asSet);
+export const accountIds = optional(accountIdSet);
 
 /** A symbol that a limit names. */
 export const limitSymbol = satisfying(text(64), symbolNameFault);

@@ -1,9 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import { parse } from 'lossless-json';
+import { UNAUTHORIZED } from '../accounts/credentials/credential.ts';
 import type { Attribution, Caller } from '../domain/attribution.ts';
 import { keyFault, unquoted } from '../idempotency/keyed-request.ts';
-import { refuse } from '../platform/refusal.ts';
+import { type Refusal, refuse, refuseField } from '../platform/refusal.ts';
 import { characterCount, withoutUnprintable } from '../platform/text.ts';
 import { MAX_WAIT_MS, SECOND_MS } from '../platform/timing.ts';
 import { Refused } from './reply.ts';
@@ -42,6 +43,10 @@ export function readQuery({ rawQueryString }: APIGatewayProxyEventV2): Record<st
   return Object.fromEntries(new URLSearchParams(rawQueryString));
 }
 
+/** For a route that changes something. Ignored, `?symbol=` would liquidate everything, and `?dryRun=true` would trade. */
+export const strayQuery = ({ rawQueryString }: APIGatewayProxyEventV2): Refusal | undefined =>
+  rawQueryString ? refuseField('query', 'is not read by this route; send its fields in the JSON body') : undefined;
+
 /** As API Gateway passes them: names in lower case, repeats joined by commas. */
 export type Headers = Record<string, string | undefined>;
 
@@ -49,8 +54,18 @@ export const MAX_ACTOR_CHARACTERS = 200;
 export const MAX_REASON_CHARACTERS = 500;
 const RESERVED_ACTOR = /^(api-key|user|firebase):/i;
 
+/** Where a route finds the caller's API key. */
+export interface KeySource {
+  /** May throw `Refused`. */
+  find(event: APIGatewayProxyEventV2): string | undefined;
+  /** For a key that is missing or not valid. */
+  unauthorized: Refusal;
+}
+
 export const presentedKey = (headers: Headers): string | undefined =>
   /^bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? headers['auth-token'];
+
+export const KEY_IN_HEADER: KeySource = { find: ({ headers }) => presentedKey(headers), unauthorized: UNAUTHORIZED };
 
 export function idempotencyKey(headers: Headers): string | undefined {
   const header = headers['idempotency-key'];

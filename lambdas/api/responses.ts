@@ -1,9 +1,10 @@
 import * as z from 'zod';
-import { EVENT_TYPES, FILL_EVENTS, OPERATION_EVENTS } from '../domain/events.ts';
+import { ALERT_REFUSED, EVENT_TYPES, FILL_EVENTS, OPERATION_EVENTS } from '../domain/events.ts';
 import { OUTCOMES } from '../domain/operation.ts';
 import { SIDES } from '../domain/terms.ts';
 import {
   AccountExecution,
+  AlertRefusal,
   Batch,
   component,
   decimal,
@@ -84,9 +85,11 @@ export const ProfileFile = component('ProfileFile', 'A file of a profile.', { na
 
 export const Credential = component('Credential', 'An API key or token, without its secret.', {
   id: id('key'),
-  role: z.enum(['admin', 'token', 'narrowed', 'readonly', 'sandbox', 'agent']),
+  role: z.enum(['admin', 'token', 'narrowed', 'readonly', 'sandbox', 'agent', 'alert']),
   name: z.string().nullable(),
-  access: z.enum(['read', 'trade', 'manage', 'own']).describe('Each level may do all that the ones before it may.'),
+  access: z
+    .enum(['read', 'trade', 'manage', 'own', 'alert'])
+    .describe('Each level up to `own` may do all that the ones before it may. `alert` may only send alerts.'),
   accountIds: z.array(id('acc')).nullable(),
   limits: Limits.optional(),
   parentId: id('key').optional().describe('The key that it was narrowed from.'),
@@ -120,6 +123,7 @@ const withSecret = (name: string, { shape }: z.ZodObject, field: string): z.ZodT
 export const MintedAdminKey = withSecret('MintedAdminKey', Credential, 'apiKey');
 export const MintedTradingToken = withSecret('MintedTradingToken', Credential, 'token');
 export const MintedAgentKey = withSecret('MintedAgentKey', Credential, 'key');
+export const MintedAlertKey = withSecret('MintedAlertKey', Credential, 'key');
 export const MintedSandboxKey = withSecret('MintedSandboxKey', Credential, 'key');
 export const MintedReadonlyKey = withSecret('MintedReadonlyKey', Credential, 'key');
 export const MintedNarrowedToken = withSecret('MintedNarrowedToken', Credential, 'token');
@@ -210,6 +214,7 @@ const Details = z.strictObject({
   key: z.string().describe('The idempotency key that a void named.'),
   action: z.string(),
   target: z.string(),
+  ...AlertRefusal.pick({ alertId: true, code: true, detail: true }).shape,
   fields: z.array(z.string()),
   fingerprint: z.string().describe('Of the request that was refused in a key conflict.'),
   storedFingerprint: z.string().describe('Of the request that the key belongs to.'),
@@ -235,6 +240,7 @@ export const WebhookEvent = z
   .union([
     z.strictObject({ ...ENVELOPE, type: z.enum(OPERATION_EVENTS), data: Operation }),
     z.strictObject({ ...ENVELOPE, type: z.enum(FILL_EVENTS), data: AccountExecution }),
+    z.strictObject({ ...ENVELOPE, type: z.literal(ALERT_REFUSED), data: AlertRefusal }),
   ])
   .meta({ id: 'WebhookEvent', description: 'An item of the feed, and the body of a call to a webhook.' });
 
@@ -278,6 +284,18 @@ export const PaperAccess = component('PaperAccess', "The way in to a paper accou
 export const STATUS_OF_CODE: Record<string, number> = { ...STATUS_OF, internal_error: 500, recovering: 503 };
 
 const code = z.enum(Object.keys(STATUS_OF_CODE)).meta({ id: 'ErrorCode', description: 'Stable: switch on this.' });
+
+export const AlertReceipt = component('AlertReceipt', 'What became of an alert on each account of its key.', {
+  accounts: z.array(
+    z.strictObject({
+      accountId: id('acc'),
+      outcome: z.enum([...OUTCOMES, 'refused']).describe('Usually `pending` at first. A repeat has the current one.'),
+      operationId: id('op', 'bat').optional().describe('Absent if it was refused.'),
+      code: code.optional(),
+      detail: z.string().optional().describe('With `code`: why it was refused.'),
+    }),
+  ),
+});
 
 /** What some codes add, in either form of error. */
 const FACTS = z

@@ -9,7 +9,15 @@ import { type Context, stopAtMs } from '../domain/context.ts';
 import type { Call } from '../idempotency/mutation.ts';
 import { notFound, type Refusal } from '../platform/refusal.ts';
 import { Refused, type Reply } from './reply.ts';
-import { actorAndReason, actorOf, idempotencyKey, preferences, readBody, readQuery } from './request.ts';
+import {
+  actorAndReason,
+  actorOf,
+  idempotencyKey,
+  type KeySource,
+  preferences,
+  readBody,
+  readQuery,
+} from './request.ts';
 import type * as responses from './responses.ts';
 import { object, validate } from './schema.ts';
 
@@ -57,6 +65,8 @@ export interface Contract<Body = unknown, Query = unknown> {
 
 export interface Definition<Body = unknown, Query = unknown> extends Contract<Body, Query> {
   access: Access;
+  /** Where the API key is, if not in a header. */
+  keySource?: KeySource;
 }
 
 export interface Route extends Definition {

@@ -11,9 +11,10 @@ export const OPERATION_EVENTS = [
   'order.corrected',
 ] as const;
 export const FILL_EVENTS = ['execution.recorded', 'execution.corrected', 'position.closed'] as const;
+export const ALERT_REFUSED = 'alert.refused';
 
 /** What the feed and webhooks tell. */
-export const EVENT_TYPES = [...OPERATION_EVENTS, ...FILL_EVENTS] as const;
+export const EVENT_TYPES = [...OPERATION_EVENTS, ...FILL_EVENTS, ALERT_REFUSED] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
 
 /** What one write makes known. `before` is absent for the write that creates it. */

@@ -3,6 +3,7 @@ import type { Context } from '../domain/context.ts';
 import type { EventType } from '../domain/events.ts';
 import type { Fill } from '../domain/fill.ts';
 import type { Operation } from '../domain/operation.ts';
+import type { AlertRefusal } from '../orders/alerts/refusals.ts';
 import { fillView } from '../orders/views/fill.ts';
 import { operationView } from '../orders/views/submission.ts';
 import type { StartWatcher } from '../platform/aws/lambda.ts';
@@ -14,7 +15,8 @@ import { append, type FeedEvent } from './feed/feed.ts';
 import { eachGroup } from './stream.ts';
 import { isHeld, readLease } from './watcher/lease.ts';
 
-type Marked = (Operation | Fill) & { [ANNOUNCE.attribute]?: string; [ANNOUNCE.time]: number };
+type Subject = Operation | Fill | AlertRefusal;
+type Marked = Subject & { [ANNOUNCE.attribute]?: string; [ANNOUNCE.time]: number };
 
 /** Appends what each marked write made known to its organisation's feed. It calls no venue and no webhook. */
 export const notify = (
@@ -36,15 +38,16 @@ export const notify = (
   );
 
 async function eventsOf(context: Context, item: Marked): Promise<FeedEvent[]> {
-  const data = 'progress' in item ? await operationView(context, item) : fillView(item);
+  const data = 'progress' in item ? await operationView(context, item) : 'view' in item ? item.view : fillView(item);
   const timestamp = isoTime(item[ANNOUNCE.time]);
   const types = (item[ANNOUNCE.attribute] ?? '').split(' ') as EventType[];
   return types.map((type) => ({ id: eventId(subjectOf(item), type), type, timestamp, data }));
 }
 
 /** Stored format, as receivers drop repeats by an event's id. */
-function subjectOf(item: Operation | Fill): string {
+function subjectOf(item: Subject): string {
   if ('progress' in item) return `${item.id} ${item.version}`;
+  if ('view' in item) return item.token;
   return item.version === 1 ? `${item.accountId} ${item.id}` : `${item.accountId} ${item.id} ${item.version}`;
 }
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import type { AccountExecution, FeedItem, Operation } from '../client/index.ts';
+import type { AccountExecution, AlertRefusal, FeedItem, Operation } from '../client/index.ts';
 import { UserError } from '../user-error.ts';
 import { UsageError } from './exit.ts';
 import { interruption } from './interruption.ts';
@@ -69,7 +69,7 @@ async function storedCursor(path: string): Promise<string | undefined> {
 }
 
 function eventLine({ event: { timestamp, type, data } }: FeedItem): string {
-  const facts = 'outcome' in data ? operationFacts(data) : executionFacts(data);
+  const facts = 'outcome' in data ? operationFacts(data) : 'code' in data ? refusalFacts(data) : executionFacts(data);
   return [timestamp, type.padEnd(19), data.accountId, ...facts].filter(Boolean).join('  ');
 }
 
@@ -77,6 +77,8 @@ function operationFacts(operation: Operation): unknown[] {
   const { id, outcome, order, status, why } = operationRow(operation);
   return [id, operation.kind, outcome, order, status, why];
 }
+
+const refusalFacts = ({ key_id, alertId, code, detail }: AlertRefusal): unknown[] => [key_id, alertId, code, detail];
 
 const executionFacts = ({ id, orderId, side, quantity, symbol, price, cause }: AccountExecution): unknown[] => [
   orderId ?? id,

@@ -21,7 +21,7 @@ export function keys(program: Command, terminal: Terminal): void {
   const group = withAuditOptions(program.command('keys'))
     .description('List, create, rotate and revoke API keys.')
     .option(...OPTIONAL_KEY)
-    .addHelpText('afterAll', '\nROLE is admin, token, agent, sandbox, readonly or narrowed.');
+    .addHelpText('afterAll', '\nROLE is admin, token, agent, alert, sandbox, readonly or narrowed.');
   const session = (): Session => connect(group.opts(), terminal);
 
   group
@@ -39,9 +39,9 @@ export function keys(program: Command, terminal: Terminal): void {
     .option('--name <NAME>', 'A name for the key')
     .option('--account <ID>', 'Restrict the key to this account (repeatable)', repeatable)
     .option('--expires-at <TIME>', 'When the key stops working, such as 2027-01-04T14:30:00Z')
-    .option('--symbol <NAME>', 'Restrict an agent key to this symbol (repeatable)', repeatable)
-    .option('--max-quantity <N>', "An agent key's largest order, by quantity")
-    .option('--max-notional <N>', "An agent key's largest order, in money")
+    .option('--symbol <NAME>', 'Restrict an agent or alert key to this symbol (repeatable)', repeatable)
+    .option('--max-quantity <N>', "An agent or alert key's largest order, by quantity")
+    .option('--max-notional <N>', "An agent or alert key's largest order, in money")
     .action(async (role: string, { name, account, expiresAt, symbol: symbols, ...others }: CreateOptions) => {
       const { client, show, key } = session();
       const given = stated({ symbols, ...others });

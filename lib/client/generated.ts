@@ -350,6 +350,68 @@ export interface AllocationRequest {
 }
 
 /**
+ * `key` is the alert key, and `time` is when the alert fired. `close` and `cancel` take only `symbol`, `comment` and `sendBy`.
+ */
+export interface AlertRequest {
+  key: string;
+  id?: string;
+  time: string | Date;
+  /**
+   * What the key was used for, if it was the `clientOrderId` or `clientId` of a call on something existing.
+   */
+  action: "buy" | "sell" | "close" | "cancel";
+  symbol: string;
+  /**
+   * In the venue's units, such as lots or shares.
+   */
+  quantity?: string | number;
+  /**
+   * A size in money, in place of `quantity`.
+   */
+  notional?: string | number;
+  type?: "market" | "limit" | "stop" | "stop_limit";
+  /**
+   * For `limit` and `stop_limit` orders.
+   */
+  limitPrice?: string | number;
+  /**
+   * For `stop` and `stop_limit` orders.
+   */
+  stopPrice?: string | number;
+  /**
+   * By default `day` for a market order with no stop-loss or take-profit, and otherwise `gtc`.
+   */
+  timeInForce?: "gtc" | "day" | "gtd" | "ioc" | "fok" | "opg" | "cls";
+  /**
+   * When a `gtd` order ends, or when an API key stops working.
+   */
+  expiresAt?: string | Date;
+  extendedHours?: boolean;
+  stopLoss?: string | number;
+  takeProfit?: string | number;
+  /**
+   * Yours. It is kept here, and not sent to the venue.
+   */
+  comment?: string;
+  /**
+   * What follows if it is proven never to have arrived. By default an order is rejected, and a close is sent again.
+   */
+  ifLost?: "resend" | "reject";
+  /**
+   * Your own id. An order's is unique in its account for good. Outside a batch, it can be the key.
+   */
+  clientOrderId?: string;
+  /**
+   * It is not sent to the venue after this time, but rejected.
+   */
+  sendBy?: string | Date;
+  /**
+   * Overrides `unresolved_duplicate` and `idempotency_key_expired`.
+   */
+  allowDuplicate?: boolean;
+}
+
+/**
  * Give `outcome`, `status` or both. `filled` needs the `quantity` and average `price` of the fills.
  */
 export interface ResolveRequest {
@@ -554,6 +616,30 @@ export interface AgentKeyRequest {
   };
 }
 
+export interface AlertKeyRequest {
+  name?: string;
+  /**
+   * The accounts that it is kept to. Without them, all.
+   *
+   * @minItems 1
+   * @maxItems 100
+   */
+  accountIds: string[];
+  /**
+   * When a `gtd` order ends, or when an API key stops working.
+   */
+  expiresAt?: string | Date;
+  limits?: {
+    /**
+     * @minItems 1
+     * @maxItems 500
+     */
+    symbols?: string[];
+    maxQuantity?: string | number;
+    maxNotional?: string | number;
+  };
+}
+
 export interface SandboxKeyRequest {
   name?: string;
   /**
@@ -627,7 +713,7 @@ export interface WebhookRequest {
   accountIds?: string[];
   /**
    * @minItems 1
-   * @maxItems 9
+   * @maxItems 10
    */
   types?: (
     | "operation.unknown"
@@ -639,6 +725,7 @@ export interface WebhookRequest {
     | "execution.recorded"
     | "execution.corrected"
     | "position.closed"
+    | "alert.refused"
   )[];
 }
 
@@ -1295,6 +1382,28 @@ export interface PlacementBatch {
   legs: Placement[];
 }
 
+/**
+ * What became of an alert on each account of its key.
+ */
+export interface AlertReceipt {
+  accounts: {
+    accountId: string;
+    /**
+     * Usually `pending` at first. A repeat has the current one.
+     */
+    outcome: "pending" | "unknown" | "applied" | "no_change" | "partial" | "rejected" | "refused";
+    /**
+     * Absent if it was refused.
+     */
+    operationId?: string;
+    code?: ErrorCode;
+    /**
+     * With `code`: why it was refused.
+     */
+    detail?: string;
+  }[];
+}
+
 export type Voiding =
   | {
       key: string;
@@ -1681,7 +1790,36 @@ export type WebhookEvent =
       timestamp: string;
       type: "execution.recorded" | "execution.corrected" | "position.closed";
       data: AccountExecution;
+    }
+  | {
+      /**
+       * The same on every delivery of this event.
+       */
+      id: string;
+      timestamp: string;
+      type: "alert.refused";
+      data: AlertRefusal;
     };
+
+/**
+ * An alert that was refused on one account.
+ */
+export interface AlertRefusal {
+  accountId: string;
+  /**
+   * The alert key.
+   */
+  key_id: string;
+  /**
+   * The alert's `id`, if it has one and its body is valid.
+   */
+  alertId?: string;
+  /**
+   * As in a problem document.
+   */
+  code: string;
+  detail: string;
+}
 
 /**
  * A page of positions.
@@ -1964,6 +2102,15 @@ export interface AuditEntry {
    */
   target?: string;
   /**
+   * The alert's `id`, if it has one and its body is valid.
+   */
+  alertId?: string;
+  /**
+   * As in a problem document.
+   */
+  code?: string;
+  detail?: string;
+  /**
    * The fields in which two requests under one key differ.
    */
   fields?: string[];
@@ -1982,12 +2129,12 @@ export interface AuditEntry {
  */
 export interface Credential {
   id: string;
-  role: "admin" | "token" | "narrowed" | "readonly" | "sandbox" | "agent";
+  role: "admin" | "token" | "narrowed" | "readonly" | "sandbox" | "agent" | "alert";
   name: string | null;
   /**
-   * Each level may do all that the ones before it may.
+   * Each level up to `own` may do all that the ones before it may. `alert` may only send alerts.
    */
-  access: "read" | "trade" | "manage" | "own";
+  access: "read" | "trade" | "manage" | "own" | "alert";
   /**
    * The accounts that it is kept to. Without them, all.
    */
@@ -2040,6 +2187,7 @@ export interface HookWithSecret {
     | "execution.recorded"
     | "execution.corrected"
     | "position.closed"
+    | "alert.refused"
   )[];
   createdAt: string;
   /**
@@ -2076,6 +2224,7 @@ export interface Hook {
     | "execution.recorded"
     | "execution.corrected"
     | "position.closed"
+    | "alert.refused"
   )[];
   createdAt: string;
 }
@@ -2232,6 +2381,17 @@ export interface ListAccountsQuery {
 }
 
 export interface ListAgentKeysQuery {
+  /**
+   * The most items to give.
+   */
+  limit?: number;
+  /**
+   * The `nextCursor` of the page before.
+   */
+  cursor?: string;
+}
+
+export interface ListAlertKeysQuery {
   /**
    * The most items to give.
    */

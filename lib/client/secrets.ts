@@ -63,6 +63,7 @@ export function apiKeysOf(transport: Transport): ApiKeys {
     admin: at('/dashboard/api-keys', 'apiKey'),
     token: at('/users/current/tokens', 'token'),
     agent: at('/v1/agent-keys', 'key'),
+    alert: at('/v1/alert-keys', 'key'),
     sandbox: at('/v1/sandbox/keys', 'key'),
     readonly: at('/v1/readonly-keys', 'key'),
     narrowed: at('/users/current/narrow-down-auth-token', 'token'),

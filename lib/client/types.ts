@@ -5,6 +5,7 @@ import type * as Api from './generated.ts';
 export type {
   Account,
   AccountExecution,
+  AlertRefusal,
   AmendRequest,
   AuditEntry,
   Balance,
@@ -121,7 +122,7 @@ export interface AccountRequest extends Omit<Api.AccountRequest, 'venue'> {
 }
 
 export type ApiKeyRole = Api.Credential['role'];
-/** `limits` is for an agent key, and `readOnly` for a narrowed token. */
+/** `limits` is for an agent key or an alert key, and `readOnly` for a narrowed token. */
 export type ApiKeyRequest = Api.AgentKeyRequest & Api.NarrowedTokenRequest;
 
 /** A secret is shown once. If that answer was lost, the retry has null and a `notice`: rotate it to get another. */

@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { openApiDocument } from '../../build/openapi/document.ts';
-import { ROUTES } from '../../lambdas/api/routes/index.ts';
-import { requestFor, samples } from '../provisioning/samples.ts';
+import { HEADER_ROUTE_KEYS, requestFor, samples } from '../provisioning/samples.ts';
 import { BUY, newKey } from '../support/desk.ts';
 import { judgeBy } from '../support/openapi.ts';
 import { useWorld } from '../support/world.ts';
@@ -11,7 +10,6 @@ import { useWorld } from '../support/world.ts';
 const world = useWorld({ functionTimeoutSeconds: '28' });
 const document = openApiDocument();
 const judge = judgeBy(document);
-const routeKeys = ROUTES.map(({ key }) => key);
 
 const resolved = (node) =>
   node?.$ref
@@ -32,7 +30,7 @@ const fieldsListedIn = ({ body }) =>
   /the fields are ([\w, ]+)|(no fields)/.exec(body.detail ?? body.message)?.findLast(Boolean);
 
 describe.concurrent('requests', () => {
-  test.for(routeKeys.filter((key) => !key.startsWith('GET')))(
+  test.for(HEADER_ROUTE_KEYS.filter((key) => !key.startsWith('GET')))(
     '%s takes the body that is described, and needs a key only if that is said',
     async (routeKey) => {
       const api = await world.newClient();
@@ -67,7 +65,7 @@ describe.concurrent('requests', () => {
       startTime,
       endTime,
     };
-    for (const routeKey of routeKeys.filter((key) => key.startsWith('GET'))) {
+    for (const routeKey of HEADER_ROUTE_KEYS.filter((key) => key.startsWith('GET'))) {
       const [, path] = requestFor(routeKey, known);
       const names = describedFor(routeKey).parameters.flatMap((one) => (one.in === 'query' ? [one.name] : []));
       const listed = fieldsListedIn(await world.get(`${path}?noSuchField=1`)) ?? 'no fields';

@@ -1,17 +1,15 @@
 import { expect, test } from 'vitest';
-import { ROUTES } from '../../lambdas/api/routes/index.ts';
 import { client, newKey } from '../support/desk.ts';
 import { serve } from '../support/helpers.ts';
-import { requestFor, samples } from './samples.ts';
+import { HEADER_ROUTE_KEYS, requestFor, samples } from './samples.ts';
 
 const SECRET_FIELDS = ['key', 'secret', 'token', 'apiKey'];
-const routeKeys = ROUTES.map(({ key }) => key);
 
 /** These walk the route table itself, so a new route is in them whether or not anyone remembers. */
 export function everyRoute(world) {
   const secrets = new Set();
 
-  test.for(routeKeys.filter((key) => !key.startsWith('GET')))(
+  test.for(HEADER_ROUTE_KEYS.filter((key) => !key.startsWith('GET')))(
     '%s stores nothing on a 4xx, replays, conflicts, and is recorded once',
     async (routeKey) => {
       const hook = await serve((_request, _body, response) => response.end('{"allow":true}'));
@@ -83,6 +81,7 @@ export function everyRoute(world) {
     ['a narrowed token', '/users/current/narrow-down-auth-token', {}, 1],
     ['a sandbox key', '/v1/sandbox/keys', {}, 1],
     ['an agent key', '/v1/agent-keys', {}, 1],
+    ['an alert key', '/v1/alert-keys', { restricted: true }, -1],
     ['a read-only key', '/v1/readonly-keys', {}, 0],
     ['a token narrowed to reading', '/users/current/narrow-down-auth-token', { readOnly: true }, 0],
   ])('%s is let in to the routes of its level, and to no others', async ([, path, { restricted, ...asked }, level]) => {
@@ -93,7 +92,7 @@ export function everyRoute(world) {
     secrets.add(secret);
     const anything = new Proxy({}, { get: () => id });
     const forbidden = [];
-    for (const key of routeKeys) {
+    for (const key of HEADER_ROUTE_KEYS) {
       // The body is refused, but only after the key has been let in.
       const answer = await client(world.url, secret).call(...requestFor(key, anything), {
         body: key.startsWith('GET') ? undefined : { noSuchField: 1 },
@@ -101,7 +100,7 @@ export function everyRoute(world) {
       expect(answer.status, key).toBeOneOf([200, 400, 403, 404]);
       if (answer.status === 403) forbidden.push(key);
     }
-    expect(forbidden).toEqual(routeKeys.filter((key) => needs(key) > level));
+    expect(forbidden).toEqual(HEADER_ROUTE_KEYS.filter((key) => needs(key) > level));
   });
 
   return secrets;

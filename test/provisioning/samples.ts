@@ -1,3 +1,4 @@
+import { ROUTES } from '../../lambdas/api/routes/index.ts';
 import { goUnknown } from '../operating/scenes.ts';
 import { newKey } from '../support/desk.ts';
 
@@ -37,6 +38,7 @@ export function samples(world, api, { hookUrl, secrets }) {
     return [{ [name]: id }, { password: login.token }, { password: 'another-password' }];
   };
   const named = async () => [{}, { name: 'one' }, { name: 'two' }];
+  const onAlertKey = async () => onMade('/v1/alert-keys', { accountIds: [(await desk()).id] })();
   const hook = { url: hookUrl };
   const hookRoutes = (path) => ({
     [`POST ${path}`]: async () => [{}, hook, { ...hook, name: 'two' }],
@@ -119,6 +121,12 @@ export function samples(world, api, { hookUrl, secrets }) {
         '/v1/agent-keys',
       ].map((path) => credentialRoutes(path)),
     ),
+    async 'POST /v1/alert-keys'() {
+      const accountIds = [(await desk()).id];
+      return [{}, { accountIds }, { accountIds, name: 'two' }];
+    },
+    'DELETE /v1/alert-keys/{id}': onAlertKey,
+    'POST /v1/alert-keys/{id}/rotate': onAlertKey,
     ...credentialRoutes('/users/current/narrow-down-auth-token', false),
     ...hookRoutes('/v1/pretrade-hooks'),
     ...hookRoutes('/v1/webhooks'),
@@ -126,6 +134,9 @@ export function samples(world, api, { hookUrl, secrets }) {
     'POST /v1/organisation/undeploy': async () => [{}],
   };
 }
+
+/** The routes that take their API key and their idempotency key in headers. Alerts have tests of their own. */
+export const HEADER_ROUTE_KEYS = ROUTES.filter(({ keySource }) => !keySource).map(({ key }) => key);
 
 export function requestFor(routeKey, parameters) {
   const [method, template] = routeKey.split(' ');

@@ -64,7 +64,8 @@ export async function inProcessStack({ settings = {}, finished = onTestFinished,
     async function call(method, path, { key = undefined, headers = {}, body = undefined } = {}) {
       clock.ms += 5;
       const all = { 'auth-token': apiKey, ...(key && { 'idempotency-key': key }), ...headers };
-      const event = eventFor(route, { method, path, headers: all, body: body && JSON.stringify(body) });
+      const sent = Buffer.isBuffer(body) ? body.toString() : body && JSON.stringify(body);
+      const event = eventFor(route, { method, path, headers: all, body: sent });
       const {
         statusCode,
         body: text = '',

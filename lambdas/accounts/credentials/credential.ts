@@ -8,9 +8,10 @@ import type { Limits } from '../limits.ts';
 
 /** Each level may do all that the ones before it may. */
 const ACCESS_LEVELS = ['read', 'trade', 'manage', 'own'] as const;
-export type Access = (typeof ACCESS_LEVELS)[number];
+/** `alert` is no level: it opens the one route that needs it, and nothing else opens that route. */
+export type Access = (typeof ACCESS_LEVELS)[number] | 'alert';
 
-export type Role = 'admin' | 'token' | 'narrowed' | 'readonly' | 'sandbox' | 'agent';
+export type Role = 'admin' | 'token' | 'narrowed' | 'readonly' | 'sandbox' | 'agent' | 'alert';
 
 /** What a credential may do. It is fixed when the credential is made. */
 export interface Grant {
@@ -40,7 +41,9 @@ export interface Credential {
 }
 
 export const allows = (held: Access, needed: Access): boolean =>
-  ACCESS_LEVELS.indexOf(held) >= ACCESS_LEVELS.indexOf(needed);
+  held === 'alert' || needed === 'alert'
+    ? held === needed
+    : ACCESS_LEVELS.indexOf(held) >= ACCESS_LEVELS.indexOf(needed);
 
 /** What `hash` is the keyed hash of. DynamoDB keeps no order of members, so this spells one out. */
 export function hashInput(apiKey: string, { access, accountIds, limits = {}, ancestors, expiresAtMs }: Grant): string {

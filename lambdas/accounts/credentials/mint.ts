@@ -35,6 +35,7 @@ const ACCESS_OF: Record<Role, Access> = {
   narrowed: 'trade',
   sandbox: 'trade',
   agent: 'trade',
+  alert: 'alert',
   readonly: 'read',
 };
 

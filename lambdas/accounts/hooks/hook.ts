@@ -23,9 +23,9 @@ export const hookBinding = (orgId: string, { id, url }: Pick<Hook, 'id' | 'url'>
 export const hooksFor = (hooks: Hook[] | undefined, accountId: string): Hook[] =>
   (hooks ?? []).filter(({ accountIds }) => accountIds?.includes(accountId) ?? true);
 
-/** A webhook with no `types` is from before there were events about executions, and would not expect them. */
+/** A webhook with no `types` is from before there were events about executions and alerts, and would not expect them. */
 export const hears = ({ types }: Pick<Hook, 'types'>, type: EventType): boolean =>
-  types?.includes(type) ?? !type.startsWith('execution.');
+  types?.includes(type) ?? !/^(execution|alert)\./.test(type);
 
 export interface Message {
   id: string;

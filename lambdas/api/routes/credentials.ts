@@ -12,7 +12,7 @@ import {
 import { isoTime } from '../../platform/clock.ts';
 import { changeRoute, shownOnce } from '../change-route.ts';
 import { pageById, pageReply, ShortListQuery } from '../paging.ts';
-import { accountIds, limits, name } from '../provisioning-fields.ts';
+import { accountIdSet, accountIds, limits, name } from '../provisioning-fields.ts';
 import { openapi, type Request, type Route, route, type View } from '../route.ts';
 import { flag, instant, object, optional } from '../schema.ts';
 
@@ -28,7 +28,7 @@ interface Kind {
   access?: Access;
   /** For the OpenAPI document. */
   words: [
-    id: 'AdminKey' | 'TradingToken' | 'AgentKey' | 'SandboxKey' | 'ReadonlyKey' | 'NarrowedToken',
+    id: 'AdminKey' | 'TradingToken' | 'AgentKey' | 'AlertKey' | 'SandboxKey' | 'ReadonlyKey' | 'NarrowedToken',
     noun: string,
     description: string,
   ];
@@ -53,6 +53,14 @@ const KINDS: Kind[] = [
     field: 'key',
     body: object({ ...COMMON, limits }),
     words: ['AgentKey', 'agent key', 'It trades within `limits`, which nothing can change.'],
+  },
+  {
+    role: 'alert',
+    path: '/v1/alert-keys',
+    field: 'key',
+    // Without a list, an alert would trade on every account that is ever registered.
+    body: object({ ...COMMON, accountIds: accountIdSet, limits }),
+    words: ['AlertKey', 'alert key', 'It opens only `POST /v1/alerts`, which trades on each of its `accountIds`.'],
   },
   {
     role: 'sandbox',

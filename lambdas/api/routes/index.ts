@@ -2,6 +2,7 @@ import { METATRADER_READS } from '../metatrader/reads.ts';
 import { METATRADER_TRADES } from '../metatrader/trade.ts';
 import type { Route } from '../route.ts';
 import { ACCOUNT_ROUTES } from './accounts.ts';
+import { ALERT_ROUTE } from './alerts.ts';
 import { BATCH_ROUTES } from './batches.ts';
 import { BOOKS_ROUTES } from './books.ts';
 import { CREDENTIAL_ROUTES } from './credentials.ts';
@@ -18,7 +19,7 @@ import { VENUE_READ_ROUTES } from './venue-reads.ts';
 
 /** Every route, under its tag in the OpenAPI document and in the document's order. */
 export const ROUTES_BY_TAG = {
-  Trading: [...ORDER_ROUTES, ...BATCH_ROUTES, ...UNKNOWN_ROUTES],
+  Trading: [...ORDER_ROUTES, ...BATCH_ROUTES, ALERT_ROUTE, ...UNKNOWN_ROUTES],
   Reading: [...READ_ROUTES, TRACE_ROUTE, EVENTS_ROUTE, ...VENUE_READ_ROUTES, ...BOOKS_ROUTES],
   Accounts: ACCOUNT_ROUTES,
   Profiles: PROFILE_ROUTES,

@@ -323,3 +323,12 @@ export const Traces = component('Traces', 'The stories that go by one id.', {
   items: z.array(Trace),
   truncated: z.boolean().describe('More than these go by this id. Give `accountId`.'),
 });
+
+export const AlertRefusal = component('AlertRefusal', 'An alert that was refused on one account.', {
+  accountId: id('acc'),
+  key_id: id('key').describe('The alert key.'),
+  alertId: z.string().optional().describe("The alert's `id`, if it has one and its body is valid."),
+  code: z.string().describe('As in a problem document.'),
+  detail: z.string(),
+});
+export type AlertRefusalView = z.infer<typeof AlertRefusal>;
