@@ -1,15 +1,42 @@
+import type { RefusalCode } from '../platform/refusal.ts';
 import type { Attribution } from './attribution.ts';
 import { acceptedAtMs, accountIdOf, type Id, publicId } from './id.ts';
-import { isSettled, keyExpiresAtMs, type Operation, type Outcome, outcomeOf } from './operation.ts';
+import {
+  isSettled,
+  keyExpiresAtMs,
+  type Operation,
+  type Outcome,
+  outcomeOf,
+  type RejectionReason,
+} from './operation.ts';
 import type { Position } from './venue.ts';
 
 export type BatchKind = 'orders' | 'cancel_all' | 'liquidate' | 'close_symbol';
 
+/** The refusals that `onRefusal: skip` keeps to one leg. They come from an account's state, and not from a faulty request. */
+export const SKIP_REASONS = [
+  'account_undeployed',
+  'forbidden',
+  'limit_exceeded',
+  'pretrade_hook_failed',
+  'pretrade_hook_refused',
+  'rate_limited',
+  'unresolved_duplicate',
+  'venue_unreachable',
+] as const satisfies (RefusalCode & RejectionReason)[];
+
+/** Why a leg was refused when its batch was accepted. */
+export interface Skip {
+  reason: (typeof SKIP_REASONS)[number];
+  message: string;
+}
+
 /** What is particular to a leg. The rest comes from its batch. */
-export type LegEntry = Pick<
-  Operation,
-  'id' | 'instruction' | 'clientOrderId' | 'comment' | 'sendByMs' | 'resends' | 'leads'
->;
+export interface LegEntry
+  extends Pick<Operation, 'id' | 'instruction' | 'clientOrderId' | 'comment' | 'sendByMs' | 'resends' | 'leads'> {
+  /** The leg is `rejected` from the start. */
+  skip?: Skip;
+}
 
 /** A leg's place in its batch. */
 export interface PlanEntry {
@@ -57,6 +84,8 @@ export interface Batch {
   by: Attribution;
   accountIds: string[];
   plan: PlanEntry[];
+  /** Once a leg is rejected, the legs of later stages are not sent. */
+  stopOnRejection?: true;
   /** Why the legs may not be all that was asked for. */
   shortfall?: string;
   /** Absent on a liquidation that release 0.1 accepted, which has only the legs that it began with. */

@@ -37,6 +37,13 @@ export type RejectionReason =
   | 'limit_exceeded'
   | 'position_changed'
   | 'ended_unfilled'
+  | 'earlier_stage_rejected'
+  | 'forbidden'
+  | 'pretrade_hook_failed'
+  | 'pretrade_hook_refused'
+  | 'rate_limited'
+  | 'unresolved_duplicate'
+  | 'venue_unreachable'
   | 'resolved';
 
 /** `by` is the cancel that withdrew the order, or that cancel's batch. `temporary` is a refusal whose cause passes. */

@@ -19,6 +19,7 @@ export function submit(program: Command, terminal: Terminal): void {
     .option('--dry-run', 'Check and show the basket, and send nothing')
     .option('-y, --yes', 'Send without asking')
     .option('--sells-first', 'Make the buys wait for the sells, in a file with no stage column')
+    .option('--stop-on-rejection', 'Send no later stage once a row has been rejected')
     .option('--decimal <point|comma>', 'The decimal mark in a number like 1,000', oneOf('--decimal', 'point', 'comma'))
     .option('--encoding <NAME>', "The file's encoding, such as windows-1252 or utf-16", 'utf-8')
     .option('--ignore-column <NAME>', 'Skip a column that is not an order field (repeatable)', repeatable)
@@ -42,5 +43,8 @@ async function submitFile(path: string, options: Options, terminal: Terminal): P
   // Ignoring --account would leave the user believing that the orders had gone to that account.
   if (account && rows.some(({ accountId }) => accountId !== account))
     throw new UsageError('The file names an account other than --account');
+  // With nothing to wait for, every row would go, whatever became of the others.
+  if (options.stopOnRejection && !options.sellsFirst && new Set(rows.map(({ stage }) => stage)).size === 1)
+    throw new UsageError('--stop-on-rejection stops later stages, and this file has one. Add stages, or --sells-first');
   await submitBasket(session, id, rows, options);
 }

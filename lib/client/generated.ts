@@ -275,6 +275,8 @@ export interface BatchRequest {
    * Overrides `unresolved_duplicate` and `idempotency_key_expired`.
    */
   allowDuplicate?: boolean;
+  onRefusal?: "refuse" | "skip";
+  stopOnRejection?: boolean;
   /**
    * Only checks the orders. It stores nothing, and needs no key.
    */
@@ -343,6 +345,7 @@ export interface AllocationRequest {
      */
     weight: string | number;
   }[];
+  onRefusal?: "refuse" | "skip";
   /**
    * Only checks the orders. It stores nothing, and needs no key.
    */
@@ -848,7 +851,7 @@ export type Outcome = "applied" | "partial" | "no_change" | "rejected" | "pendin
  * - `not_found_at_venue`: Two complete lookups after the quiet period found no trace of it.
  * - `send_by_passed`: It was still unsent at `sendBy`.
  * - `not_sent`: A MetaTrader-style call could not be sent at once.
- * - `account_undeployed`: The kill switch was thrown while it was queued.
+ * - `account_undeployed`: The kill switch was thrown while it was queued, or was on when a batch skipped it.
  * - `canceled_before_send`: A cancel reached it while it was queued.
  * - `duplicate_client_order_id`: Another order took a batch leg's id first.
  * - `order_filled`: The target order had already filled.
@@ -857,9 +860,16 @@ export type Outcome = "applied" | "partial" | "no_change" | "rejected" | "pendin
  * - `cancel_failed`: A replacement's old order was not canceled by it.
  * - `key_revoked`: Its API key, or a key that this was narrowed from, was revoked before it was sent.
  * - `key_expired`: Its API key reached its `expiresAt` before it was sent.
- * - `limit_exceeded`: It was beyond a limit when its turn came.
+ * - `limit_exceeded`: It was beyond a limit when its turn came, or when a batch skipped it.
  * - `position_changed`: A close was lost or had to wait, and its position has since been reopened or changed side.
  * - `ended_unfilled`: The order that was to close the position was canceled or expired with nothing filled.
+ * - `earlier_stage_rejected`: Its batch has `stopOnRejection`, and a leg of an earlier stage was rejected.
+ * - `forbidden`: A batch skipped this leg, which its API key may not send.
+ * - `pretrade_hook_failed`: A batch skipped this leg, as a pre-trade hook gave no verdict.
+ * - `pretrade_hook_refused`: A batch skipped this leg, which a pre-trade hook refused.
+ * - `rate_limited`: A batch skipped this leg, for which a rate limit had no room.
+ * - `unresolved_duplicate`: A batch skipped this leg, as the same trade was still unknown on its account.
+ * - `venue_unreachable`: A batch skipped this leg, as its venue could not be read to check it.
  * - `resolved`: An admin said so, with evidence, after the quiet period.
  */
 export type RejectionReason =
@@ -879,6 +889,13 @@ export type RejectionReason =
   | "limit_exceeded"
   | "position_changed"
   | "ended_unfilled"
+  | "earlier_stage_rejected"
+  | "forbidden"
+  | "pretrade_hook_failed"
+  | "pretrade_hook_refused"
+  | "rate_limited"
+  | "unresolved_duplicate"
+  | "venue_unreachable"
   | "resolved";
 
 /**
@@ -1325,6 +1342,13 @@ export interface DryRun {
        * Your own id. An order's is unique in its account for good. Outside a batch, it can be the key.
        */
       clientOrderId?: string;
+    };
+    /**
+     * With `"onRefusal": "skip"`: why this leg would be rejected.
+     */
+    skipped?: {
+      reason: RejectionReason;
+      message: string;
     };
   }[];
 }

@@ -45,6 +45,17 @@ export function baskets(world) {
     expect(await sends()).toBe(5);
   });
 
+  test('--stop-on-rejection buys nothing once a sell is rejected, and needs stages', async ({ expect }) => {
+    const { submit, desk, sends } = await atDesk();
+    const file = saved('symbol,side,quantity\nEURUSD,buy,1\nNOSUCH,sell,1\n');
+    const unstaged = await submit(file, '--yes --stop-on-rejection');
+    expect([unstaged.code, unstaged.stderr, await sends()]).toEqual([2, expect.stringContaining('--sells-first'), 0]);
+
+    const { json } = await submit(file, '--yes --json --sells-first --stop-on-rejection');
+    expect(json.legs.map(({ reason }) => reason)).toEqual(['earlier_stage_rejected', 'venue_refused']);
+    expect((await desk.ledger()).orders).toEqual([]);
+  });
+
   test('a basket that is sorted, saved again and renamed sends nothing twice; an edited one is refused', async ({
     expect,
   }) => {

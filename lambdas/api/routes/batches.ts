@@ -1,26 +1,24 @@
 import type * as z from 'zod/mini';
 import { allocate } from '../../domain/allocate.ts';
-import {
-  type BatchOrder,
-  checkBatch,
-  loadAdmissionStates,
-  MAX_BATCH_ORDERS,
-  placeBatch,
-} from '../../orders/accept/place-batch.ts';
+import { type BatchIntent, checkBatch, ON_REFUSAL } from '../../orders/accept/check-batch.ts';
+import { loadAdmissionStates, MAX_BATCH_ORDERS, placeBatch } from '../../orders/accept/place-batch.ts';
 import { type Refusal, refuseField } from '../../platform/refusal.ts';
 import { COMMON, ORDER, orderIntent } from '../order-body.ts';
 import { json, Refused, type Reply } from '../reply.ts';
 import { type Authenticated, callOf, openapi, route, type View } from '../route.ts';
-import { accountId, flag, integer, list, object, optional, positiveDecimal } from '../schema.ts';
+import { accountId, choice, flag, integer, list, object, optional, positiveDecimal } from '../schema.ts';
 import { executeTrading, loadTrading } from '../trading-route.ts';
 
 const dryRun = optional(flag);
+const onRefusal = optional(choice(ON_REFUSAL));
 
 const BatchBody = object({
   orders: list(object({ accountId, stage: optional(integer(0, 100)), ...ORDER }), MAX_BATCH_ORDERS),
   sendBy: COMMON.sendBy,
   ifLost: ORDER.ifLost,
   allowDuplicate: COMMON.allowDuplicate,
+  onRefusal,
+  stopOnRejection: optional(flag),
   dryRun,
 });
 
@@ -30,18 +28,18 @@ const AllocationBody = object({
   quantity: positiveDecimal,
   lotStep: positiveDecimal,
   accounts: list(object({ accountId, weight: positiveDecimal }), MAX_BATCH_ORDERS),
+  onRefusal,
   dryRun,
 });
 
-interface Basket {
-  orders: BatchOrder[];
+interface Basket extends BatchIntent {
   allowDuplicate?: boolean;
   dryRun?: boolean;
 }
 
 function batchBasket(body: z.infer<typeof BatchBody>): Basket {
   const { orders: rows, sendBy, ifLost, allowDuplicate, ...rest } = body;
-  const orders = rows.map(({ accountId, stage = 0, ...row }, index) => {
+  const legs = rows.map(({ accountId, stage = 0, ...row }, index) => {
     const order = {
       ...row,
       sendBy: row.sendBy ?? sendBy,
@@ -50,11 +48,11 @@ function batchBasket(body: z.infer<typeof BatchBody>): Basket {
     };
     return { ...orderIntent(accountId, order, `orders.${index}.`), stage, path: `orders.${index}` };
   });
-  return { orders, allowDuplicate, ...rest };
+  return { legs, allowDuplicate, ...rest };
 }
 
 function allocationBasket(body: z.infer<typeof AllocationBody>): Basket {
-  const { accounts, lotStep, dryRun, ...order } = body;
+  const { accounts, lotStep, onRefusal, dryRun, ...order } = body;
   const shares = allocate(
     order.quantity,
     lotStep,
@@ -66,30 +64,32 @@ function allocationBasket(body: z.infer<typeof AllocationBody>): Basket {
   if (!shares) throw new Refused(refuseField('quantity', 'must be a whole number of lotStep'));
   if (repeated >= 0) throw new Refused(refuseField(`accounts.${repeated}.accountId`, 'is given twice'));
 
-  const orders = accounts.flatMap(({ accountId }, index) =>
+  const legs = accounts.flatMap(({ accountId }, index) =>
     shares[index] === '0'
       ? []
       : [{ ...orderIntent(accountId, { ...order, quantity: shares[index] }), stage: 0, path: `accounts.${index}` }],
   );
-  return { orders, allowDuplicate: order.allowDuplicate, dryRun };
+  return { legs, allowDuplicate: order.allowDuplicate, onRefusal, dryRun };
 }
 
 /** Unlike one order's, a basket's reads are many, so they wait until the API key is known to be good. */
 async function placeBasket(request: Authenticated, basket: Basket): Promise<Reply | Refusal> {
   const { caller, context } = request;
-  const { orders, allowDuplicate = false, dryRun } = basket;
+  const { allowDuplicate = false, dryRun } = basket;
   if (!dryRun) {
-    const loaded = await loadTrading(request, { build: (call) => placeBatch(context, call, orders), allowDuplicate });
+    const loaded = await loadTrading(request, { build: (call) => placeBatch(context, call, basket), allowDuplicate });
     return executeTrading(request, loaded);
   }
 
-  const states = await loadAdmissionStates(context, caller, orders);
-  const checked = await checkBatch(context, callOf(request, 'unknown'), orders, states, { dryRun });
+  const states = await loadAdmissionStates(context, caller, basket.legs);
+  const checked = await checkBatch(context, callOf(request, 'unknown'), basket, states, { dryRun });
   if (!Array.isArray(checked)) return checked;
-  const legs = orders.map(({ accountId, stage, instruction, clientOrderId }) => ({
+  const skips = checked.map((leg) => (leg.kind === 'skipped' ? leg.skip : undefined));
+  const legs = basket.legs.map(({ accountId, stage, instruction, clientOrderId }, index) => ({
     accountId,
     stage,
     order: { ...instruction.terms, clientOrderId },
+    skipped: skips[index],
   }));
   return json(200, { dryRun: true, legs } satisfies View<'DryRun'>);
 }
@@ -101,7 +101,8 @@ export const BATCH_ROUTES = [
     docs: openapi({
       operationId: 'placeBatch',
       summary: 'Place many orders under one key',
-      description: 'One bad leg refuses the whole batch. After that, each leg has its own outcome.',
+      description:
+        'One refused leg refuses the whole batch, unless `onRefusal` is `skip`. After that, each leg has its own outcome.',
       body: ['BatchRequest'],
       keyedBy: 'header',
       outcome: 'PlacementBatch',

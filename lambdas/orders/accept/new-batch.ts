@@ -12,17 +12,13 @@ export interface NewLeg extends Omit<LegEntry, 'id' | 'leads'>, Omit<PlanEntry, 
 export function acceptBatch(
   context: Context,
   { call, keyHash }: Acceptance,
-  about: Pick<Batch, 'kind' | 'accountIds' | 'shortfall' | 'liquidation' | 'version'>,
+  about: Pick<Batch, 'kind' | 'accountIds' | 'stopOnRejection' | 'shortfall' | 'liquidation' | 'version'>,
   newLegs: NewLeg[],
 ): Plan<BatchState> {
   const nowMs = context.clock.nowMs();
   const { orgId } = call.caller;
-  const entries = newLegs.map(({ accountId, instruction, clientOrderId, comment, sendByMs, resends }, index) => ({
-    instruction,
-    clientOrderId,
-    comment,
-    sendByMs,
-    resends,
+  const entries = newLegs.map(({ accountId, stage, after, symbol, covers, ...entry }, index) => ({
+    ...entry,
     id: newId(accountId, keyHash, nowMs, index),
     leads: newLegs.findIndex((leg) => leg.accountId === accountId) === index || undefined,
   }));

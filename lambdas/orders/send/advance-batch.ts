@@ -1,9 +1,11 @@
 import { requireAccount } from '../../accounts/account.ts';
 import { pauseOf, probe } from '../../accounts/breaker.ts';
 import { awaitsReview, type Batch, type BatchState } from '../../domain/batch.ts';
+import { rejected } from '../../domain/conclusion.ts';
 import { hasTrouble } from '../../domain/connection.ts';
 import { type Context, stopAtMs } from '../../domain/context.ts';
 import { carriesRef, isExit, isOrder, isSettled, type Operation } from '../../domain/operation.ts';
+import type { OperationEvent } from '../../domain/transition.ts';
 import { concurrently } from '../../platform/concurrently.ts';
 import { ensureLegs, retire } from '../store/batch-store.ts';
 import { applyEvents } from '../store/operation-store.ts';
@@ -20,6 +22,12 @@ const LEGS_AT_ONCE_PER_ACCOUNT = 4;
 
 /** More than these have their orders looked up together, and not one by one. */
 const FEW_CANCELS = 4;
+
+const WITHDRAWALS_AT_ONCE = 16;
+const BARRED: OperationEvent = {
+  type: 'withdraw',
+  conclusion: rejected('earlier_stage_rejected', 'Not sent, because a leg of an earlier stage was rejected.'),
+};
 
 export interface Advance extends BatchState {
   /** When the rate limit or the venue will next let a leg go, if that is all that the batch is waiting for. */
@@ -96,6 +104,8 @@ export async function advanceBatch(context: Context, known: Batch): Promise<Adva
     before = headway();
     const filling = turnOf(state(), clock.nowMs()).blocking.filter((leg) => isSettled(leg) && carriesRef(leg));
     await eachAccount(filling, async (job, own) => (await refreshAll(metered(job, 'order'), own)).forEach(keep));
+    const { barred } = turnOf(state(), clock.nowMs());
+    await concurrently(barred, WITHDRAWALS_AT_ONCE, async (leg) => keep(await applyEvents(context, leg, BARRED)));
     moreAtMs = await eachAccount(turnOf(state(), clock.nowMs()).due, sendPaced);
     await eachAccount(turnOf(state(), clock.nowMs()).unstaged, sendAll);
     if (!awaitsReview(batch)) continue;

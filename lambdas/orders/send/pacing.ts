@@ -4,7 +4,15 @@ import { reserve } from '../../accounts/budget.ts';
 import { venueOf } from '../../accounts/connection.ts';
 import type { BatchState } from '../../domain/batch.ts';
 import type { Id } from '../../domain/id.ts';
-import { attemptsOf, carriesRef, isExit, isOrder, isSettled, type Operation } from '../../domain/operation.ts';
+import {
+  attemptsOf,
+  carriesRef,
+  isExit,
+  isOrder,
+  isSettled,
+  type Operation,
+  outcomeOf,
+} from '../../domain/operation.ts';
 import { isResting } from '../../domain/report.ts';
 import { DEFAULT_SEND_WITHIN_MS, MINUTE_MS } from '../../platform/timing.ts';
 
@@ -49,6 +57,8 @@ export interface Turn {
   due: Operation[];
   /** The legs that keep a later stage waiting. */
   blocking: Operation[];
+  /** Queued legs that must never go, as their batch stops on a rejection and an earlier stage has one. */
+  barred: Operation[];
 }
 
 export function turnOf(state: BatchState, nowMs: number): Turn {
@@ -58,7 +68,9 @@ export function turnOf(state: BatchState, nowMs: number): Turn {
   const holding = legs.filter(holdsUpLaterStages);
   const current = Math.min(...holding.map(stageOf));
   const queued = legs.filter(({ progress }) => progress.state === 'queued' && (progress.retryAtMs ?? 0) <= nowMs);
-  const staged = queued.filter((leg) => stageOf(leg) < Infinity);
+  const rejections = batch.stopOnRejection ? legs.filter((leg) => outcomeOf(leg) === 'rejected') : [];
+  const lastStage = Math.min(...rejections.map(stageOf));
+  const staged = queued.filter((leg) => stageOf(leg) < Infinity && stageOf(leg) <= lastStage);
   const inStage = staged.filter((leg) => stageOf(leg) === current);
   const waits = waitsOf(state);
   const awaited = new Set([...waits.values()].flat());
@@ -67,6 +79,7 @@ export function turnOf(state: BatchState, nowMs: number): Turn {
     unstaged: queued.filter((leg) => stageOf(leg) === Infinity),
     due: inStage.filter(({ id }) => !waits.has(id)).sort((left, right) => rankOf(left) - rankOf(right)),
     blocking: inStage.length < staged.length ? holding.filter((leg) => stageOf(leg) === current) : [],
+    barred: queued.filter((leg) => stageOf(leg) > lastStage),
   };
 }
 

@@ -1,7 +1,7 @@
 import { type Batch, type BatchState, batchExpiresAtMs, type LegEntry } from '../../domain/batch.ts';
 import { rejected } from '../../domain/conclusion.ts';
 import type { Context } from '../../domain/context.ts';
-import { type Id, publicId, spreadOf } from '../../domain/id.ts';
+import { acceptedAtMs, type Id, publicId, spreadOf } from '../../domain/id.ts';
 import type { Operation } from '../../domain/operation.ts';
 import { transition } from '../../domain/transition.ts';
 import { concurrently } from '../../platform/concurrently.ts';
@@ -16,15 +16,11 @@ import { operationWrite, readOperation, requireItem } from './operation-store.ts
 const LEGS_PER_ITEM = 100;
 const CREATIONS_AT_ONCE = 16;
 
-export const legOf = ({ id: batchId, orgId, retentionMs, by }: Batch, entry: LegEntry): Operation => ({
-  ...entry,
-  orgId,
-  version: 1,
-  retentionMs,
-  by,
-  batchId,
-  progress: { state: 'queued' },
-});
+export function legOf({ id: batchId, orgId, retentionMs, by }: Batch, { skip, ...entry }: LegEntry): Operation {
+  const leg: Operation = { ...entry, orgId, version: 1, retentionMs, by, batchId, progress: { state: 'queued' } };
+  if (!skip) return leg;
+  return transition(leg, { type: 'withdraw', conclusion: rejected(skip.reason, skip.message) }, acceptedAtMs(leg.id));
+}
 
 const dispatchMark = ({ id }: Batch): Record<string, string> => ({ [DISPATCH.attribute]: publicId('bat', id) });
 

@@ -53,7 +53,7 @@ const RejectionReason = explained<operation.RejectionReason>(
     not_found_at_venue: 'Two complete lookups after the quiet period found no trace of it.',
     send_by_passed: 'It was still unsent at `sendBy`.',
     not_sent: 'A MetaTrader-style call could not be sent at once.',
-    account_undeployed: 'The kill switch was thrown while it was queued.',
+    account_undeployed: 'The kill switch was thrown while it was queued, or was on when a batch skipped it.',
     canceled_before_send: 'A cancel reached it while it was queued.',
     duplicate_client_order_id: "Another order took a batch leg's id first.",
     order_filled: 'The target order had already filled.',
@@ -62,9 +62,16 @@ const RejectionReason = explained<operation.RejectionReason>(
     cancel_failed: "A replacement's old order was not canceled by it.",
     key_revoked: 'Its API key, or a key that this was narrowed from, was revoked before it was sent.',
     key_expired: 'Its API key reached its `expiresAt` before it was sent.',
-    limit_exceeded: 'It was beyond a limit when its turn came.',
+    limit_exceeded: 'It was beyond a limit when its turn came, or when a batch skipped it.',
     position_changed: 'A close was lost or had to wait, and its position has since been reopened or changed side.',
     ended_unfilled: 'The order that was to close the position was canceled or expired with nothing filled.',
+    earlier_stage_rejected: 'Its batch has `stopOnRejection`, and a leg of an earlier stage was rejected.',
+    forbidden: 'A batch skipped this leg, which its API key may not send.',
+    pretrade_hook_failed: 'A batch skipped this leg, as a pre-trade hook gave no verdict.',
+    pretrade_hook_refused: 'A batch skipped this leg, which a pre-trade hook refused.',
+    rate_limited: 'A batch skipped this leg, for which a rate limit had no room.',
+    unresolved_duplicate: 'A batch skipped this leg, as the same trade was still unknown on its account.',
+    venue_unreachable: 'A batch skipped this leg, as its venue could not be read to check it.',
     resolved: 'An admin said so, with evidence, after the quiet period.',
   },
   'How a rejection is known.',
@@ -249,6 +256,10 @@ export const DryRun = component('DryRun', 'The orders that would be placed. Noth
       accountId: id('acc'),
       stage: z.number(),
       order: z.strictObject({ ...TERMS, clientOrderId: z.string().optional() }),
+      skipped: z
+        .strictObject({ reason: RejectionReason, message: z.string() })
+        .optional()
+        .describe('With `"onRefusal": "skip"`: why this leg would be rejected.'),
     }),
   ),
 });

@@ -9,7 +9,7 @@ import { errorAt, type Row } from './read-basket.ts';
 
 type Sent = Answered<Batch<Placement>>;
 
-export type SubmitOptions = PlacingOptions & { dryRun?: boolean; yes?: boolean };
+export type SubmitOptions = PlacingOptions & { dryRun?: boolean; yes?: boolean; stopOnRejection?: boolean };
 
 export async function submitBasket(session: Session, id: string, rows: Row[], options: SubmitOptions): Promise<void> {
   const basket = await identify(id, rows);
@@ -26,8 +26,8 @@ async function findSent({ client }: Session, { key }: Basket): Promise<Sent | un
 /** Checks, confirms and sends the basket. Returns undefined for a dry run that passes. */
 async function send(session: Session, basket: Basket, options: SubmitOptions): Promise<Sent | undefined> {
   const { client, terminal, show } = session;
-  const { yes, dryRun, sendBy, ifLost, allowDuplicate } = options;
-  const request = { orders: ordersOf(basket), sendBy, ifLost, allowDuplicate };
+  const { yes, dryRun, sendBy, ifLost, allowDuplicate, stopOnRejection } = options;
+  const request = { orders: ordersOf(basket), sendBy, ifLost, allowDuplicate, stopOnRejection };
   const orders = basket.lines.length === 1 ? '1 order' : `${basket.lines.length} orders`;
   try {
     await client.checkBatch(request);

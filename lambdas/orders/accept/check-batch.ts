@@ -1,0 +1,116 @@
+import { hooksFor } from '../../accounts/hooks/hook.ts';
+import { SKIP_REASONS, type Skip } from '../../domain/batch.ts';
+import type { Context } from '../../domain/context.ts';
+import type { Place } from '../../domain/instruction.ts';
+import type { Call } from '../../idempotency/mutation.ts';
+import { concurrently } from '../../platform/concurrently.ts';
+import { type FieldError, type Refusal, refuseFields } from '../../platform/refusal.ts';
+import { excerpt } from '../../platform/text.ts';
+import { type AdmissionState, type Admitted, checkIntent, type Intent } from './admission.ts';
+
+/** Puts each leg of a batch through the checks of a single request, and decides what a refusal means for the rest. */
+
+export const ON_REFUSAL = ['refuse', 'skip'] as const;
+
+export interface LegIntent extends Intent {
+  instruction: Place;
+  stage: number;
+  /** Where the request gives this leg, as in `orders.3`. */
+  path: string;
+}
+
+export interface BatchIntent {
+  legs: LegIntent[];
+  onRefusal?: (typeof ON_REFUSAL)[number];
+  stopOnRejection?: boolean;
+}
+
+/** A leg that was refused, in a batch whose other legs go. */
+export interface Skipped {
+  kind: 'skipped';
+  intent: Intent;
+  skip: Skip;
+}
+
+export type CheckedLeg = Admitted | Skipped;
+
+const HOOK_CALLS_AT_ONCE = 25;
+/** The manifest has room for 3 KB a leg. */
+const MAX_MESSAGE_CHARACTERS = 300;
+
+/** Each leg as it was judged, or why the whole batch is refused. A dry run proposes nothing, so it asks no hook. */
+export async function checkBatch(
+  context: Context,
+  call: Call,
+  batch: BatchIntent,
+  states: AdmissionState[],
+  { dryRun = false } = {},
+): Promise<CheckedLeg[] | Refusal> {
+  const judged = await Promise.all(
+    batch.legs.map(async (leg, index) => {
+      const checked = await checkIntent(context, call, leg, states[index] as AdmissionState);
+      return checked.kind === 'refused' ? skipOrRefuse(batch, index, checked) : checked;
+    }),
+  );
+  const refusals = judged.filter((leg) => leg.kind === 'refused');
+  const outright = refusals.find((refusal) => !fieldErrorsOf(refusal));
+  if (outright) return outright;
+  const errors = [...repeatedNames(batch.legs), ...refusals.flatMap((refusal) => fieldErrorsOf(refusal) ?? [])];
+  if (errors.length > 0) return refuseFields(errors);
+
+  const legs = judged.filter((leg) => leg.kind !== 'refused');
+  return dryRun ? legs : askHooks(batch, legs, states);
+}
+
+const fieldErrorsOf = ({ facts }: Refusal): FieldError[] | undefined => facts?.errors as FieldError[] | undefined;
+
+/** What one leg's refusal comes to: the leg is skipped, or the batch is refused in that leg's name. */
+export function skipOrRefuse({ legs, onRefusal }: BatchIntent, index: number, refusal: Refusal): Skipped | Refusal {
+  const intent = legs[index] as LegIntent;
+  const reason = SKIP_REASONS.find((code) => code === refusal.code);
+  if (reason && onRefusal === 'skip')
+    return { kind: 'skipped', intent, skip: { reason, message: excerpt(refusal.detail, MAX_MESSAGE_CHARACTERS) } };
+
+  const { path } = intent;
+  const errors = fieldErrorsOf(refusal)?.map(({ field, message }) => ({ field: `${path}.${field}`, message }));
+  if (errors) return refuseFields(errors);
+  return { ...refusal, detail: `${path}: ${refusal.detail}`, facts: { ...refusal.facts, field: path } };
+}
+
+async function askHooks(
+  batch: BatchIntent,
+  admitted: CheckedLeg[],
+  states: AdmissionState[],
+): Promise<CheckedLeg[] | Refusal> {
+  const legs = [...admitted];
+  let veto: Refusal | undefined;
+  async function ask(index: number): Promise<void> {
+    const leg = legs[index];
+    const refusal = veto || leg?.kind !== 'checked' ? undefined : await leg.askHooks({ index, size: legs.length });
+    const verdict = refusal && skipOrRefuse(batch, index, refusal);
+    if (verdict?.kind === 'refused') veto ??= verdict;
+    else if (verdict) legs[index] = verdict;
+  }
+  await concurrently(byHooks(states), Infinity, (indexes) => concurrently(indexes, HOOK_CALLS_AT_ONCE, ask));
+  return veto ?? legs;
+}
+
+/** The indexes of the legs that have the same hooks. Each group has its own slots, so a silent hook delays no other. */
+function byHooks(states: AdmissionState[]): Iterable<number[]> {
+  const groups = new Map<string, number[]>();
+  for (const [index, { account, organisation }] of states.entries()) {
+    const hookIds = hooksFor(organisation.hooks, account?.id ?? '').map(({ id }) => id);
+    groups.set(hookIds.join(), [...(groups.get(hookIds.join()) ?? []), index]);
+  }
+  return groups.values();
+}
+
+function* repeatedNames(legs: LegIntent[]): Generator<FieldError> {
+  const firstUse = new Map<string, string>();
+  for (const { accountId, clientOrderId, path } of legs) {
+    if (clientOrderId === undefined) continue;
+    const first = firstUse.get(accountId + clientOrderId);
+    if (first) yield { field: `${path}.clientOrderId`, message: `is also that of ${first}, on the same account` };
+    else firstUse.set(accountId + clientOrderId, path);
+  }
+}
