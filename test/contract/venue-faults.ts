@@ -44,6 +44,19 @@ export function venueFaults(world) {
     expect(await desk.tally()).toEqual({ sends: 1, orders: 1 });
   });
 
+  test('ends flat, without asking again, when the close of a liquidation never reached the venue', async () => {
+    const desk = await world.wiredDesk();
+    await desk.place(BUY);
+    desk.link.intercept = async ({ path, response }) => {
+      if (!path.endsWith('/trade')) return false;
+      desk.link.intercept = async () => false;
+      return response.destroy();
+    };
+    const { id } = (await desk.liquidate()).body;
+    await eventually(async () => (await world.table.partition(`B#${id.slice(4)}`))[0].liquidation.endedAtMs);
+    expect([(await desk.ledger()).positions, (await desk.tally()).sends]).toEqual([[], 2]);
+  });
+
   test('has an order rejected, unsent, when the venue is down until sendBy', async () => {
     const desk = await world.wiredDesk();
     await desk.link.down();

@@ -53,7 +53,7 @@ export function tracing(world) {
     const desk = await world[venue]();
     const { order } = (await desk.place({ ...RESTING_BUY, quantity: 10 })).body;
     const amendment = (await desk.amend(order, { limitPrice: '1.04' })).body;
-    await desk.replace(order, { limitPrice: '1.03' });
+    await world.settledUnaided((await desk.replace(order, { limitPrice: '1.03' })).body.operationId);
 
     const story = await trace(amendment.idempotencyKey);
     expect(story.items.map(({ operation }) => operation.order)).toMatchObject([{ id: order.id, status: 'replaced' }]);

@@ -16,7 +16,7 @@ async function atAlpacaWhileClosed() {
     keyTtl: async () => (await table.keyRecordOf(operationId)).ttl,
     async steps() {
       const [{ timeline }] = (await stack.get(`/v1/trace?id=${operationId}`)).body.items;
-      return timeline.filter(({ outcome }) => outcome).map(({ type, status }) => [type, status].join(' ').trim());
+      return timeline.filter(({ type }) => type !== 'execution').map(({ type, message }) => `${type}: ${message}`);
     },
   };
 }
@@ -24,10 +24,11 @@ async function atAlpacaWhileClosed() {
 test('a market order that is acknowledged and then filled has both in its trace, though it stores no steps', async () => {
   const { stack, broker, stored, steps, keyTtl } = await atAlpacaWhileClosed();
   const ttl = await keyTtl();
-  expect((await steps()).slice(-2)).toEqual(['sent', 'settled acknowledged']);
+  const acknowledged = ['sent: Sent to the venue.', expect.stringMatching(/^settled: .* applied: acknowledged\./)];
+  expect((await steps()).slice(1)).toEqual(acknowledged);
   broker.openMarket();
   await stack.run(MINUTE);
-  expect((await steps()).slice(-3)).toEqual(['sent', 'settled acknowledged', 'updated filled']);
+  expect((await steps()).slice(1)).toEqual([...acknowledged, expect.stringMatching(/^updated: It is now filled\./)]);
   expect([(await stored()).steps, await keyTtl()]).toEqual([undefined, ttl]);
   expect(ttl).toBeGreaterThan(stack.clock.ms / 1_000 + WEEK_S);
 });

@@ -7,7 +7,7 @@ const instruction = {
   kind: 'place',
   terms: { symbol: 'X', side: 'buy', type: 'market', quantity: '10', timeInForce: 'day' },
 };
-const QUEUED = { version: 1, instruction, sendByMs: 30, progress: { state: 'queued' } };
+const QUEUED = { id: '0'.repeat(34), version: 1, instruction, sendByMs: 30, progress: { state: 'queued' } };
 const verdict = { message: '' };
 
 const attempt = (token) => ({ type: 'attempt', instruction, attempt: { token, deadlineMs: 40, quietUntilMs: 100 } });

@@ -1,7 +1,7 @@
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { WEBHOOK_PAUSES_MS } from '../../lambdas/platform/timing.ts';
 import { metaTraderBroker } from '../../verify/brokers/metatrader.ts';
-import { MINUTE, RESTING, trader } from '../promises/exits.ts';
+import { BUY, MINUTE, RESTING, trader } from '../promises/exits.ts';
 import { serve } from '../support/helpers.ts';
 import { inProcessStack } from '../support/in-process-stack.ts';
 import { rawTable } from '../support/raw-table.ts';
@@ -40,11 +40,14 @@ test("a stop-loss is announced once though the broker's clock is two hours behin
 });
 
 test('a delivery that release 0.1.0 left pending arrives once after an upgrade', async () => {
+  const other = await trader('hedging');
+  const { body: data } = await other.stack.get(`/v1/operations/${(await other.desk.place(BUY)).body.operationId}`);
+  // As after an upgrade, no watcher has ever run on this table.
   const stack = await inProcessStack({ watcher: true });
   const receiver = await receiverOn(stack);
   const table = rawTable(inject('dynamodbUrl'), stack.context.tableName);
   const { id: orgId } = (await table.dump()).find(({ sk }) => sk === 'ORG');
-  const event = { id: `evt_${'a'.repeat(26)}`, type: 'order.filled', timestamp: '2027-01-03T23:00:00.000Z', data: {} };
+  const event = { id: `evt_${'a'.repeat(26)}`, type: 'order.filled', timestamp: '2027-01-03T23:00:00.000Z', data };
   const serial = `1mbew5t30${'a'.repeat(13)}`;
   await table.put({
     pk: `W#${receiver.id}`,
@@ -56,9 +59,9 @@ test('a delivery that release 0.1.0 left pending arrives once after an upgrade',
     attempts: 3,
     nextAttemptAtMs: stack.clock.ms + 2 * MINUTE,
     lastError: 'HTTP 503',
-    openShard: 'D0',
+    openShard: 'w0',
   });
-  expect(await receiver.deliveries()).toMatchObject([{ status: 'pending', attempts: 3 }]);
+  expect(await receiver.deliveries()).toMatchObject([{ status: 'retrying', attempts: 3 }]);
   await stack.run(4 * MINUTE);
   expect([receiver.events, await receiver.deliveries()]).toEqual([[event], []]);
 });
