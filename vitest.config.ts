@@ -5,11 +5,11 @@ import { defineConfig } from 'vitest/config';
 const LAST = 'test/iam/*.test.ts';
 /** These take minutes, saturate DynamoDB Local, or need Chromium or npm. `npm run test:slow` runs them one by one. */
 const SLOW = [
-  'test/{console,package,provisioning,recovery}/*.test.ts',
+  'test/{console,examples,package,provisioning,recovery}/*.test.ts',
   'test/{contract/workflow,lifecycle/lifecycle}.test.ts',
   'test/{api/instances,lifecycle/faults,store/many-keys,unit/fuzz,verify/simulator}.test.ts',
   'test/local/{demo,dev}.test.ts',
-  'test/promises/{alpaca-amendments,cancels,liquidation,metatrader,position-levels,races,resends,voids}.test.ts',
+  'test/promises/{alpaca-amendments,cancels,leg-actions,liquidation,metatrader,position-levels,races,resends,voids}.test.ts',
   'test/cli/against-the-stack.test.ts',
   'test/watching/stream.test.ts',
 ];

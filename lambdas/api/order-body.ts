@@ -1,14 +1,24 @@
 import type * as z from 'zod/mini';
 import type { Place } from '../domain/instruction.ts';
 import { IF_LOST, type IfLost } from '../domain/operation.ts';
-import { ORDER_TYPES, SIDES, TIMES_IN_FORCE, validateTerms, withDefaults } from '../domain/terms.ts';
+import {
+  LEVELS,
+  type Levels,
+  levelsOf,
+  ORDER_TYPES,
+  SIDES,
+  TIMES_IN_FORCE,
+  validateTerms,
+  withDefaults,
+} from '../domain/terms.ts';
 import type { Intent } from '../orders/accept/admission.ts';
 import { isoTime } from '../platform/clock.ts';
-import { refuseFields } from '../platform/refusal.ts';
+import { refuseField, refuseFields } from '../platform/refusal.ts';
 import { Refused } from './reply.ts';
 import {
   blankAsAbsent,
   choice,
+  decimalOrZero,
   flag,
   instant,
   key,
@@ -42,6 +52,12 @@ export const ORDER = {
 
 export const OrderBody = object(ORDER);
 
+const { quantity, limitPrice, stopPrice, comment, ifLost } = ORDER;
+/** Zero takes one off. */
+export const BRACKET_LEGS = { stopLoss: optional(decimalOrZero), takeProfit: optional(decimalOrZero) };
+export const AMENDMENT = { quantity, limitPrice, stopPrice, ...BRACKET_LEGS };
+export const CLOSE = { quantity, comment, ifLost };
+
 export type CommonIntent = Omit<Intent, 'accountId' | 'instruction'>;
 
 interface Common {
@@ -69,4 +85,17 @@ export function orderIntent(
   const errors = validateTerms(terms).map(({ field, message }) => ({ field: path + field, message }));
   if (errors.length > 0) throw new Refused(refuseFields(errors));
   return { accountId, instruction: { kind: 'place', terms }, ...common };
+}
+
+/** `field` is what an error calls the amendment. */
+export function changesOf(body: Levels, field: string): Levels {
+  const changes = levelsOf(body);
+  if (Object.keys(changes).length > 0) return changes;
+  throw new Refused(refuseField(field, `must give one of ${LEVELS.join(', ')}; "0" takes a leg off`));
+}
+
+export function closeIntent(accountId: string, positionId: string, body: Common & Pick<Levels, 'quantity'>): Intent {
+  const { common } = split(body);
+  const instruction = { kind: 'close', positionId, quantity: body.quantity } as const;
+  return { accountId, instruction, ...common, ifLost: common.ifLost ?? 'resend' };
 }

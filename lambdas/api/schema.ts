@@ -203,13 +203,14 @@ export function object<Shape extends z.core.$ZodLooseShape>(shape: Shape) {
 
 type Variant = z.core.$ZodTypeDiscriminable & { shape: z.core.$ZodLooseShape };
 
-/** One of several objects, told apart by the literal in `tag`, whose case does not matter. */
+/** One of several objects, told apart by the literal in `tag`, whose case does not matter. One may make it optional. */
 export function tagged<const Variants extends readonly [Variant, ...Variant[]]>(tag: string, variants: Variants) {
-  const tags: string[] = variants.map((variant) => variant.shape[tag].def.values[0]);
+  const tags: string[] = variants.map((variant) => [...variant.shape[tag]._zod.values][0]);
   const normalise = (input: unknown): unknown => {
     const given = (input as Record<string, unknown> | null | undefined)?.[tag];
-    if (typeof given !== 'string') return input;
-    return { ...(input as object), [tag]: tags.find((known) => known.toLowerCase() === given.trim().toLowerCase()) };
+    if (given === null) return { ...(input as object), [tag]: undefined };
+    const meant = typeof given === 'string' && tags.find((known) => known.toLowerCase() === given.trim().toLowerCase());
+    return meant ? { ...(input as object), [tag]: meant } : input;
   };
   const error = (issue: { code?: string }): string =>
     issue.code === 'invalid_type' ? 'must be a JSON object' : `must be one of ${tags.join(', ')}`;

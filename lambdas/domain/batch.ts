@@ -27,13 +27,16 @@ export const SKIP_REASONS = [
 
 /** Why a leg was refused when its batch was accepted. */
 export interface Skip {
-  reason: (typeof SKIP_REASONS)[number];
+  reason: (typeof SKIP_REASONS)[number] | 'target_gone';
   message: string;
 }
 
 /** What is particular to a leg. The rest comes from its batch. */
 export interface LegEntry
-  extends Pick<Operation, 'id' | 'instruction' | 'clientOrderId' | 'comment' | 'sendByMs' | 'resends' | 'leads'> {
+  extends Pick<
+    Operation,
+    'id' | 'instruction' | 'clientOrderId' | 'comment' | 'sendByMs' | 'lapsesAtMs' | 'resends' | 'listed' | 'leads'
+  > {
   /** The leg is `rejected` from the start. */
   skip?: Skip;
 }
@@ -86,6 +89,8 @@ export interface Batch {
   plan: PlanEntry[];
   /** Once a leg is rejected, the legs of later stages are not sent. */
   stopOnRejection?: true;
+  /** A batch of orders has a cancel, a close or a stop-loss among its legs. */
+  getsOut?: true;
   /** Why the legs may not be all that was asked for. */
   shortfall?: string;
   /** Absent on a liquidation that release 0.1 accepted, which has only the legs that it began with. */
@@ -120,8 +125,8 @@ export const pointerTo = (trade: Submission): string =>
 export const outcomeOfSubmission = (trade: Submission): Outcome =>
   isBatch(trade) ? batchOutcome(trade) : outcomeOf(trade);
 
-/** Getting out of the market does not wait for the workflow. A batch of orders does. */
-export const isUrgent = ({ kind }: Batch): boolean => kind !== 'orders';
+/** Getting out of the market does not wait for the workflow. Any other batch does. */
+export const isUrgent = ({ kind, getsOut }: Batch): boolean => kind !== 'orders' || getsOut === true;
 
 /** A liquidation is not over until it has seen what remains. */
 export const awaitsReview = ({ liquidation }: Batch): boolean =>

@@ -129,6 +129,8 @@ export interface Operation<I extends Instruction = Instruction> {
   by: Attribution;
   /** A queued leg is sent by its batch, in its turn. */
   batchId?: Id;
+  /** A cancel, an amendment or a close that its caller listed as a leg. Read it through `isFlattening`. */
+  listed?: boolean;
   /** It is its batch's first leg on this account, and stands for the call in the account's audit log. */
   leads?: boolean;
   progress: Progress;
@@ -237,6 +239,10 @@ export const pausedUntilMsOf = ({ progress }: Operation): number =>
 
 export const isExit = ({ instruction }: Operation): boolean =>
   instruction.kind === 'cancel' || instruction.kind === 'close';
+
+/** An exit that a cancel-all, a liquidation or a close by symbol chose. Any other has the rules of a single request. */
+export const isFlattening = (operation: Operation): boolean =>
+  isExit(operation) && operation.batchId !== undefined && !operation.listed;
 
 /** An exit, or an amendment that sets a stop-loss. */
 export const getsOut = (operation: Operation): boolean => isExit(operation) || operation.lapsesAtMs !== undefined;

@@ -2,7 +2,7 @@ import { requireAccount } from '../accounts/account.ts';
 import { isBatchSettled, isUrgent } from '../domain/batch.ts';
 import type { Context } from '../domain/context.ts';
 import { acceptedAtMs, accountIdOf, type Id, requirePublicId } from '../domain/id.ts';
-import { isSettled, pausedUntilMsOf } from '../domain/operation.ts';
+import { getsOut, isSettled, pausedUntilMsOf } from '../domain/operation.ts';
 import { isOfAccount, isOver, type Run } from '../domain/workflows.ts';
 import { advanceBatch } from '../orders/send/advance-batch.ts';
 import { metered } from '../orders/send/meter.ts';
@@ -86,5 +86,8 @@ async function batchTask(context: Context, id: Id): Promise<FollowUp> {
   const awaitsVenue = state.legs.some((leg) => leg.progress.state === 'queued' && pausedUntilMsOf(leg) <= nowMs);
   const isPressing = isUrgent(state.batch) && (ageMs < RESEND_WITHIN_MS || awaitsVenue);
   const pauseMs = Math.min(ageMs / 10, isPressing ? MAX_EXIT_PAUSE_MS : Infinity);
-  return { task: 'route', atMs: Math.max(notBeforeMs, nowMs + pauseMs) };
+  // Orders that wait for one account's rate limit must not put off the next try of an exit that was listed with them.
+  const exits = state.legs.filter((leg) => leg.listed && getsOut(leg) && leg.progress.state === 'queued');
+  const dueAtMs = Math.min(notBeforeMs, ...exits.map(pausedUntilMsOf));
+  return { task: 'route', atMs: Math.max(dueAtMs, nowMs + pauseMs) };
 }

@@ -84,12 +84,17 @@ export class OrderonceClient {
     return this.#transport.trade('POST', `${accountPath(accountId)}/liquidate`, request, options);
   }
 
-  placeBatch(batch: Api.BatchRequest, options: TradeOptions): Traded<Api.Batch<Api.Placement>> {
+  /** The answer's legs are in the order of the request's. Where all are new orders, each is sure to have its `order`. */
+  placeBatch(batch: Api.BatchRequest, options: TradeOptions): Traded<Api.Batch<Api.Placement>>;
+  placeBatch(batch: Api.BatchRequest<Api.BatchLeg>, options: TradeOptions): Traded<Api.Batch>;
+  placeBatch(batch: Api.BatchRequest<Api.BatchLeg>, options: TradeOptions): Traded<Api.Batch> {
     return this.#transport.trade('POST', '/v1/batches', batch, options);
   }
 
   /** A dry run: every check but the hooks' and the venue's own. */
-  checkBatch(batch: Api.BatchRequest, options?: CallOptions): Promise<Api.DryRun> {
+  checkBatch(batch: Api.BatchRequest, options?: CallOptions): Promise<Api.DryRun>;
+  checkBatch(batch: Api.BatchRequest<Api.BatchLeg>, options?: CallOptions): Promise<Api.BatchDryRun>;
+  checkBatch(batch: Api.BatchRequest<Api.BatchLeg>, options?: CallOptions): Promise<Api.BatchDryRun> {
     return this.#transport.dryRun('/v1/batches', batch, options);
   }
 

@@ -201,68 +201,170 @@ export interface FlattenRequest {
   allowDuplicate?: boolean;
 }
 
+/**
+ * A leg's `action` is `place` by default.
+ */
 export interface BatchRequest {
   /**
    * @minItems 1
    * @maxItems 500
    */
-  orders: {
-    accountId: string;
-    /**
-     * A leg waits until all earlier stages have settled. The default is 0.
-     */
-    stage?: number;
-    symbol: string;
-    side: "buy" | "sell";
-    /**
-     * In the venue's units, such as lots or shares.
-     */
-    quantity?: string | number;
-    /**
-     * A size in money, in place of `quantity`.
-     */
-    notional?: string | number;
-    type?: "market" | "limit" | "stop" | "stop_limit";
-    /**
-     * For `limit` and `stop_limit` orders.
-     */
-    limitPrice?: string | number;
-    /**
-     * For `stop` and `stop_limit` orders.
-     */
-    stopPrice?: string | number;
-    /**
-     * By default `day` for a market order with no stop-loss or take-profit, and otherwise `gtc`.
-     */
-    timeInForce?: "gtc" | "day" | "gtd" | "ioc" | "fok" | "opg" | "cls";
-    /**
-     * When a `gtd` order ends, or when an API key stops working.
-     */
-    expiresAt?: string | Date;
-    extendedHours?: boolean;
-    stopLoss?: string | number;
-    takeProfit?: string | number;
-    /**
-     * Yours. It is kept here, and not sent to the venue.
-     */
-    comment?: string;
-    /**
-     * What follows if it is proven never to have arrived. By default an order is rejected, and a close is sent again.
-     */
-    ifLost?: "resend" | "reject";
-    /**
-     * Your own id. An order's is unique in its account for good. Outside a batch, it can be the key.
-     */
-    clientOrderId?: string;
-    /**
-     * It is not sent to the venue after this time, but rejected.
-     */
-    sendBy?: string | Date;
-    /**
-     * Overrides `unresolved_duplicate` and `idempotency_key_expired`.
-     */
-    allowDuplicate?: boolean;
-  }[];
+  orders: (
+    | {
+        /**
+         * What the key was used for, if it was the `clientOrderId` or `clientId` of a call on something existing.
+         */
+        action?: "place";
+        accountId: string;
+        /**
+         * A leg waits until all earlier stages have settled. The default is 0.
+         */
+        stage?: number;
+        symbol: string;
+        side: "buy" | "sell";
+        /**
+         * In the venue's units, such as lots or shares.
+         */
+        quantity?: string | number;
+        /**
+         * A size in money, in place of `quantity`.
+         */
+        notional?: string | number;
+        type?: "market" | "limit" | "stop" | "stop_limit";
+        /**
+         * For `limit` and `stop_limit` orders.
+         */
+        limitPrice?: string | number;
+        /**
+         * For `stop` and `stop_limit` orders.
+         */
+        stopPrice?: string | number;
+        /**
+         * By default `day` for a market order with no stop-loss or take-profit, and otherwise `gtc`.
+         */
+        timeInForce?: "gtc" | "day" | "gtd" | "ioc" | "fok" | "opg" | "cls";
+        /**
+         * When a `gtd` order ends, or when an API key stops working.
+         */
+        expiresAt?: string | Date;
+        extendedHours?: boolean;
+        stopLoss?: string | number;
+        takeProfit?: string | number;
+        /**
+         * Yours. It is kept here, and not sent to the venue.
+         */
+        comment?: string;
+        /**
+         * What follows if it is proven never to have arrived. By default an order is rejected, and a close is sent again.
+         */
+        ifLost?: "resend" | "reject";
+        /**
+         * Your own id. An order's is unique in its account for good. Outside a batch, it can be the key.
+         */
+        clientOrderId?: string;
+        /**
+         * It is not sent to the venue after this time, but rejected.
+         */
+        sendBy?: string | Date;
+        /**
+         * Overrides `unresolved_duplicate` and `idempotency_key_expired`.
+         */
+        allowDuplicate?: boolean;
+      }
+    | {
+        /**
+         * What the key was used for, if it was the `clientOrderId` or `clientId` of a call on something existing.
+         */
+        action: "cancel";
+        accountId?: string;
+        /**
+         * A leg waits until all earlier stages have settled. The default is 0.
+         */
+        stage?: number;
+        orderId: string;
+        /**
+         * It is not sent to the venue after this time, but rejected.
+         */
+        sendBy?: string | Date;
+        /**
+         * Overrides `unresolved_duplicate` and `idempotency_key_expired`.
+         */
+        allowDuplicate?: boolean;
+      }
+    | {
+        /**
+         * What the key was used for, if it was the `clientOrderId` or `clientId` of a call on something existing.
+         */
+        action: "amend";
+        accountId?: string;
+        /**
+         * A leg waits until all earlier stages have settled. The default is 0.
+         */
+        stage?: number;
+        orderId?: string;
+        /**
+         * The venue's own id for the position.
+         */
+        positionId?: string | number;
+        /**
+         * In the venue's units, such as lots or shares.
+         */
+        quantity?: string | number;
+        /**
+         * For `limit` and `stop_limit` orders.
+         */
+        limitPrice?: string | number;
+        /**
+         * For `stop` and `stop_limit` orders.
+         */
+        stopPrice?: string | number;
+        stopLoss?: string | number;
+        takeProfit?: string | number;
+        /**
+         * It is not sent to the venue after this time, but rejected.
+         */
+        sendBy?: string | Date;
+        /**
+         * Overrides `unresolved_duplicate` and `idempotency_key_expired`.
+         */
+        allowDuplicate?: boolean;
+      }
+    | {
+        /**
+         * What the key was used for, if it was the `clientOrderId` or `clientId` of a call on something existing.
+         */
+        action: "close";
+        accountId: string;
+        /**
+         * A leg waits until all earlier stages have settled. The default is 0.
+         */
+        stage?: number;
+        /**
+         * The venue's own id for the position.
+         */
+        positionId: string | number;
+        /**
+         * In the venue's units, such as lots or shares.
+         */
+        quantity?: string | number;
+        /**
+         * Yours. It is kept here, and not sent to the venue.
+         */
+        comment?: string;
+        /**
+         * What follows if it is proven never to have arrived. By default an order is rejected, and a close is sent again.
+         */
+        ifLost?: "resend" | "reject";
+        /**
+         * It is not sent to the venue after this time, but rejected.
+         */
+        sendBy?: string | Date;
+        /**
+         * Overrides `unresolved_duplicate` and `idempotency_key_expired`.
+         */
+        allowDuplicate?: boolean;
+      }
+  )[];
   /**
    * It is not sent to the venue after this time, but rejected.
    */
@@ -1294,6 +1396,91 @@ export interface Batch {
 }
 
 /**
+ * The legs that would be sent. Nothing was stored or sent.
+ */
+export interface BatchDryRun {
+  /**
+   * Only checks the orders. It stores nothing, and needs no key.
+   */
+  dryRun: true;
+  legs: (
+    | {
+        accountId: string;
+        /**
+         * A leg waits until all earlier stages have settled. The default is 0.
+         */
+        stage: number;
+        /**
+         * With `"onRefusal": "skip"`: why this leg would be rejected.
+         */
+        skipped?: {
+          reason: RejectionReason;
+          message: string;
+        };
+        order: {
+          symbol: string;
+          side: "buy" | "sell";
+          type: "market" | "limit" | "stop" | "stop_limit";
+          /**
+           * A size in money, in place of `quantity`.
+           */
+          notional?: Decimal;
+          /**
+           * In the venue's units, such as lots or shares.
+           */
+          quantity?: Decimal;
+          /**
+           * For `limit` and `stop_limit` orders.
+           */
+          limitPrice?: Decimal;
+          /**
+           * For `stop` and `stop_limit` orders.
+           */
+          stopPrice?: Decimal;
+          stopLoss?: Decimal;
+          takeProfit?: Decimal;
+          /**
+           * By default `day` for a market order with no stop-loss or take-profit, and otherwise `gtc`.
+           */
+          timeInForce: "gtc" | "day" | "gtd" | "ioc" | "fok" | "opg" | "cls";
+          /**
+           * When a `gtd` order ends, or when an API key stops working.
+           */
+          expiresAt?: string;
+          extendedHours?: true;
+          /**
+           * Your own id. An order's is unique in its account for good. Outside a batch, it can be the key.
+           */
+          clientOrderId?: string;
+        };
+      }
+    | {
+        accountId: string;
+        /**
+         * A leg waits until all earlier stages have settled. The default is 0.
+         */
+        stage: number;
+        /**
+         * With `"onRefusal": "skip"`: why this leg would be rejected.
+         */
+        skipped?: {
+          reason: RejectionReason;
+          message: string;
+        };
+        /**
+         * What the key was used for, if it was the `clientOrderId` or `clientId` of a call on something existing.
+         */
+        action: "cancel" | "amend" | "close";
+        orderId?: string;
+        /**
+         * The venue's own id for the position.
+         */
+        positionId?: string;
+      }
+  )[];
+}
+
+/**
  * The orders that would be placed. Nothing was stored or sent.
  */
 export interface DryRun {
@@ -1307,6 +1494,13 @@ export interface DryRun {
      * A leg waits until all earlier stages have settled. The default is 0.
      */
     stage: number;
+    /**
+     * With `"onRefusal": "skip"`: why this leg would be rejected.
+     */
+    skipped?: {
+      reason: RejectionReason;
+      message: string;
+    };
     order: {
       symbol: string;
       side: "buy" | "sell";
@@ -1342,13 +1536,6 @@ export interface DryRun {
        * Your own id. An order's is unique in its account for good. Outside a batch, it can be the key.
        */
       clientOrderId?: string;
-    };
-    /**
-     * With `"onRefusal": "skip"`: why this leg would be rejected.
-     */
-    skipped?: {
-      reason: RejectionReason;
-      message: string;
     };
   }[];
 }

@@ -9,6 +9,7 @@ export type {
   AmendRequest,
   AuditEntry,
   Balance,
+  BatchDryRun,
   BracketLeg as OrderLeg,
   CancelRequest as TradeRequest,
   CloseRequest,
@@ -55,9 +56,13 @@ export type Terms = Api.DryRun['legs'][number]['order'];
 export type Fills = Omit<NonNullable<Api.Operation['close']>, 'quantity'>;
 
 /** A dry run has methods of its own. */
-export type BatchRequest = Omit<Api.BatchRequest, 'dryRun'>;
+export interface BatchRequest<Leg extends BatchLeg = BatchOrder> extends Omit<Api.BatchRequest, 'dryRun' | 'orders'> {
+  orders: Leg[];
+}
 export type AllocationRequest = Omit<Api.AllocationRequest, 'dryRun'>;
-export type BatchOrder = BatchRequest['orders'][number];
+/** An order, a cancel, an amendment or a close. */
+export type BatchLeg = Api.BatchRequest['orders'][number];
+export type BatchOrder = Extract<BatchLeg, { action?: 'place' }>;
 
 /** Its `outcome` is only a summary: each leg's own is what counts. */
 export interface Batch<Leg extends Api.Operation = Api.Operation> extends Api.Batch {

@@ -1,19 +1,27 @@
 import type * as z from 'zod/mini';
 import { allocate } from '../../domain/allocate.ts';
-import { type BatchIntent, checkBatch, ON_REFUSAL } from '../../orders/accept/check-batch.ts';
+import { publicId } from '../../domain/id.ts';
+import {
+  type BatchIntent,
+  type CheckedLeg,
+  checkBatch,
+  type LegIntent,
+  ON_REFUSAL,
+} from '../../orders/accept/check-batch.ts';
 import { loadAdmissionStates, MAX_BATCH_ORDERS, placeBatch } from '../../orders/accept/place-batch.ts';
 import { type Refusal, refuseField } from '../../platform/refusal.ts';
+import { LegBody, legIntent } from '../leg-body.ts';
 import { COMMON, ORDER, orderIntent } from '../order-body.ts';
 import { json, Refused, type Reply } from '../reply.ts';
 import { type Authenticated, callOf, openapi, route, type View } from '../route.ts';
-import { accountId, choice, flag, integer, list, object, optional, positiveDecimal } from '../schema.ts';
+import { accountId, choice, flag, list, object, optional, positiveDecimal } from '../schema.ts';
 import { executeTrading, loadTrading } from '../trading-route.ts';
 
 const dryRun = optional(flag);
 const onRefusal = optional(choice(ON_REFUSAL));
 
 const BatchBody = object({
-  orders: list(object({ accountId, stage: optional(integer(0, 100)), ...ORDER }), MAX_BATCH_ORDERS),
+  orders: list(LegBody, MAX_BATCH_ORDERS),
   sendBy: COMMON.sendBy,
   ifLost: ORDER.ifLost,
   allowDuplicate: COMMON.allowDuplicate,
@@ -39,15 +47,7 @@ interface Basket extends BatchIntent {
 
 function batchBasket(body: z.infer<typeof BatchBody>): Basket {
   const { orders: rows, sendBy, ifLost, allowDuplicate, ...rest } = body;
-  const legs = rows.map(({ accountId, stage = 0, ...row }, index) => {
-    const order = {
-      ...row,
-      sendBy: row.sendBy ?? sendBy,
-      ifLost: row.ifLost ?? ifLost,
-      allowDuplicate: row.allowDuplicate ?? allowDuplicate,
-    };
-    return { ...orderIntent(accountId, order, `orders.${index}.`), stage, path: `orders.${index}` };
-  });
+  const legs = rows.map((row, index) => legIntent(row, { sendBy, ifLost, allowDuplicate }, `orders.${index}`));
   return { legs, allowDuplicate, ...rest };
 }
 
@@ -84,14 +84,19 @@ async function placeBasket(request: Authenticated, basket: Basket): Promise<Repl
   const states = await loadAdmissionStates(context, caller, basket.legs);
   const checked = await checkBatch(context, callOf(request, 'unknown'), basket, states, { dryRun });
   if (!Array.isArray(checked)) return checked;
-  const skips = checked.map((leg) => (leg.kind === 'skipped' ? leg.skip : undefined));
-  const legs = basket.legs.map(({ accountId, stage, instruction, clientOrderId }, index) => ({
-    accountId,
-    stage,
-    order: { ...instruction.terms, clientOrderId },
-    skipped: skips[index],
-  }));
-  return json(200, { dryRun: true, legs } satisfies View<'DryRun'>);
+  const legs = basket.legs.map((leg, index) => dryRunLeg(leg, checked[index] as CheckedLeg));
+  return json(200, { dryRun: true, legs } satisfies View<'BatchDryRun'>);
+}
+
+function dryRunLeg(leg: LegIntent, checked: CheckedLeg): View<'BatchDryRun'>['legs'][number] {
+  const { accountId, stage, instruction, clientOrderId } = leg;
+  const skipped = checked.kind === 'skipped' ? checked.skip : undefined;
+  if (instruction.kind === 'place')
+    return { accountId, stage, order: { ...instruction.terms, clientOrderId }, skipped };
+  const target = instruction.kind === 'close' ? instruction : instruction.target;
+  const orderId = 'orderId' in target ? publicId('ord', target.orderId) : undefined;
+  const positionId = 'positionId' in target ? target.positionId : undefined;
+  return { accountId, stage, action: instruction.kind, orderId, positionId, skipped };
 }
 
 export const BATCH_ROUTES = [
@@ -100,13 +105,16 @@ export const BATCH_ROUTES = [
     body: BatchBody,
     docs: openapi({
       operationId: 'placeBatch',
-      summary: 'Place many orders under one key',
+      summary: 'Place, cancel, amend or close many orders under one key',
       description:
         'One refused leg refuses the whole batch, unless `onRefusal` is `skip`. After that, each leg has its own outcome.',
-      body: ['BatchRequest'],
+      body: ['BatchRequest', "A leg's `action` is `place` by default."],
       keyedBy: 'header',
-      outcome: 'PlacementBatch',
-      responses: { 200: ['BatchOrDryRun', 'A dry run, or `no_change`.'] },
+      outcome: 'Batch',
+      responses: {
+        200: ['BatchOrDryRun', 'A dry run, or `no_change`.'],
+        201: ['Batch', 'At the venue: `applied` or `partial`.', 'Location'],
+      },
     }),
     handle: async (request) => placeBasket(request, batchBasket(request.body())),
   }),
@@ -121,7 +129,7 @@ export const BATCH_ROUTES = [
       body: ['AllocationRequest'],
       keyedBy: 'header',
       outcome: 'PlacementBatch',
-      responses: { 200: ['BatchOrDryRun', 'A dry run, or `no_change`.'] },
+      responses: { 200: ['AllocationOrDryRun', 'A dry run, or `no_change`.'] },
     }),
     handle: async (request) => placeBasket(request, allocationBasket(request.body())),
   }),

@@ -1,18 +1,28 @@
 import { accountIdOf, type Id, parsePublicId, publicId } from '../../domain/id.ts';
 import type { Instruction } from '../../domain/instruction.ts';
-import { LEVELS, levelsOf } from '../../domain/terms.ts';
 import type { Flatten } from '../../orders/accept/flatten.ts';
 import { replaceOrder } from '../../orders/accept/replace-order.ts';
-import { notFound, refuseField } from '../../platform/refusal.ts';
-import { COMMON, type CommonIntent, ORDER, OrderBody, orderIntent, split } from '../order-body.ts';
+import { notFound } from '../../platform/refusal.ts';
+import {
+  AMENDMENT,
+  BRACKET_LEGS,
+  CLOSE,
+  COMMON,
+  type CommonIntent,
+  changesOf,
+  closeIntent,
+  ORDER,
+  OrderBody,
+  orderIntent,
+  split,
+} from '../order-body.ts';
 import { Refused } from '../reply.ts';
 import { checkedAccountId, type Docs, openapi, type Request, type Route } from '../route.ts';
-import { decimalOrZero, object, optional, validate, venueId } from '../schema.ts';
+import { object, optional, validate, venueId } from '../schema.ts';
 import { liquidationRequest, operationRequest, type ParsedRequest, tradingRoute } from '../trading-route.ts';
 
-const { ifLost, ...REPLACEABLE } = ORDER;
-const { symbol, side, quantity, limitPrice, stopPrice, comment } = ORDER;
-const LEGS = { stopLoss: optional(decimalOrZero), takeProfit: optional(decimalOrZero) };
+const { ifLost: _ifLost, ...REPLACEABLE } = ORDER;
+const { symbol, side } = ORDER;
 const ClosePath = object({ positionId: venueId });
 
 function orderIdIn({ param }: Request): Id {
@@ -69,7 +79,7 @@ export const ORDER_ROUTES = [
 
   tradingRoute('PATCH /v1/orders/{id}', {
     access: 'trade',
-    body: object({ quantity, limitPrice, stopPrice, ...LEGS, ...COMMON }),
+    body: object({ ...AMENDMENT, ...COMMON }),
     docs: openapi({
       operationId: 'amendOrder',
       summary: 'Amend an order in place',
@@ -79,16 +89,14 @@ export const ORDER_ROUTES = [
     parse(request) {
       const orderId = orderIdIn(request);
       const { common, own } = split(request.body());
-      const changes = levelsOf(own);
-      if (Object.keys(changes).length === 0)
-        throw new Refused(refuseField('body', `must give one of ${LEVELS.join(', ')}; "0" takes a leg off`));
+      const changes = changesOf(own, 'body');
       return onOrder(request, orderId, { kind: 'amend', target: { orderId }, changes }, common);
     },
   }),
 
   tradingRoute('POST /v1/orders/{id}/replace', {
     access: 'trade',
-    body: object({ ...REPLACEABLE, ...LEGS, symbol: optional(symbol), side: optional(side) }),
+    body: object({ ...REPLACEABLE, ...BRACKET_LEGS, symbol: optional(symbol), side: optional(side) }),
     docs: openapi({
       operationId: 'replaceOrder',
       summary: 'Cancel an order, and place another',
@@ -110,7 +118,7 @@ export const ORDER_ROUTES = [
 
   tradingRoute('POST /v1/accounts/{accountId}/positions/{positionId}/close', {
     access: 'trade',
-    body: object({ quantity, comment, ifLost, ...COMMON }),
+    body: object({ ...CLOSE, ...COMMON }),
     docs: openapi({
       operationId: 'closePosition',
       summary: 'Close a position',
@@ -119,11 +127,12 @@ export const ORDER_ROUTES = [
     }),
     parse({ context, param, body }) {
       const { positionId } = validate(ClosePath, { positionId: param('positionId') });
-      const { common, own } = split(body());
-      const accountId = checkedAccountId(param('accountId'));
-      const instruction = { kind: 'close', positionId, quantity: own.quantity } as const;
-      const intent = { accountId, instruction, ...common, ifLost: common.ifLost ?? 'resend' };
-      return operationRequest(context, intent, positionId);
+      const stated = body();
+      return operationRequest(
+        context,
+        closeIntent(checkedAccountId(param('accountId')), positionId, stated),
+        positionId,
+      );
     },
   }),
 

@@ -9,9 +9,9 @@ import { nativeEffectOf, setsStopLoss } from '../../domain/amendment-effect.ts';
 import type { Caller } from '../../domain/attribution.ts';
 import type { Context } from '../../domain/context.ts';
 import type { Id } from '../../domain/id.ts';
-import type { Instruction } from '../../domain/instruction.ts';
-import { type IfLost, isSettled } from '../../domain/operation.ts';
-import type { Terms } from '../../domain/terms.ts';
+import { type Instruction, targetOrderId } from '../../domain/instruction.ts';
+import { type IfLost, isOrder, isSettled, type Operation } from '../../domain/operation.ts';
+import { type Terms, validateTerms } from '../../domain/terms.ts';
 import { COMMON_FIELDS, type Venue } from '../../domain/venue.ts';
 import type { Call } from '../../idempotency/mutation.ts';
 import { isoTime } from '../../platform/clock.ts';
@@ -47,6 +47,8 @@ export interface AdmissionState {
   /** The order that already has its `clientOrderId`. */
   existingOrderId: Id | undefined;
   unresolved: Id[];
+  /** The order of ours that it cancels or amends. */
+  target: Operation | undefined;
 }
 
 export async function loadAdmissionState(
@@ -56,20 +58,25 @@ export async function loadAdmissionState(
 ): Promise<AdmissionState> {
   const { accountId, instruction, clientOrderId } = intent;
   const named = (instruction?.kind ?? 'place') === 'place' && clientOrderId !== undefined;
-  const [account, organisation, credential, existingOrderId, unresolved] = await Promise.all([
+  const targetId = instruction && targetOrderId(instruction);
+  const [account, organisation, credential, existingOrderId, unresolved, target] = await Promise.all([
     readAccountFor(context, caller, accountId),
     readOrganisation(context, caller.orgId),
     readCredential(context, caller.orgId, caller.credentialId),
     named ? readClientOrderId(context, accountId, clientOrderId, caller.orgId) : undefined,
     intent.allowDuplicate || !instruction ? [] : readUnresolved(context, accountId, instruction),
+    targetId === undefined ? undefined : readOperation(context, targetId),
   ]);
   const { limits: keyLimits, access: keyAccess } = credential?.grant ?? {};
-  return { account, organisation, keyLimits, keyAccess, existingOrderId, unresolved };
+  return { account, organisation, keyLimits, keyAccess, existingOrderId, unresolved, target };
 }
 
 /** A hook is slow, so the key is claimed first: a twin that arrives meanwhile does not call it too. */
 export const hasHooks = ({ account, organisation }: AdmissionState): boolean =>
   account !== undefined && hooksFor(organisation.hooks, account.id).length > 0;
+
+export const consultsHooks = ({ kind }: Instruction, state: AdmissionState): boolean =>
+  (kind === 'place' || kind === 'amend') && hasHooks(state);
 
 export interface Admitted extends Checked {
   account: Account;
@@ -85,6 +92,8 @@ export async function checkIntent(
   state: AdmissionState,
 ): Promise<Admitted | Refusal> {
   const { instruction } = intent;
+  const misdirected = targetObjection(instruction, state);
+  if (misdirected) return misdirected;
   // An order that was committed in the instant of its account's deletion can still be canceled.
   const rescues = instruction.kind === 'cancel' && 'orderId' in instruction.target && state.account?.sealedSecrets;
   const account = rescues ? state.account : unlessDeleted(state.account);
@@ -98,6 +107,17 @@ export async function checkIntent(
   if (checked.kind === 'refused') return checked;
   const setsStop = instruction.kind === 'amend' && setsStopLoss(instruction, nativeEffectOf(venue, instruction));
   return { ...checked, account, intent: { ...intent, instruction: checked.instruction, setsStop } };
+}
+
+/** A cancel or an amendment of one of our orders must find it, and an amendment must leave it a valid order. */
+function targetObjection(instruction: Instruction, { account, target }: AdmissionState): Refusal | undefined {
+  if (!('target' in instruction && 'orderId' in instruction.target)) return undefined;
+  if (!account || !isOrder(target)) return notFound('order');
+  if (instruction.kind !== 'amend') return undefined;
+  const [{ terms }, { changes }] = [target.instruction, instruction];
+  const { quantity = terms.quantity, limitPrice = terms.limitPrice, stopPrice = terms.stopPrice } = changes;
+  const errors = validateTerms({ ...terms, quantity, limitPrice, stopPrice }).filter(({ field }) => field in changes);
+  return errors.length > 0 ? refuseFields(errors) : undefined;
 }
 
 async function duplicate(

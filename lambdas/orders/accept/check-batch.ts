@@ -1,7 +1,7 @@
+import { unlessDeleted } from '../../accounts/account.ts';
 import { hooksFor } from '../../accounts/hooks/hook.ts';
 import { SKIP_REASONS, type Skip } from '../../domain/batch.ts';
 import type { Context } from '../../domain/context.ts';
-import type { Place } from '../../domain/instruction.ts';
 import type { Call } from '../../idempotency/mutation.ts';
 import { concurrently } from '../../platform/concurrently.ts';
 import { type FieldError, type Refusal, refuseFields } from '../../platform/refusal.ts';
@@ -13,7 +13,6 @@ import { type AdmissionState, type Admitted, checkIntent, type Intent } from './
 export const ON_REFUSAL = ['refuse', 'skip'] as const;
 
 export interface LegIntent extends Intent {
-  instruction: Place;
   stage: number;
   /** Where the request gives this leg, as in `orders.3`. */
   path: string;
@@ -37,6 +36,7 @@ export type CheckedLeg = Admitted | Skipped;
 const HOOK_CALLS_AT_ONCE = 25;
 /** The manifest has room for 3 KB a leg. */
 const MAX_MESSAGE_CHARACTERS = 300;
+const POSITION_GONE: Skip = { reason: 'target_gone', message: 'There is no such open position.' };
 
 /** Each leg as it was judged, or why the whole batch is refused. A dry run proposes nothing, so it asks no hook. */
 export async function checkBatch(
@@ -48,19 +48,32 @@ export async function checkBatch(
 ): Promise<CheckedLeg[] | Refusal> {
   const judged = await Promise.all(
     batch.legs.map(async (leg, index) => {
-      const checked = await checkIntent(context, call, leg, states[index] as AdmissionState);
-      return checked.kind === 'refused' ? skipOrRefuse(batch, index, checked) : checked;
+      const state = states[index] as AdmissionState;
+      const checked = await checkIntent(context, call, leg, state);
+      if (checked.kind !== 'refused') return checked;
+      // A follower that has been stopped out is no fault in the request.
+      const isGone = checked.code === 'not_found' && unlessDeleted(state.account) && amendsPosition(leg);
+      return isGone && batch.onRefusal === 'skip' ? skipped(leg, POSITION_GONE) : skipOrRefuse(batch, index, checked);
     }),
   );
   const refusals = judged.filter((leg) => leg.kind === 'refused');
   const outright = refusals.find((refusal) => !fieldErrorsOf(refusal));
   if (outright) return outright;
-  const errors = [...repeatedNames(batch.legs), ...refusals.flatMap((refusal) => fieldErrorsOf(refusal) ?? [])];
+  const errors = [
+    ...repeatedNames(batch.legs),
+    ...repeatedTargets(batch.legs),
+    ...refusals.flatMap((refusal) => fieldErrorsOf(refusal) ?? []),
+  ];
   if (errors.length > 0) return refuseFields(errors);
 
   const legs = judged.filter((leg) => leg.kind !== 'refused');
   return dryRun ? legs : askHooks(batch, legs, states);
 }
+
+const amendsPosition = ({ instruction }: Intent): boolean =>
+  instruction.kind === 'amend' && 'positionId' in instruction.target;
+
+const skipped = (intent: Intent, skip: Skip): Skipped => ({ kind: 'skipped', intent, skip });
 
 const fieldErrorsOf = ({ facts }: Refusal): FieldError[] | undefined => facts?.errors as FieldError[] | undefined;
 
@@ -69,7 +82,7 @@ export function skipOrRefuse({ legs, onRefusal }: BatchIntent, index: number, re
   const intent = legs[index] as LegIntent;
   const reason = SKIP_REASONS.find((code) => code === refusal.code);
   if (reason && onRefusal === 'skip')
-    return { kind: 'skipped', intent, skip: { reason, message: excerpt(refusal.detail, MAX_MESSAGE_CHARACTERS) } };
+    return skipped(intent, { reason, message: excerpt(refusal.detail, MAX_MESSAGE_CHARACTERS) });
 
   const { path } = intent;
   const errors = fieldErrorsOf(refusal)?.map(({ field, message }) => ({ field: `${path}.${field}`, message }));
@@ -112,5 +125,18 @@ function* repeatedNames(legs: LegIntent[]): Generator<FieldError> {
     const first = firstUse.get(accountId + clientOrderId);
     if (first) yield { field: `${path}.clientOrderId`, message: `is also that of ${first}, on the same account` };
     else firstUse.set(accountId + clientOrderId, path);
+  }
+}
+
+/** The legs of a stage go at once. Two closes would each see the whole position, and two amendments could end either way. */
+function* repeatedTargets(legs: LegIntent[]): Generator<FieldError> {
+  const firstUse = new Map<string, string>();
+  for (const { accountId, instruction, stage, path } of legs) {
+    if (instruction.kind === 'place') continue;
+    const target = instruction.kind === 'close' ? { positionId: instruction.positionId } : instruction.target;
+    const use = JSON.stringify([accountId, stage, instruction.kind, target]);
+    const first = firstUse.get(use);
+    if (first) yield { field: path, message: `has the same action and target as ${first}, so it needs another stage` };
+    else firstUse.set(use, path);
   }
 }

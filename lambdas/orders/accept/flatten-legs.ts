@@ -2,7 +2,7 @@ import { venueOf } from '../../accounts/connection.ts';
 import type { BatchKind, Unread } from '../../domain/batch.ts';
 import { refOf } from '../../domain/id.ts';
 import { firstCloses } from '../../domain/liquidation.ts';
-import { isSettled, venueSymbolOf } from '../../domain/operation.ts';
+import { isFlattening, isSettled, venueSymbolOf } from '../../domain/operation.ts';
 import type { Position } from '../../domain/venue.ts';
 import { type Refusal, refuse } from '../../platform/refusal.ts';
 import type { Job } from '../send/job.ts';
@@ -56,7 +56,7 @@ export async function flattenLegs(
   const all = kind === 'close_symbol' ? NO_ORDERS : await cancelTargets(job, operations, wanted, readsVenue);
   // At Alpaca a liquidation's close can be an order that waits for the market, with the stop-loss already off.
   const closing = new Set(
-    operations.flatMap(({ id, instruction, batchId }) => (instruction.kind === 'close' && batchId ? [refOf(id)] : [])),
+    operations.flatMap((one) => (one.instruction.kind === 'close' && isFlattening(one) ? [refOf(one.id)] : [])),
   );
   const cancelable = {
     ...all,

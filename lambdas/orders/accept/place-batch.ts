@@ -2,10 +2,11 @@ import type { Caller } from '../../domain/attribution.ts';
 import type { Context } from '../../domain/context.ts';
 import type { Fields } from '../../idempotency/keyed-request.ts';
 import { digestOf } from '../../platform/digest.ts';
-import { type AdmissionState, hasHooks, loadAdmissionState } from './admission.ts';
+import { type AdmissionState, consultsHooks, loadAdmissionState } from './admission.ts';
 import { type BatchIntent, type CheckedLeg, checkBatch, type LegIntent } from './check-batch.ts';
 import { batchWindow, deadlinesOf } from './deadlines.ts';
 import { acceptBatch, type NewLeg } from './new-batch.ts';
+import { instructionFields } from './submit.ts';
 import { type TradingCall, type TradingRequest, tradingRequest } from './trading-request.ts';
 
 export const MAX_BATCH_ORDERS = 500;
@@ -25,21 +26,26 @@ export function placeBatch(context: Context, call: TradingCall, batch: BatchInte
       const states = await loadAdmissionStates(context, call.caller, batch.legs);
       return { states, organisation: (states[0] as AdmissionState).organisation };
     },
-    isSlow: ({ states }) => states.some(hasHooks),
+    isSlow: ({ states }) =>
+      batch.legs.some((leg, index) => consultsHooks(leg.instruction, states[index] as AdmissionState)),
     async admit({ states }, acceptance) {
       const checked = await checkBatch(context, call, batch, states);
       if (!Array.isArray(checked)) return checked;
-      return acceptBatch(context, acceptance, about, newLegs(batch, checked, context.clock.nowMs()));
+      const getsOut = checked.some(isWayOut) || undefined;
+      return acceptBatch(context, acceptance, { ...about, getsOut }, newLegs(batch, checked, context.clock.nowMs()));
     },
   });
 }
 
+const isWayOut = ({ kind, intent: { instruction, setsStop = false } }: CheckedLeg): boolean =>
+  kind === 'checked' && (instruction.kind === 'cancel' || instruction.kind === 'close' || setsStop);
+
 /** Stored format: these are what is fingerprinted. Each leg is one field, so that a conflict names the legs that differ. */
 function fieldsOf({ legs, onRefusal, stopOnRejection }: BatchIntent): Fields {
-  const legFields = legs.map(({ accountId, instruction, clientOrderId, comment, stage, path }) => [
-    path,
-    digestOf({ accountId, ...instruction.terms, clientOrderId, comment, stage }),
-  ]);
+  const legFields = legs.map(({ accountId, instruction, clientOrderId, comment, stage, path }) => {
+    const action = instruction.kind === 'place' ? undefined : instruction.kind;
+    return [path, digestOf({ action, accountId, ...instructionFields(instruction), clientOrderId, comment, stage })];
+  });
   return {
     route: 'batch',
     ...Object.fromEntries(legFields),
@@ -54,6 +60,7 @@ function newLegs({ legs }: BatchIntent, checked: CheckedLeg[], nowMs: number): N
   return checked.map((leg, index) => {
     const { accountId, instruction, clientOrderId, comment } = leg.intent;
     const fate = leg.kind === 'skipped' ? { skip: leg.skip } : deadlinesOf(leg.intent, nowMs, window);
-    return { accountId, instruction, clientOrderId, comment, stage: legs[index]?.stage, ...fate };
+    const listed = instruction.kind !== 'place' || undefined;
+    return { accountId, instruction, clientOrderId, comment, listed, stage: legs[index]?.stage, ...fate };
   });
 }

@@ -129,6 +129,6 @@ async function latestOtherThanOrder(
 ): Promise<Submission | undefined> {
   const named = await Promise.all(pointers.map((pointer) => readSubmission(context, pointer)));
   return [...(keyed ? [keyed] : []), ...named].findLast((trade) =>
-    isBatch(trade) ? trade.batch.kind !== 'orders' : !isOrder(trade),
+    isBatch(trade) ? trade.batch.kind !== 'orders' || !trade.legs.every(isOrder) : !isOrder(trade),
   );
 }

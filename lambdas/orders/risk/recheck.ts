@@ -9,7 +9,7 @@ import { type Amendment, isProtective } from '../../domain/amendment-effect.ts';
 import { type Conclusion, noChange, rejected } from '../../domain/conclusion.ts';
 import type { Id } from '../../domain/id.ts';
 import { type Cancel, type Close, type Instruction, targetOrderId } from '../../domain/instruction.ts';
-import { currentTerms, isOrder, type Operation, type Order } from '../../domain/operation.ts';
+import { currentTerms, isFlattening, isOrder, type Operation, type Order } from '../../domain/operation.ts';
 import { namedLevels, type Terms, withChanges } from '../../domain/terms.ts';
 import type { Command } from '../../domain/venue.ts';
 import type { Decimal } from '../../platform/decimal.ts';
@@ -59,7 +59,7 @@ function misfit(rule: SymbolRule | undefined, quantity: Decimal | undefined): Ob
  * prepared `command`, as what it does shows only beside the venue's own levels.
  */
 export async function recheck(job: Job, operation: Operation, command?: Command): Promise<Objection> {
-  const { instruction, progress, batchId } = operation;
+  const { instruction, progress } = operation;
   if (isOrder(operation)) return recheckOrder(job, operation);
   if (instruction.kind === 'amend')
     return command?.kind === 'amend' ? recheckAmendment(job, operation, instruction, command.current.terms) : undefined;
@@ -67,7 +67,7 @@ export async function recheck(job: Job, operation: Operation, command?: Command)
   // A cancel that may have arrived is carried through, as nothing else would end it.
   if (progress.state !== 'queued') return undefined;
   // Cancel-all and liquidate were judged as a whole when they were accepted.
-  return instruction.kind === 'place' || batchId ? undefined : recheckExit(job, operation, instruction);
+  return instruction.kind === 'place' || isFlattening(operation) ? undefined : recheckExit(job, operation, instruction);
 }
 
 /** The rules that an operation comes under, as they stand. */

@@ -4,7 +4,7 @@ import { awaitsReview, type Batch, type BatchState } from '../../domain/batch.ts
 import { rejected } from '../../domain/conclusion.ts';
 import { hasTrouble } from '../../domain/connection.ts';
 import { type Context, stopAtMs } from '../../domain/context.ts';
-import { carriesRef, isExit, isOrder, isSettled, type Operation } from '../../domain/operation.ts';
+import { carriesRef, getsOut, isOrder, isSettled, type Operation } from '../../domain/operation.ts';
 import type { OperationEvent } from '../../domain/transition.ts';
 import { concurrently } from '../../platform/concurrently.ts';
 import { ensureLegs, retire } from '../store/batch-store.ts';
@@ -50,7 +50,7 @@ export async function advanceBatch(context: Context, known: Batch): Promise<Adva
   async function sendOne(job: Job, leg: Operation, mayGo?: (leg: Operation) => Promise<boolean>): Promise<void> {
     if (stopped.has(job.account.id) || clock.nowMs() >= untilMs || (mayGo && !(await mayGo(leg)))) return;
     const prepaid = mayGo ? prepaidReads(job, leg) : 0;
-    const routed = await sendWhenReady(metered(job, isExit(leg) ? 'exit' : 'order', prepaid), leg);
+    const routed = await sendWhenReady(metered(job, getsOut(leg) ? 'exit' : 'order', prepaid), leg);
     const waiting = leg.instruction.kind === 'cancel' ? [...waitsOf(state()).keys()] : [];
     keep(routed);
     // The venue is down or throttling, and would turn the rest away too.
@@ -78,12 +78,20 @@ export async function advanceBatch(context: Context, known: Batch): Promise<Adva
     if (reviewsLater) (await reviewCancels(metered(job, 'exit'), applied)).forEach(keep);
   }
 
+  /** Getting out comes first, and does not wait for the probe, the pause or the budget that the other legs do. */
+  async function sendDue(job: Job, due: Operation[]): Promise<number> {
+    let moreAtMs = Infinity;
+    for (const group of [due.filter(getsOut), due.filter((leg) => !getsOut(leg))])
+      if (group.length > 0) moreAtMs = Math.min(moreAtMs, await sendPaced(job, group));
+    return moreAtMs;
+  }
+
   async function sendPaced(job: Job, due: Operation[]): Promise<number> {
     const ofAccount = byAccount(state().legs).get(job.account.id) ?? [];
     const { now, moreAtMs } = allowance(job, ofAccount, due);
     const account = now.some(isOrder) ? await probe(context, job.account) : job.account;
     const pause = pauseOf(account, clock.nowMs());
-    const going = pause || account.connection?.isDown ? now.filter(isExit) : now;
+    const going = now.filter((leg) => getsOut(leg) || !(pause || (account.connection?.isDown && isOrder(leg))));
     const budget = budgetFor(job, going);
     await sendAll(job, going, budget.take);
     return budget.moreAtMs ?? (going.length === 0 ? pause?.untilMs : undefined) ?? moreAtMs;
@@ -106,7 +114,7 @@ export async function advanceBatch(context: Context, known: Batch): Promise<Adva
     await eachAccount(filling, async (job, own) => (await refreshAll(metered(job, 'order'), own)).forEach(keep));
     const { barred } = turnOf(state(), clock.nowMs());
     await concurrently(barred, WITHDRAWALS_AT_ONCE, async (leg) => keep(await applyEvents(context, leg, BARRED)));
-    moreAtMs = await eachAccount(turnOf(state(), clock.nowMs()).due, sendPaced);
+    moreAtMs = await eachAccount(turnOf(state(), clock.nowMs()).due, sendDue);
     await eachAccount(turnOf(state(), clock.nowMs()).unstaged, sendAll);
     if (!awaitsReview(batch)) continue;
 

@@ -7,7 +7,7 @@ import type { Id } from '../../domain/id.ts';
 import {
   attemptsOf,
   carriesRef,
-  isExit,
+  getsOut,
   isOrder,
   isSettled,
   type Operation,
@@ -53,7 +53,7 @@ function holdsUpLaterStages(leg: Operation): boolean {
 export interface Turn {
   /** Queued legs outside the stages: cancels of orders that had not settled. */
   unstaged: Operation[];
-  /** Queued legs whose turn has come: closes, then the cancels that a close waits for, then the rest. */
+  /** Queued legs whose turn has come: closes, then the cancels that a close waits for, and new orders last. */
   due: Operation[];
   /** The legs that keep a later stage waiting. */
   blocking: Operation[];
@@ -74,7 +74,8 @@ export function turnOf(state: BatchState, nowMs: number): Turn {
   const inStage = staged.filter((leg) => stageOf(leg) === current);
   const waits = waitsOf(state);
   const awaited = new Set([...waits.values()].flat());
-  const rankOf = (leg: Operation): number => (leg.instruction.kind === 'close' ? 0 : awaited.has(leg.id) ? 1 : 2);
+  const rankOf = (leg: Operation): number =>
+    leg.instruction.kind === 'close' ? 0 : awaited.has(leg.id) ? 1 : isOrder(leg) ? 3 : 2;
   return {
     unstaged: queued.filter((leg) => stageOf(leg) === Infinity),
     due: inStage.filter(({ id }) => !waits.has(id)).sort((left, right) => rankOf(left) - rankOf(right)),
@@ -104,7 +105,7 @@ export function budgetFor(job: Job, due: Operation[]): { take(leg: Operation): P
         while (left < cost && budget.moreAtMs === undefined) {
           const requests = Math.max(cost, Math.min(wanted, RESERVED_AT_ONCE)) - left;
           const reserved = await reserve(job.context, job.account, {
-            priority: isExit(leg) ? 'exit' : 'order',
+            priority: getsOut(leg) ? 'exit' : 'order',
             requests,
           });
           left += reserved.requests;
@@ -121,8 +122,10 @@ export function budgetFor(job: Job, due: Operation[]): { take(leg: Operation): P
 /** Which of one account's due legs its own batch lets go now, and when more may. The account's budget comes on top. */
 export function allowance(job: Job, legs: Operation[], due: Operation[]): { now: Operation[]; moreAtMs: number } {
   const [{ account }, nowMs, costOf] = [job, job.context.clock.nowMs(), costsAt(job)];
+  // That the venue turned an order away is no reason not to try an exit.
+  const peers = due.every(getsOut) ? legs.filter(getsOut) : legs;
   const notBeforeMs = Math.max(
-    ...legs.map(({ progress }) => (progress.state === 'queued' && progress.notBeforeMs) || 0),
+    ...peers.map(({ progress }) => (progress.state === 'queued' && progress.notBeforeMs) || 0),
   );
   if (notBeforeMs > nowMs) return { now: [], moreAtMs: notBeforeMs };
 

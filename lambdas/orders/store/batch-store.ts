@@ -1,7 +1,8 @@
 import { type Batch, type BatchState, batchExpiresAtMs, type LegEntry } from '../../domain/batch.ts';
 import { rejected } from '../../domain/conclusion.ts';
 import type { Context } from '../../domain/context.ts';
-import { acceptedAtMs, type Id, publicId, spreadOf } from '../../domain/id.ts';
+import { acceptedAtMs, accountIdOf, type Id, publicId, spreadOf } from '../../domain/id.ts';
+import type { Amend } from '../../domain/instruction.ts';
 import type { Operation } from '../../domain/operation.ts';
 import { transition } from '../../domain/transition.ts';
 import { concurrently } from '../../platform/concurrently.ts';
@@ -9,12 +10,15 @@ import { DISPATCH, layout, OPEN_INDEX, openShard } from '../../platform/layout.t
 import type { Write } from '../../platform/table.ts';
 import { writeLeg } from './client-order-id.ts';
 import { keyTtlWrite, tradingKeyTtl } from './key-lifetime.ts';
+import { readLastChange } from './last-change.ts';
 import { linkWrites } from './links.ts';
 import { operationWrite, readOperation, requireItem } from './operation-store.ts';
 
 /** The largest leg is under 3 KB, so an item of these stays below 400 KB and a full batch below a transaction's 4 MB. */
 const LEGS_PER_ITEM = 100;
 const CREATIONS_AT_ONCE = 16;
+/** A lost race is another amendment of the same target. */
+const MAX_RACES = 16;
 
 export function legOf({ id: batchId, orgId, retentionMs, by }: Batch, { skip, ...entry }: LegEntry): Operation {
   const leg: Operation = { ...entry, orgId, version: 1, retentionMs, by, batchId, progress: { state: 'queued' } };
@@ -88,7 +92,14 @@ export async function readLegs(context: Context, batch: Batch): Promise<Required
 /** Safe to repeat and to race: each leg has a fixed id, and is written only where it is absent. */
 export async function ensureLegs(context: Context, batch: Batch): Promise<BatchState> {
   const { legs, missing } = await readLegs(context, batch);
-  const created = await concurrently(missing, CREATIONS_AT_ONCE, (leg) => create(context, leg));
+  const firstStage = Math.min(...batch.plan.map(({ stage = Infinity }) => stage));
+  const first = new Set(batch.plan.flatMap(({ id, stage }) => (stage === firstStage ? [id] : [])));
+  const created = await concurrently(missing, CREATIONS_AT_ONCE, (leg) => {
+    const { id, instruction, progress } = leg;
+    // An amendment of a later stage may wait for minutes, and in the line it would keep a new stop-loss waiting too.
+    const joinsLine = instruction.kind === 'amend' && progress.state === 'queued' && first.has(id);
+    return joinsLine ? createInLine(context, leg, instruction) : create(context, leg);
+  });
   const byId = new Map(created.map((leg) => [leg.id, leg]));
   return { batch, legs: legs.map((leg) => byId.get(leg.id) ?? leg) };
 }
@@ -100,6 +111,19 @@ async function create(context: Context, leg: Operation): Promise<Operation> {
 
   const conclusion = rejected('duplicate_client_order_id', 'This clientOrderId was taken or voided first.');
   return create(context, transition(leg, { type: 'withdraw', conclusion }, context.clock.nowMs()));
+}
+
+/** Amendments of one target go in the order in which they were accepted, or an older stop-loss could undo a newer. */
+async function createInLine(context: Context, leg: Operation, amendment: Amend): Promise<Operation> {
+  for (let races = 0; races < MAX_RACES; races++) {
+    const last = await readLastChange(context, accountIdOf(leg.id), 'amend', amendment.target);
+    const inLine = { ...leg, instruction: { ...amendment, after: last.id } };
+    const writes = [operationWrite(context, inLine), ...linkWrites(leg), last.succeed(leg.id)];
+    const result = await context.table.write<Operation>(...writes);
+    if (result.written) return inLine;
+    if (result.index === 0) return result.current ?? inLine;
+  }
+  throw new Error(`The amendments before ${leg.id} kept changing`);
 }
 
 /** Once every leg has closed, gives the key its TTL and takes the batch out of the index. */

@@ -3,6 +3,7 @@ import { eventsOf, hasGoneUnknown } from '../../domain/events.ts';
 import { stepBetween, stepsAfter } from '../../domain/history.ts';
 import { accountIdOf, type Id, publicId, serialOf, spreadOf } from '../../domain/id.ts';
 import {
+  isFlattening,
   isFollowed,
   isOpen,
   isSettled,
@@ -113,9 +114,11 @@ export async function applyEvents(context: Context, known: Operation, ...events:
 
 /** Its caller was told that it was on its way, and may not be listening. A liquidation makes up for its own closes. */
 function isAbandonedExit(operation: Operation): boolean {
-  const { instruction, batchId, resends } = operation;
+  const { instruction, resends } = operation;
   const isPromised =
-    instruction.kind === 'cancel' ? !instruction.forReplacement : instruction.kind === 'close' && resends && !batchId;
+    instruction.kind === 'cancel'
+      ? !instruction.forReplacement
+      : instruction.kind === 'close' && resends && !isFlattening(operation);
   return Boolean(isPromised) && ['send_by_passed', 'not_found_at_venue'].includes(reasonOf(operation) ?? '');
 }
 

@@ -249,19 +249,33 @@ export const PlacementBatch = component('PlacementBatch', 'A batch of orders.', 
 
 export const Trade = z.union([Operation, Batch]).meta({ id: 'Trade', description: 'What a trading key leads to.' });
 
+const DRY_RUN_LEG = {
+  accountId: id('acc'),
+  stage: z.number(),
+  skipped: z
+    .strictObject({ reason: RejectionReason, message: z.string() })
+    .optional()
+    .describe('With `"onRefusal": "skip"`: why this leg would be rejected.'),
+};
+const DryRunOrder = z.strictObject({
+  ...DRY_RUN_LEG,
+  order: z.strictObject({ ...TERMS, clientOrderId: z.string().optional() }),
+});
+const DryRunChange = z.strictObject({
+  ...DRY_RUN_LEG,
+  action: z.enum(['cancel', 'amend', 'close']),
+  orderId: id('ord').optional(),
+  positionId: z.string().optional(),
+});
+
 export const DryRun = component('DryRun', 'The orders that would be placed. Nothing was stored or sent.', {
   dryRun: z.literal(true),
-  legs: z.array(
-    z.strictObject({
-      accountId: id('acc'),
-      stage: z.number(),
-      order: z.strictObject({ ...TERMS, clientOrderId: z.string().optional() }),
-      skipped: z
-        .strictObject({ reason: RejectionReason, message: z.string() })
-        .optional()
-        .describe('With `"onRefusal": "skip"`: why this leg would be rejected.'),
-    }),
-  ),
+  legs: z.array(DryRunOrder),
+});
+
+export const BatchDryRun = component('BatchDryRun', 'The legs that would be sent. Nothing was stored or sent.', {
+  dryRun: z.literal(true),
+  legs: z.array(z.union([DryRunOrder, DryRunChange])),
 });
 
 const KEY_NAME = {
@@ -273,7 +287,8 @@ const KEY_NAME = {
 const inUse = (shape: z.ZodRawShape, description: string): z.ZodType =>
   z.strictObject({ ...KEY_NAME, voided: z.literal(false), ...shape }).describe(description);
 
-export const BatchOrDryRun = z.union([DryRun, PlacementBatch]);
+export const BatchOrDryRun = z.union([BatchDryRun, Batch]);
+export const AllocationOrDryRun = z.union([DryRun, PlacementBatch]);
 
 export const Voiding = z
   .union([

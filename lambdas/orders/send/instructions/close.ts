@@ -1,7 +1,7 @@
 import { noChange, rejected } from '../../../domain/conclusion.ts';
 import { acceptedAtMs } from '../../../domain/id.ts';
 import type { Close, Instruction } from '../../../domain/instruction.ts';
-import type { Operation } from '../../../domain/operation.ts';
+import { isFlattening, type Operation } from '../../../domain/operation.ts';
 import { closableAgain, sizeBefore } from '../../../domain/reclose.ts';
 import type { Position } from '../../../domain/venue.ts';
 import { CLOCK_SKEW_MS } from '../../../platform/timing.ts';
@@ -59,9 +59,9 @@ export const close: InstructionHandler<Instruction & Close> = {
 const MAX_TICKETS = 4;
 
 /** A liquidation's close is left out: whatever its own orders have made of the position is to go too. */
-async function hasChangedWhileQueued(job: Job, { id, batchId }: Operation, position: Position): Promise<boolean> {
-  const sinceMs = acceptedAtMs(id) + CLOCK_SKEW_MS;
-  if (batchId || job.context.clock.nowMs() < sinceMs) return false;
+async function hasChangedWhileQueued(job: Job, operation: Operation, position: Position): Promise<boolean> {
+  const sinceMs = acceptedAtMs(operation.id) + CLOCK_SKEW_MS;
+  if (isFlattening(operation) || job.context.clock.nowMs() < sinceMs) return false;
   const fills = await readFills({ ...job, optional: true }, sinceMs);
   return fills.kind === 'read' && sizeBefore(position, fills.value) === undefined;
 }
