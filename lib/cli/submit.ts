@@ -20,6 +20,11 @@ export function submit(program: Command, terminal: Terminal): void {
     .option('-y, --yes', 'Send without asking')
     .option('--sells-first', 'Make the buys wait for the sells, in a file with no stage column')
     .option('--stop-on-rejection', 'Send no later stage once a row has been rejected')
+    .option(
+      '--on-refusal <refuse|skip>',
+      'With skip, a row that a limit, a hook or the kill switch refuses stops no other',
+      oneOf('--on-refusal', 'refuse', 'skip'),
+    )
     .option('--decimal <point|comma>', 'The decimal mark in a number like 1,000', oneOf('--decimal', 'point', 'comma'))
     .option('--encoding <NAME>', "The file's encoding, such as windows-1252 or utf-16", 'utf-8')
     .option('--ignore-column <NAME>', 'Skip a column that is not an order field (repeatable)', repeatable)

@@ -56,6 +56,16 @@ export function baskets(world) {
     expect((await desk.ledger()).orders).toEqual([]);
   });
 
+  test('--on-refusal skip shows the row that a limit refuses, and sends the rest', async ({ expect }) => {
+    const { submit, desk } = await atDesk();
+    await world.call('PATCH', `/v1/accounts/${desk.id}`, { body: { limits: { maxQuantity: 1 } } });
+    const file = saved('symbol,side,quantity\nEURUSD,buy,2\nGBPUSD,buy,1\n');
+    expect((await submit(file)).code).toBe(3);
+    const sent = await submit(file, '--on-refusal skip', 'y\n');
+    expect([sent.code, sent.stderr]).toEqual([6, expect.stringMatching(/buy 2 EURUSD.*quantity.*Send 1 order as/is)]);
+    expect((await desk.ledger()).orders).toMatchObject([{ symbol: 'GBPUSD' }]);
+  });
+
   test('a basket that is sorted, saved again and renamed sends nothing twice; an edited one is refused', async ({
     expect,
   }) => {

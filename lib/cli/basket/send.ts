@@ -1,15 +1,23 @@
-import { type Answered, type Batch, type Placement, RefusedError } from '../../client/index.ts';
+import {
+  type Answered,
+  type Batch,
+  type BatchRequest,
+  type DryRun,
+  type Placement,
+  RefusedError,
+} from '../../client/index.ts';
 import { BasketRefused, exitCodeOf } from '../exit.ts';
 import type { PlacingOptions } from '../options.ts';
 import { awaitOutcome, describeTerms, operationRow } from '../outcome.ts';
 import type { Session } from '../session.ts';
 import { confirm, note, table } from '../terminal.ts';
-import { type Basket, identify, inFileOrder, legsByRow, orderOf, ordersOf } from './identity.ts';
+import { type Basket, identify, inFileOrder, type Line, legsByRow, orderOf, ordersOf } from './identity.ts';
 import { errorAt, type Row } from './read-basket.ts';
 
 type Sent = Answered<Batch<Placement>>;
 
-export type SubmitOptions = PlacingOptions & { dryRun?: boolean; yes?: boolean; stopOnRejection?: boolean };
+export type SubmitOptions = PlacingOptions &
+  Pick<BatchRequest, 'onRefusal' | 'stopOnRejection'> & { dryRun?: boolean; yes?: boolean };
 
 export async function submitBasket(session: Session, id: string, rows: Row[], options: SubmitOptions): Promise<void> {
   const basket = await identify(id, rows);
@@ -26,13 +34,14 @@ async function findSent({ client }: Session, { key }: Basket): Promise<Sent | un
 /** Checks, confirms and sends the basket. Returns undefined for a dry run that passes. */
 async function send(session: Session, basket: Basket, options: SubmitOptions): Promise<Sent | undefined> {
   const { client, terminal, show } = session;
-  const { yes, dryRun, sendBy, ifLost, allowDuplicate, stopOnRejection } = options;
-  const request = { orders: ordersOf(basket), sendBy, ifLost, allowDuplicate, stopOnRejection };
-  const orders = basket.lines.length === 1 ? '1 order' : `${basket.lines.length} orders`;
+  const { yes, dryRun, sendBy, ifLost, allowDuplicate, onRefusal, stopOnRejection } = options;
+  const request = { orders: ordersOf(basket), sendBy, ifLost, allowDuplicate, onRefusal, stopOnRejection };
   try {
-    await client.checkBatch(request);
-    if (dryRun) return void show(planOf(basket), [...preview(basket), '', `${orders} would be sent.`]);
-    note(terminal, ...preview(basket), '');
+    const { legs } = await client.checkBatch(request);
+    const count = legs.filter(({ skipped }) => !skipped).length;
+    const orders = count === 1 ? '1 order' : `${count} orders`;
+    if (dryRun) return void show(planOf(basket, legs), [...preview(basket, legs), '', `${orders} would be sent.`]);
+    note(terminal, ...preview(basket, legs), '');
     if (!yes && !(await confirm(terminal, `Send ${orders} as "${basket.id}"?`)))
       throw new BasketRefused('Nothing was sent.');
     return await client.placeBatch(request, { key: basket.key });
@@ -60,21 +69,29 @@ function withRowNumbers(basket: Basket, error: RefusedError): Error {
   return new BasketRefused(`Nothing was sent now.${isRepeat ? ' This --id has been used before.' : ''}`, details);
 }
 
-const planOf = (basket: Basket): object => ({
+const skipOf = (basket: Basket, legs: DryRun['legs'], line: Line): DryRun['legs'][number]['skipped'] =>
+  legs[basket.lines.indexOf(line)]?.skipped;
+
+const planOf = (basket: Basket, legs: DryRun['legs']): object => ({
   dryRun: true,
   idempotencyKey: basket.key,
-  orders: inFileOrder(basket).map((line) => ({ row: line.number, ...orderOf(line) })),
+  orders: inFileOrder(basket).map((line) => ({
+    row: line.number,
+    ...orderOf(line),
+    skipped: skipOf(basket, legs, line),
+  })),
 });
 
-function preview(basket: Basket): string[] {
+function preview(basket: Basket, legs: DryRun['legs']): string[] {
   const isStaged = basket.lines.some(({ stage }) => stage > 0);
   return table(
-    inFileOrder(basket).map(({ number, stage, terms, accountId, comment }) => ({
-      row: number,
-      stage: isStaged ? stage : undefined,
-      order: describeTerms(terms),
-      account: accountId,
-      comment,
+    inFileOrder(basket).map((line) => ({
+      row: line.number,
+      stage: isStaged ? line.stage : undefined,
+      order: describeTerms(line.terms),
+      account: line.accountId,
+      comment: line.comment,
+      skipped: skipOf(basket, legs, line)?.message,
     })),
   );
 }
