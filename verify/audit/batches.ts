@@ -20,6 +20,9 @@ export function* batchViolations(records: Records, { intent, claims }: Subject):
     const later = legs.filter(({ instruction }) => (instruction.stage ?? 0) > stage);
     const early = later.flatMap(({ arrivals }) => arrivals).find(({ atMs }) => atMs < doneAtMs);
     if (early) yield violation('wrong trade', 'a leg went before an earlier stage had ended', early);
+    const sent = later.flatMap(({ arrivals }) => arrivals)[0];
+    if (sent && intent.wish.stopOnRejection && earlier.view.outcome === 'rejected')
+      yield violation('wrong trade', 'a leg went though an earlier stage had a rejection', sent);
   }
 }
 

@@ -74,7 +74,7 @@ export type Instruction =
 
 export type Wish =
   | Instruction
-  | { kind: 'batch'; legs: Place[] }
+  | { kind: 'batch'; legs: Place[]; stopOnRejection?: boolean }
   | { kind: 'cancel_all' | 'liquidate' | 'close_symbol'; symbol?: string };
 
 /** Something that a bot wanted done once, and all that it heard of it. */

@@ -1,6 +1,6 @@
 import type { LedgerOrder } from '../brokers/simulated-broker.ts';
 import { hasTriggered, positionsOf } from './amendments.ts';
-import type { Restriction } from './evidence.ts';
+import type { Instruction, Restriction } from './evidence.ts';
 import { isKind, type Operation, type OperationOf, type Records } from './records.ts';
 import { mayProtect, mayStop, protections, tightens } from './restrictions.ts';
 import { MAX_ATTEMPTS, resends, sendByMsOf } from './sends.ts';
@@ -13,6 +13,8 @@ type Proof = (records: Records, operation: Operation, byMs: number) => boolean;
 
 const targetOf = ({ instruction }: Operation): string | undefined =>
   'target' in instruction ? instruction.target : undefined;
+
+const stageOf = (instruction: Instruction): number => (instruction.kind === 'place' && instruction.stage) || 0;
 
 const isPastDeadline: Proof = ({ evidence }, operation, byMs) => byMs + evidence.skewMs >= sendByMsOf(operation);
 
@@ -141,6 +143,13 @@ const PROOFS: Record<string, Proof> = {
 
   position_changed: ({ history, evidence }, { instruction, acceptedFromMs }, byMs) =>
     instruction.kind === 'close' && !history.stood(instruction.positionId, acceptedFromMs - 2 * evidence.skewMs, byMs),
+
+  earlier_stage_rejected: (records, { intent, instruction }) =>
+    intent.wish.kind === 'batch' &&
+    intent.wish.stopOnRejection === true &&
+    records
+      .operationsOf(intent)
+      .some((other) => stageOf(other.instruction) < stageOf(instruction) && other.view.outcome === 'rejected'),
 
   resolved: ({ evidence }, { view }) => evidence.resolved.includes(view.operationId ?? ''),
 };

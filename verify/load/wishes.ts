@@ -63,7 +63,12 @@ function batch(desk: Desk): Errand {
     ({ own, ...leg }): Place => ({ kind: 'place', ...leg, resends: (own ?? ifLost) === 'resend' }),
   );
   const orders = asked.map(({ terms, stage, own }) => ({ accountId, ...terms, stage, ifLost: own }));
-  return { wish: { kind: 'batch', legs }, path: '/v1/batches', body: { orders, ifLost } };
+  const stopOnRejection = chance.odds(0.4);
+  return {
+    wish: { kind: 'batch', legs, stopOnRejection },
+    path: '/v1/batches',
+    body: { orders, ifLost, stopOnRejection },
+  };
 }
 
 const cancel = onOrder(rests, ({ id, ref }) => ({

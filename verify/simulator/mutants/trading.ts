@@ -141,6 +141,15 @@ export const TRADING_MUTANTS: Mutant[] = [
   },
   {
     rule: 'batch',
+    flaw: 'stopOnRejection lets later stages go',
+    file: 'orders/send/pacing.ts',
+    from: 'const lastStage = Math.min(...rejections.map(stageOf));',
+    to: 'const lastStage = Infinity;',
+    theme: 'liquidations',
+    caughtBy: /earlier stage had a rejection/,
+  },
+  {
+    rule: 'batch',
     flaw: 'a batch with a rejected leg is called applied',
     file: 'domain/batch.ts',
     from: "return took ? 'partial' : 'rejected';",
