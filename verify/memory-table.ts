@@ -17,10 +17,11 @@ export class MemoryTable implements Table {
     return found.sort(([left], [right]) => (left < right === !descending ? -1 : 1));
   }
 
-  holds({ key, if: condition }: Write): boolean {
-    const item = this.peek(key);
-    if (condition === 'absent') return item === undefined;
-    return Object.entries(condition ?? {}).every(([name, value]) => isDeepStrictEqual(item?.[name], value));
+  holds(write: Write): boolean {
+    const item = this.peek(write.key);
+    if (write.action === 'add') return write.ifAtMost === undefined || this.totalIn(item) <= write.ifAtMost;
+    if (write.if === 'absent') return item === undefined;
+    return Object.entries(write.if ?? {}).every(([name, value]) => isDeepStrictEqual(item?.[name], value));
   }
 
   /** Whatever its condition. */
@@ -30,9 +31,18 @@ export class MemoryTable implements Table {
     this.#partitions.set(pk, partition);
     if (write.action === 'delete') partition.delete(sk);
     if (write.action === 'put') partition.set(sk, write.item as Item);
+    if (write.action === 'add') partition.set(sk, this.withTotal(this.totalIn(partition.get(sk)) + write.amount));
     if (write.action !== 'update') return;
     const attributes = Object.entries({ ...partition.get(sk), ...write.set });
     partition.set(sk, Object.fromEntries(attributes.filter(([name]) => !write.remove?.includes(name))));
+  }
+
+  protected totalIn(item: Item | undefined): bigint {
+    return (item?.total as bigint | undefined) ?? 0n;
+  }
+
+  protected withTotal(total: bigint): Item {
+    return { total };
   }
 
   async get<T>(key: Key): Promise<T | undefined> {

@@ -13,6 +13,8 @@ export type Write = { key: Key; if?: Condition; tableName?: string } & (
   | { action: 'put'; item: object }
   | { action: 'update'; set?: Record<string, unknown>; remove?: string[] }
   | { action: 'delete' }
+  /** Adds to the item's `total`, on condition that it was not above `ifAtMost`. A missing item has a total of 0. */
+  | { action: 'add'; amount: bigint; ifAtMost?: bigint; if?: undefined }
   /** Changes nothing. Unlike a get, it waits for a transaction that is halfway through the item. */
   | { action: 'check' }
 );

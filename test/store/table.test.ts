@@ -44,6 +44,15 @@ describe.for(Object.entries(STORES))('%s', ([, newContext]) => {
   });
 });
 
+test.for(Object.keys(STORES))('%s: a total grows exactly, and only while it is not above its bound', async (store) => {
+  const { table } = await STORES[store]();
+  const large = 10n ** 27n;
+  const add = async (amount, ifAtMost) =>
+    (await table.write({ action: 'add', key: key('t'), amount, ifAtMost })).written;
+  const results = [await add(large, 0n), await add(1n, large), await add(1n, large), await add(2n, undefined)];
+  expect([results, await table.get(key('t'))]).toEqual([[true, true, false, true], { total: large + 3n }]);
+});
+
 test('the three stores answer any series of writes alike', async () => {
   const tables = await Promise.all(Object.values(STORES).map(async (newContext) => (await newContext()).table));
   const value = fc.record(

@@ -14,7 +14,7 @@ import {
 import { type Attributes, keyAttributes, keyOf } from '../../lambdas/platform/aws/dynamo-items.ts';
 import { OPEN_INDEX } from '../../lambdas/platform/layout.ts';
 import type { Key, Write } from '../../lambdas/platform/table.ts';
-import { MemoryTable } from '../memory-table.ts';
+import { type Item, MemoryTable } from '../memory-table.ts';
 import type { Nature } from './invocation.ts';
 
 export interface Command {
@@ -26,12 +26,23 @@ type Action = NonNullable<TransactWriteItem['Put']> & NonNullable<TransactWriteI
 const nameOf = ({ pk, sk }: Key): string => `${pk}\n${sk}`;
 const thrown = { $metadata: {}, message: '' };
 
+/** Its items are in DynamoDB's own form. */
+class AttributeTable extends MemoryTable {
+  protected override totalIn(item: Item | undefined): bigint {
+    return BigInt((item as Attributes | undefined)?.total?.N ?? 0);
+  }
+
+  protected override withTotal(total: bigint): Item {
+    return { total: { N: String(total) } };
+  }
+}
+
 /**
  * DynamoDB, for the requests that `dynamoTable` makes. As there, a transaction locks its items and then shows them one
  * by one, and the index follows in its own time.
  */
 export class MemoryDynamoDb {
-  readonly #items = new MemoryTable();
+  readonly #items = new AttributeTable();
   readonly #index = new Map<string, { key: Key; shard: string }>();
   readonly #locked = new Set<string>();
   readonly #nature: Nature;
@@ -139,6 +150,10 @@ function writeOf({ Put, Update, Delete, ConditionCheck }: TransactWriteItem): Wr
 
   if (Put) return { action: 'put', item: Put.Item ?? {}, ...common };
   if (!Update) return { action: Delete ? 'delete' : 'check', ...common };
+  if (action.UpdateExpression?.startsWith('ADD')) {
+    const [amount = 0n, ifAtMost] = Object.values(values).map(({ N = 0 }) => BigInt(N));
+    return { action: 'add', key: common.key, amount, ifAtMost };
+  }
   const [set, remove = ''] = action.UpdateExpression?.split('REMOVE') ?? [];
   const removed = remove.match(/#\w+/g)?.map((name) => names[name] ?? '');
   return { action: 'update', set: equations(set), remove: removed, ...common };

@@ -67,11 +67,11 @@ function toAction(TableName: string, write: Write): TransactWriteItem {
   const name = (attribute: string): string => enter(names, '#n', attribute);
   const equations = (attributes: Record<string, unknown>): string[] =>
     Object.entries(attributes).map(([key, value]) => `${name(key)} = ${enter(values, ':v', toAttribute(value))}`);
+  const condition = write.if === 'absent' ? 'attribute_not_exists(pk)' : write.if && equations(write.if).join(' AND ');
   // Call this last: it closes the lists of names and values, which DynamoDB refuses when they are empty.
-  const common = () => ({
+  const common = (ConditionExpression = condition) => ({
     TableName,
-    ConditionExpression:
-      write.if === 'absent' ? 'attribute_not_exists(pk)' : write.if && equations(write.if).join(' AND '),
+    ConditionExpression,
     ReturnValuesOnConditionCheckFailure: 'ALL_OLD' as const,
     ExpressionAttributeNames: unlessEmpty(names),
     ExpressionAttributeValues: unlessEmpty(values),
@@ -84,6 +84,12 @@ function toAction(TableName: string, write: Write): TransactWriteItem {
       return { Delete: { Key: keyAttributes(write.key), ...common() } };
     case 'check':
       return { ConditionCheck: { Key: keyAttributes(write.key), ...common() } };
+    case 'add': {
+      const [total, amount] = [name('total'), enter(values, ':v', toAttribute(write.amount))];
+      const most = write.ifAtMost === undefined ? undefined : enter(values, ':v', toAttribute(write.ifAtMost));
+      const bounded = common(most && `attribute_not_exists(pk) OR ${total} <= ${most}`);
+      return { Update: { Key: keyAttributes(write.key), UpdateExpression: `ADD ${total} ${amount}`, ...bounded } };
+    }
     case 'update': {
       const set = write.set ? `SET ${equations(write.set).join(', ')}` : '';
       const remove = write.remove ? `REMOVE ${write.remove.map(name).join(', ')}` : '';
