@@ -45,6 +45,11 @@ export function CreateDialog({ kind, onMinted, onClose }: Props): VNode {
             <Field label="Largest quantity" hint="Optional. For one order." name="maxQuantity" />
             <Field label="Largest notional" hint="Optional. For one order." name="maxNotional" />
           </div>
+          <div class="pair">
+            <Field label="Largest position" hint="Optional. Net, in any one symbol." name="maxPosition" />
+            <Field label="Daily loss" hint="Optional. Past it, only exits go." name="maxDailyLoss" />
+          </div>
+          <Field label="Orders a minute" hint="Optional. On all its accounts together." name="maxOrdersPerMinute" />
         </>
       )}
       {kind === 'narrowed' && (
@@ -64,6 +69,10 @@ function requestIn({ text, all }: Form): ApiKeyRequest {
     symbols: text('symbols').match(/[^,\s]([^,]*[^,\s])?/g) ?? undefined,
     maxQuantity: text('maxQuantity') || undefined,
     maxNotional: text('maxNotional') || undefined,
+    maxPosition: text('maxPosition') || undefined,
+    // As typed, so that the API refuses what is not a whole number, where a NaN would be sent as no limit at all.
+    maxOrdersPerMinute: (text('maxOrdersPerMinute') || undefined) as number | undefined,
+    maxDailyLoss: text('maxDailyLoss') || undefined,
   };
   return {
     name: text('name') || undefined,

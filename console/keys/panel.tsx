@@ -80,7 +80,7 @@ const KeyTable = ({ apiKeys, noun, ask }: { apiKeys: ApiKey[]; noun: string; ask
         <>
           {access}
           {Object.entries(limits).map(([name, value]) => (
-            <small key={name}>{`${name}: ${value}`}</small>
+            <small key={name}>{`${name}: ${limitText(value)}`}</small>
           ))}
         </>
       ),
@@ -106,3 +106,11 @@ const KeyTable = ({ apiKeys, noun, ask }: { apiKeys: ApiKey[]; noun: string; ask
     )}
   />
 );
+
+/** `maxPosition` may give a quantity for each symbol. */
+const limitText = (value: unknown): string =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+    ? Object.entries(value)
+        .map((entry) => entry.join(' '))
+        .join(', ')
+    : String(value);

@@ -10,6 +10,10 @@ export interface Limits {
   symbols?: string[];
   maxQuantity?: Decimal;
   maxNotional?: Decimal;
+  /** The largest net position, long or short: in every symbol, or in those that it lists. */
+  maxPosition?: Decimal | Record<string, Decimal>;
+  maxOrdersPerMinute?: number;
+  maxDailyLoss?: Decimal;
 }
 
 /** `null` removes a limit, or all of them. What is left out stays. */

@@ -8,6 +8,7 @@ import {
   list,
   mapped,
   object,
+  oneOrByName,
   optional,
   positiveDecimal,
   removable,
@@ -57,7 +58,14 @@ export const accountIds = optional(accountIdSet);
 /** A symbol that a limit names. */
 export const limitSymbol = satisfying(text(64), symbolNameFault);
 
-const symbols = mapped(list(limitSymbol, 500), asSet);
+const MAX_SYMBOLS = 500;
+
+const symbols = mapped(list(limitSymbol, MAX_SYMBOLS), asSet);
+
+const maxPosition = oneOrByName(positiveDecimal, limitSymbol, MAX_SYMBOLS);
+
+/** Each order reads the orders of the last minutes, so the highest rate bounds that read. */
+const maxOrdersPerMinute = integer(1, 1_000);
 
 /** A key's, which are set once. */
 export const limits = optional(
@@ -65,6 +73,9 @@ export const limits = optional(
     symbols: optional(symbols),
     maxQuantity: optional(positiveDecimal),
     maxNotional: optional(positiveDecimal),
+    maxPosition: optional(maxPosition),
+    maxOrdersPerMinute: optional(maxOrdersPerMinute),
+    maxDailyLoss: optional(positiveDecimal),
   }),
 );
 
@@ -73,4 +84,7 @@ export const limitChanges = object({
   symbols: removable(symbols),
   maxQuantity: removable(positiveDecimal),
   maxNotional: removable(positiveDecimal),
+  maxPosition: removable(maxPosition),
+  maxOrdersPerMinute: removable(maxOrdersPerMinute),
+  maxDailyLoss: removable(positiveDecimal),
 });

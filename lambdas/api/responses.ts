@@ -23,13 +23,36 @@ export * from '../orders/views/schemas.ts';
 
 const Limits = component(
   'Limits',
-  "What one order may be. No size and no account's limit stops a cancel, a close or a stop-loss, but a key acts only on its own `symbols`.",
+  "What one order may be, and what orders may add up to. No size and no account's limit stops a cancel, a close or a stop-loss, but a key acts only on its own `symbols`.",
   {
     symbols: z.array(z.string()).optional(),
     maxQuantity: decimal.optional(),
     maxNotional: decimal.optional(),
+    maxPosition: z
+      .union([decimal, z.record(z.string(), decimal)])
+      .optional()
+      .describe('The largest net position, long or short: in every symbol, or in those that it lists.'),
+    maxOrdersPerMinute: z.number().optional().describe('New orders in any 60 seconds, with legs and replacements.'),
+    maxDailyLoss: decimal.optional().describe("The fall in equity that ends a UTC day's trading, except for exits."),
   },
 );
+
+const LimitUse = component('LimitUse', 'A limit beside its use.', {
+  name: z.keyof(Limits),
+  scope: z.enum(['key', 'account']).describe('Whose limit it is.'),
+  symbol: z.string().optional().describe('For `maxPosition`: the position that it is about.'),
+  value: z.string(),
+  used: z
+    .string()
+    .optional()
+    .describe('How much of a cumulative limit is in use. For a limit on each order, what a refused order would use.'),
+  since: time.optional().describe('For `maxDailyLoss`: when the equity was read from which the loss is counted.'),
+});
+
+export const LimitUses = component('LimitUses', "An account's limits and a key's, each beside its use.", {
+  accountId: id('acc'),
+  items: z.array(LimitUse),
+});
 
 const Tuning = z.strictObject({
   timeoutMs: z.number(),
@@ -306,6 +329,7 @@ const FACTS = z
     orderId: id('ord').describe('The earlier order that stands in the way.'),
     accountId: id('acc').describe('The account that stands in the way.'),
     hookId: id('hook').describe('The pre-trade hook that refused or failed.'),
+    limit: LimitUse.describe('The limit that refused the request.'),
     outcome: z.literal('unknown').describe('On a 5xx: it may have taken effect. Retry with the same key.'),
     created_id: z.string().describe('On a 500: what may now exist.'),
   })

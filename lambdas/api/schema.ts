@@ -171,6 +171,41 @@ export function list<T>(item: z.ZodMiniType<T>, max: number): z.ZodMiniType<T[]>
   return z.pipe(sized, z.array(item).register(z.globalRegistry, { minItems: 1, maxItems: max }));
 }
 
+/** One value, or an object with a value for each name. A union would not say which of its entries is wrong. */
+export function oneOrByName<T>(
+  value: z.ZodMiniType<T>,
+  name: z.ZodMiniType<string>,
+  max: number,
+): z.ZodMiniType<T | Record<string, T>> {
+  const schema = z.transform((input: unknown, context): T | Record<string, T> => {
+    const fail = (message: string, ...path: string[]): void =>
+      void context.issues.push({ code: 'custom', input, message, path });
+    function read<U>(part: z.ZodMiniType<U>, raw: unknown, ...path: string[]): U {
+      const { data, error } = part.safeParse(raw);
+      for (const { message } of error?.issues ?? []) fail(message, ...path);
+      return data as U;
+    }
+    if (typeof input !== 'object' || input === null || Array.isArray(input)) return read(value, input);
+    const given = Object.entries(input);
+    if (given.length < 1 || given.length > max) {
+      fail(`must have 1 to ${max} entries`);
+      return z.NEVER;
+    }
+    const entries = new Map<string, T>();
+    for (const [rawName, raw] of given) {
+      const path = excerpt(rawName, 80);
+      const known = read(name, rawName, path);
+      if (known !== undefined && entries.has(known)) fail('is given twice', path);
+      entries.set(known, read(value, raw, path));
+    }
+    return Object.fromEntries(entries);
+  });
+  const form = z.globalRegistry.get(value);
+  const byName = { type: 'object', additionalProperties: form, minProperties: 1, maxProperties: max };
+  z.globalRegistry.add(schema, { anyOf: [form, byName] });
+  return schema;
+}
+
 export const flag = z.boolean('must be true or false');
 
 const RFC_3339 = z.iso.datetime({ offset: true });

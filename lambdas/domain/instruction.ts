@@ -46,7 +46,7 @@ export interface Close {
   /** An opposite position to close it against. */
   byPositionId?: string;
   /** The position as it stood before the first attempt, if it could be read. A later attempt closes no more of it. */
-  held?: { side: Side; quantity: Decimal };
+  held?: { side: Side; quantity: Decimal; symbol?: string };
 }
 
 /** What an operation asks of the venue. Stored format. */

@@ -35,6 +35,9 @@ export const isWithin = (value: Decimal, wanted: Decimal, share: Decimal): boole
 export const least = (first: Decimal, ...others: (Decimal | undefined)[]): Decimal =>
   others.reduce<Decimal>((low, other = low) => (compare(other, low) < 0 ? other : low), first);
 
+export const greatest = (first: Decimal, ...others: (Decimal | undefined)[]): Decimal =>
+  others.reduce<Decimal>((high, other = high) => (compare(other, high) > 0 ? other : high), first);
+
 export const subtract = (left: Decimal, right: Decimal): Decimal => new Big(left).minus(right).toFixed();
 
 export const times = (left: Decimal, right: Decimal): Decimal => new Big(left).times(right).toFixed();

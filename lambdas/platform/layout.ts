@@ -43,6 +43,11 @@ export const layout = {
   alertRefusal: (accountId: string, keyId: string): Key => ({ pk: `V#${accountId}`, sk: `ALERT#${keyId}` }),
   reconciler: (accountId: string): Key => ({ pk: `V#${accountId}`, sk: 'RECONCILER' }),
   waiting: (accountId: string, serial: string): Key => ({ pk: `V#${accountId}`, sk: `WAITING#${serial}` }),
+  positionCount: (accountId: string): Key => ({ pk: `U#${accountId}`, sk: 'POSITIONS' }),
+  /** The holder is an account or an API key. */
+  reservation: (holderId: string, serial: string): Key => ({ pk: `U#${holderId}`, sk: `RESERVATION#${serial}` }),
+  tally: (holderId: string, name: string): Key => ({ pk: `U#${holderId}`, sk: `TALLY#${name}` }),
+  dayStart: (accountId: string, holderId: string): Key => ({ pk: `U#${accountId}`, sk: `DAY#${holderId}` }),
   books: (accountId: string): Key => ({ pk: `X#${accountId}`, sk: 'BOOKS' }),
   fill: (accountId: string, serial: string): Key => ({ pk: `X#${accountId}`, sk: `FILL#${serial}` }),
   exit: (accountId: string, orderSerial: string, serial: string): Key => ({

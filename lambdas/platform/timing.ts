@@ -73,7 +73,19 @@ export const MAX_WAIT_MS = 20 * SECOND_MS;
 /** Under `routing: workflow`, what a request allows the stream and Step Functions on top of the venue's timeout. */
 export const WORKFLOW_START_MS = 3 * SECOND_MS;
 
+/** The oldest reading of a venue by which a cumulative limit is judged, when the rate limit has no room for another. */
+export const MAX_LIMIT_READING_AGE_MS = MINUTE_MS;
+/** Queued operations that go within this time of each other are judged by one reading. */
+export const LIMIT_READING_REUSE_MS = 2 * SECOND_MS;
+/** The pauses between counts of a position while another order's fill is being recorded. */
+export const RECOUNT_PAUSES_MS = [50, 150, 400];
+/** A reservation is needed until the account's next order under a position limit, however long that takes. */
+export const RESERVATION_RETENTION_MS = 90 * DAY_MS;
+
 export const SWEEP_EVERY_MS = MINUTE_MS;
+/** For how long after midnight the sweep tries to read the day's first equity. After that, the first order does. */
+export const DAY_START_WINDOW_MS = 3 * SWEEP_EVERY_MS;
+export const DAY_START_RETENTION_MS = 30 * DAY_MS;
 /** An operation gets a fresh execution this often, so one that died is replaced within this time. */
 export const GENERATION_MS = 5 * MINUTE_MS;
 /** An execution outlasts its generation by this much, so that the sweep has started the next before it ends. */

@@ -4,6 +4,7 @@ import { SWEEP_READS } from '../accounts/budget.ts';
 import type { Context } from '../domain/context.ts';
 import { isOpen, isSettled, isWatched, type Operation } from '../domain/operation.ts';
 import { Bookkeeper } from '../orders/books/record-fills.ts';
+import { beginNewDay } from '../orders/risk/cumulative/daily-loss.ts';
 import { giveUpOnPrices, lookUpAll } from '../orders/send/lookup.ts';
 import { metered } from '../orders/send/meter.ts';
 import { openOperations } from '../orders/store/list-operations.ts';
@@ -18,6 +19,7 @@ export async function sweepAccount(context: Context, known: Account, indexed: Op
   const account = await probe(context, known);
   const [job, nowMs] = [{ context, account }, clock.nowMs()];
   const settled = indexed.filter(isSettled);
+  await beginNewDay(job);
 
   const old = indexed.filter((operation) => isLeftToSweep(operation, nowMs));
   if (old.length > 0) await lookUpUnknowns(job, old);

@@ -2,13 +2,15 @@ import type { Command } from 'commander';
 import { collect } from '../../lambdas/platform/table.ts';
 import { type Account, UnavailableError, type VenueRequest } from '../client/index.ts';
 import { UserError } from '../user-error.ts';
-import { OPTIONAL_KEY, withAuditOptions } from './options.ts';
+import { UsageError } from './exit.ts';
+import { type CumulativeLimits, withCumulativeLimits } from './limit-options.ts';
+import { OPTIONAL_KEY, repeatable, withAuditOptions } from './options.ts';
 import { connect, type Session } from './session.ts';
 import { readBytes, type Terminal, table } from './terminal.ts';
 
 export function accounts(program: Command, terminal: Terminal): void {
   const group = withAuditOptions(program.command('accounts'))
-    .description('List, show and add accounts, and use their kill switches.')
+    .description('List, show and add accounts, set their limits, and use their kill switches.')
     .option(...OPTIONAL_KEY);
   const session = (): Session => connect(group.opts(), terminal);
 
@@ -33,6 +35,32 @@ export function accounts(program: Command, terminal: Terminal): void {
       const venue = options.venue === undefined ? { type: 'paper' } : await readVenue(options.venue);
       const account = await client.accounts.create({ name, venue }, { key });
       show(account, accountTable([account]));
+    });
+  group
+    .command('limits <ACCOUNT_ID>')
+    .description("Show an account's limits and this key's, each beside its use.")
+    .option('--key-id <KEY_ID>', "Show another key's limits instead (needs an admin key)")
+    .action(async (id: string, { keyId }: { keyId?: string }) => {
+      const { client, show } = session();
+      const limits = await client.accounts.limits(id, { keyId });
+      const rows = limits.items.map(({ name, scope, symbol, value, used, since }) => {
+        return { limit: name, on: scope, symbol, value, used, since };
+      });
+      show(limits, rows.length > 0 ? table(rows) : ['No limits.']);
+    });
+  withCumulativeLimits(group.command('set-limits <ACCOUNT_ID>'))
+    .description("Set or remove some of an account's limits. The others stay as they are.")
+    .option('--max-quantity <N>', 'The largest order, by quantity')
+    .option('--max-notional <N>', 'The largest order, in money')
+    .option('--remove <LIMIT>', 'Remove a limit, such as maxPosition (repeatable)', repeatable)
+    .action(async (id: string, { remove = [], ...given }: CumulativeLimits & { remove?: string[] }) => {
+      const both = remove.find((name) => Object.hasOwn(given, name));
+      if (both) throw new UsageError(`${both} is both set and removed`);
+      const limits = { ...given, ...Object.fromEntries(remove.map((name) => [name, null])) };
+      if (Object.keys(limits).length === 0) throw new UsageError('Give a limit to set, or --remove');
+      const { client, show, key } = session();
+      const account = await client.accounts.update(id, { limits }, { key });
+      show(account, [account.limits ? JSON.stringify(account.limits) : 'No limits.']);
     });
   for (const action of ['undeploy', 'deploy'] as const)
     group

@@ -4,11 +4,12 @@ import { collect } from '../../lambdas/platform/table.ts';
 import type { ApiKey, ApiKeyRole, OrderonceClient, WithSecret } from '../client/index.ts';
 import { UserError } from '../user-error.ts';
 import { UsageError } from './exit.ts';
+import { type CumulativeLimits, withCumulativeLimits } from './limit-options.ts';
 import { OPTIONAL_KEY, repeatable, withAuditOptions } from './options.ts';
 import { connect, type Session } from './session.ts';
 import { type TableRow, type Terminal, table } from './terminal.ts';
 
-type CreateOptions = {
+type CreateOptions = CumulativeLimits & {
   name?: string;
   account?: string[];
   symbol?: string[];
@@ -33,8 +34,7 @@ export function keys(program: Command, terminal: Terminal): void {
       const items = (await Promise.all(roles.map((keys) => collect(keys.list())))).flat();
       show({ items }, table(items.map(keyRow)));
     });
-  group
-    .command('create <ROLE>')
+  withCumulativeLimits(group.command('create <ROLE>'))
     .description('Create an API key, and show its secret.')
     .option('--name <NAME>', 'A name for the key')
     .option('--account <ID>', 'Restrict the key to this account (repeatable)', repeatable)

@@ -1,7 +1,7 @@
 import { ANSWERS } from './answers.ts';
 import type { CallOptions, ChangeOptions, ListOptions } from './options.ts';
 import type { Transport } from './transport.ts';
-import type { Account, AccountRequest, AuditEntry, Organisation, Period } from './types.ts';
+import type { Account, AccountRequest, AuditEntry, LimitUses, Organisation, Period } from './types.ts';
 import { segment } from './wire.ts';
 
 export const accountPath = (id: string): string => `/v1/accounts/${segment(id)}`;
@@ -34,6 +34,12 @@ export class Accounts {
     options?: ChangeOptions,
   ): Promise<Account> {
     return this.#transport.change('PATCH', accountPath(id), changes, ANSWERS.account, options);
+  }
+
+  /** Its limits and the calling key's, each beside its use. An admin key may name another key as `keyId`. */
+  async limits(id: string, { keyId, ...options }: CallOptions & { keyId?: string } = {}): Promise<LimitUses> {
+    const query = keyId === undefined ? '' : `?${new URLSearchParams({ keyId })}`;
+    return this.#transport.read(`${accountPath(id)}/limits${query}`, ANSWERS.limits, options);
   }
 
   /** The kill switch: no new exposure. What rests at the venue stays there. */

@@ -15,6 +15,7 @@ export const ANSWERS = {
   order: having('id', 'status', 'operationId'),
   trade: having('operationId', 'outcome'),
   balance: having('currency', 'balance'),
+  limits: having('accountId', 'items'),
   reconciliation: (body) => typeof body?.explained === 'boolean' && Array.isArray(body.symbols),
   voiding: (body) => typeof body?.voided === 'boolean',
   dryRun: (body) => body?.dryRun === true && Array.isArray(body.legs),

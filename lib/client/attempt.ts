@@ -48,7 +48,9 @@ function judge({ recognises }: HttpCall, { status, ok, headers }: Response, body
     code: status >= 400 ? problem.code : undefined,
   });
 
-  if (status >= 500 || status === 408 || status === 429 || problem.code === 'idempotency_in_flight')
+  // A 429 that names a risk limit is a refusal: to wait it out would place the order up to a minute late.
+  const isThrottled = status === 429 && body?.limit === undefined;
+  if (status >= 500 || status === 408 || isThrottled || problem.code === 'idempotency_in_flight')
     return unclear(`HTTP ${status} (${problem.detail})`);
   // A 424 is a rejection, which is an outcome like any other.
   if (ok || status === 424) {

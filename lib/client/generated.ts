@@ -615,6 +615,25 @@ export interface AccountRequest {
      * Left out, it stays as it is. `null` removes it.
      */
     maxNotional?: (string | number) | null;
+    /**
+     * Left out, it stays as it is. `null` removes it.
+     */
+    maxPosition?:
+      | (
+          | (string | number)
+          | {
+              [k: string]: string | number;
+            }
+        )
+      | null;
+    /**
+     * Left out, it stays as it is. `null` removes it.
+     */
+    maxOrdersPerMinute?: number | null;
+    /**
+     * Left out, it stays as it is. `null` removes it.
+     */
+    maxDailyLoss?: (string | number) | null;
   } | null;
 }
 
@@ -664,6 +683,25 @@ export interface AccountUpdateRequest {
      * Left out, it stays as it is. `null` removes it.
      */
     maxNotional?: (string | number) | null;
+    /**
+     * Left out, it stays as it is. `null` removes it.
+     */
+    maxPosition?:
+      | (
+          | (string | number)
+          | {
+              [k: string]: string | number;
+            }
+        )
+      | null;
+    /**
+     * Left out, it stays as it is. `null` removes it.
+     */
+    maxOrdersPerMinute?: number | null;
+    /**
+     * Left out, it stays as it is. `null` removes it.
+     */
+    maxDailyLoss?: (string | number) | null;
   } | null;
 }
 
@@ -718,6 +756,13 @@ export interface AgentKeyRequest {
     symbols?: string[];
     maxQuantity?: string | number;
     maxNotional?: string | number;
+    maxPosition?:
+      | (string | number)
+      | {
+          [k: string]: string | number;
+        };
+    maxOrdersPerMinute?: number;
+    maxDailyLoss?: string | number;
   };
 }
 
@@ -742,6 +787,13 @@ export interface AlertKeyRequest {
     symbols?: string[];
     maxQuantity?: string | number;
     maxNotional?: string | number;
+    maxPosition?:
+      | (string | number)
+      | {
+          [k: string]: string | number;
+        };
+    maxOrdersPerMinute?: number;
+    maxDailyLoss?: string | number;
   };
 }
 
@@ -1188,6 +1240,10 @@ export interface Problem {
    */
   hookId?: string;
   /**
+   * The limit that refused the request.
+   */
+  limit?: LimitUse;
+  /**
    * On a 5xx: it may have taken effect. Retry with the same key.
    */
   outcome?: "unknown";
@@ -1235,6 +1291,30 @@ export type ErrorCode =
   | "venue_unreachable"
   | "internal_error"
   | "recovering";
+
+/**
+ * A limit beside its use.
+ */
+export interface LimitUse {
+  name: "symbols" | "maxQuantity" | "maxNotional" | "maxPosition" | "maxOrdersPerMinute" | "maxDailyLoss";
+  /**
+   * Whose limit it is.
+   */
+  scope: "key" | "account";
+  /**
+   * For `maxPosition`: the position that it is about.
+   */
+  symbol?: string;
+  value: string;
+  /**
+   * How much of a cumulative limit is in use. For a limit on each order, what a refused order would use.
+   */
+  used?: string;
+  /**
+   * For `maxDailyLoss`: when the equity was read from which the loss is counted.
+   */
+  since?: string;
+}
 
 /**
  * One instruction for the venue, and what has become of it.
@@ -2222,12 +2302,28 @@ export interface Account {
 }
 
 /**
- * What one order may be. No size and no account's limit stops a cancel, a close or a stop-loss, but a key acts only on its own `symbols`.
+ * What one order may be, and what orders may add up to. No size and no account's limit stops a cancel, a close or a stop-loss, but a key acts only on its own `symbols`.
  */
 export interface Limits {
   symbols?: string[];
   maxQuantity?: Decimal;
   maxNotional?: Decimal;
+  /**
+   * The largest net position, long or short: in every symbol, or in those that it lists.
+   */
+  maxPosition?:
+    | Decimal
+    | {
+        [k: string]: Decimal;
+      };
+  /**
+   * New orders in any 60 seconds, with legs and replacements.
+   */
+  maxOrdersPerMinute?: number;
+  /**
+   * The fall in equity that ends a UTC day's trading, except for exits.
+   */
+  maxDailyLoss?: Decimal;
 }
 
 /**
@@ -2333,6 +2429,14 @@ export interface AuditEntry {
    * Of the request that the key belongs to.
    */
   storedFingerprint?: string;
+}
+
+/**
+ * An account's limits and a key's, each beside its use.
+ */
+export interface LimitUses {
+  accountId: string;
+  items: LimitUse[];
 }
 
 /**
@@ -2589,6 +2693,10 @@ export interface ListAccountsQuery {
    * The `nextCursor` of the page before.
    */
   cursor?: string;
+}
+
+export interface GetLimitsQuery {
+  keyId?: string;
 }
 
 export interface ListAgentKeysQuery {

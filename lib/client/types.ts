@@ -22,6 +22,8 @@ export type {
   FlattenRequest,
   Hook,
   HookRequest,
+  LimitUse,
+  LimitUses,
   Operation,
   Order,
   OrderRequest,

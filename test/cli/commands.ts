@@ -86,6 +86,22 @@ export function commands(world) {
     expect([broken.code, broken.stderr.includes('hunter2')]).toEqual([1, false]);
   });
 
+  test("an account's limits and a key's are set, stop an order, and are shown beside their use", async ({ expect }) => {
+    const owner = await world.newClient();
+    const desk = await owner.desk();
+    const cli = (line) => run(line, envOf(owner, desk.id));
+    await cli(`accounts set-limits ${desk.id} --max-position EURUSD=3 --max-position GBPUSD=1 --max-daily-loss 900`);
+    const { id, secret } = (await cli('keys create agent --max-orders-per-minute 5 --json')).json;
+    const buy = async () => (await cli(`order buy 2 EURUSD --api-key ${secret} --key ${newKey()}`)).code;
+    expect([await buy(), await buy(), (await desk.tally()).orders]).toEqual([0, 3, 1]);
+
+    expect((await cli(`accounts limits ${desk.id} --key-id ${id}`)).stdout).toMatch(
+      /maxOrdersPerMinute +key .*5 +1.*maxPosition +account +EURUSD +3 +2.*GBPUSD +1 +0.*maxDailyLoss +account .*900/s,
+    );
+    await cli(`accounts set-limits ${desk.id} --remove maxPosition`);
+    expect([await buy(), (await desk.tally()).orders]).toEqual([0, 2]);
+  });
+
   test('keys are created, listed, rotated and revoked, and a secret that is gone is a failure', async ({ expect }) => {
     const owner = await world.newClient();
     const cli = (line) => run(line, envOf(owner));

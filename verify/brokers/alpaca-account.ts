@@ -128,7 +128,7 @@ export function newAccount({ nowMs, fraction }: BrokerOptions, habits: Habits) {
     nowMs,
     /** The serial keeps ids apart even where `fraction` is constant. */
     newId: (): string => `${hex(8)}-${hex(4)}-4${hex(3)}-8${hex(3)}-${(++serial).toString(16).padStart(12, '0')}`,
-    state: { ...habits, price: FIRST_PRICE, throttled: 0 },
+    state: { ...habits, price: FIRST_PRICE, throttled: 0, equity: 1000.5 },
     prices: new Map<string, number>(),
     /** What the next request of the right kind meets. */
     next: {} as { atMost?: number; refused?: boolean; lateMs?: number; patch?: 'rejected' | 'refused_yet_replaced' },

@@ -17,7 +17,7 @@ import { amend, cancel, place } from './alpaca-trades.ts';
 import type { SimulatedBroker } from './simulated-broker.ts';
 
 const MINUTE_MS = 60_000;
-const BALANCE = { status: 'ACTIVE', currency: 'USD', cash: '1000.50', equity: '1000.50', buying_power: '2001' };
+const BALANCE = { status: 'ACTIVE', currency: 'USD', cash: '1000.50', buying_power: '2001' };
 const USUAL: Habits = {
   manual: false,
   confirmAfterMs: 0,
@@ -86,6 +86,7 @@ export function alpacaBroker(options: Partial<AlpacaOptions> = {}) {
     fillPart: (quantity) => void Object.assign(next, { atMost: Number(quantity) }),
     refuseNext: () => void Object.assign(next, { refused: true }),
     showLate: (lateMs) => void Object.assign(next, { lateMs }),
+    moveEquity: (change) => void Object.assign(state, { equity: state.equity + change }),
     ledger: upToDate(() => ledgerOf(account)),
   } satisfies SimulatedBroker;
 
@@ -140,7 +141,9 @@ function route(account: Account, accountId: string, { method, path, body }: Ques
   const query = new URLSearchParams(search);
   switch (`${method} ${resource}`) {
     case 'GET account':
-      return id ? listFills(account, query) : [200, { id: accountId, ...BALANCE }];
+      return id
+        ? listFills(account, query)
+        : [200, { id: accountId, ...BALANCE, equity: account.state.equity.toFixed(2) }];
     case 'GET positions':
       return readPositions(account, id);
     case 'GET orders:by_client_order_id':

@@ -54,6 +54,7 @@ export class Terminal {
   readonly positions = new OpenList();
   readonly historyOrders = new HistoryList();
   readonly deals = new HistoryList();
+  equity = 100_000;
   /** Of the changes that are being made. */
   stamp: Stamp = { atMs: 0, shownAtMs: 0 };
   readonly #platform: 'mt4' | 'mt5';

@@ -154,6 +154,9 @@ export function metaTraderBroker(options: Partial<MetaTraderOptions> = {}): Meta
     showLate(ms) {
       next.lateMs = ms;
     },
+    moveEquity(change) {
+      book.terminal.equity += change;
+    },
     answerPlaced(afterMs = Infinity) {
       next.placedForMs = afterMs;
     },
@@ -187,7 +190,7 @@ function read(terminal: Terminal, pathAndQuery: string, cached: View): Answer {
 
   switch (name) {
     case 'account-information':
-      return json(200, { currency: 'USD', balance: 100_000, equity: 100_000, freeMargin: 100_000 });
+      return json(200, { currency: 'USD', balance: 100_000, equity: terminal.equity, freeMargin: 100_000 });
     case 'orders':
       return by ? one(terminal.orders.one(by, refreshed)) : list(terminal.orders.all(cached, cached));
     case 'positions':

@@ -16,6 +16,8 @@ export interface SimulatedBroker {
   refuseNext(): void;
   /** What the next trade request does is left out of every read for this long. */
   showLate(ms: number): void;
+  /** Moves the equity that the account shows. Trades do not move it. */
+  moveEquity(change: number): void;
   ledger(): Ledger;
 }
 

@@ -18,6 +18,7 @@ import { readProfile } from '../../accounts/provisioning/profiles.ts';
 import { stateOf } from '../../domain/connection.ts';
 import type { Context } from '../../domain/context.ts';
 import { withBooks } from '../../orders/books/open-books.ts';
+import { withDayBegun } from '../../orders/risk/cumulative/daily-loss.ts';
 import { openOperations } from '../../orders/store/list-operations.ts';
 import { accountLog } from '../../orders/trace/audit-log.ts';
 import { isoTime } from '../../platform/clock.ts';
@@ -98,7 +99,7 @@ function parseCreation(request: Authenticated<NewAccountBody>): ChangeRequest<Ac
       if (profileId && !profile) return refuseField('provisioningProfileId', 'is not a profile of this organisation');
       const input = newAccountFrom(context, body, profile);
       const created = 'kind' in input ? input : await createAccount(context, caller.orgId, input);
-      return created.kind === 'refused' ? created : withBooks(context, created);
+      return created.kind === 'refused' ? created : withBooks(context, await withDayBegun(context, undefined, created));
     },
     answer: (account) =>
       withHeaders(json(201, accountView(account, context)), { location: `/v1/accounts/${account.id}` }),
@@ -126,7 +127,8 @@ async function createWithTransactionId(request: Authenticated<NewAccountBody>): 
 /** The account is read when the change is planned, so that a replay needs no account, and a lost race sees the winner's. */
 const onAccount = (request: Authenticated, change: (account: Account) => AccountChange) => async (): AccountChange => {
   const account = await namedAccount(request);
-  return account ? change(account) : notFound('account');
+  const changed = account ? await change(account) : notFound('account');
+  return changed.kind === 'refused' ? changed : withDayBegun(request.context, account, changed);
 };
 
 function parseUpdate(request: Authenticated<AccountUpdateBody>, needsSecret = false): ChangeRequest<Account> {

@@ -83,8 +83,8 @@ async function placeBasket(request: Authenticated, basket: Basket): Promise<Repl
 
   const states = await loadAdmissionStates(context, caller, basket.legs);
   const checked = await checkBatch(context, callOf(request, 'unknown'), basket, states, { dryRun });
-  if (!Array.isArray(checked)) return checked;
-  const legs = basket.legs.map((leg, index) => dryRunLeg(leg, checked[index] as CheckedLeg));
+  if (checked.kind === 'refused') return checked;
+  const legs = basket.legs.map((leg, index) => dryRunLeg(leg, checked.legs[index] as CheckedLeg));
   return json(200, { dryRun: true, legs } satisfies View<'BatchDryRun'>);
 }
 

@@ -9,6 +9,7 @@ import {
   rotate,
   type Subject,
 } from '../../accounts/credentials/mint.ts';
+import { beginKeysDay } from '../../orders/risk/cumulative/daily-loss.ts';
 import { isoTime } from '../../platform/clock.ts';
 import { changeRoute, shownOnce } from '../change-route.ts';
 import { pageById, pageReply, ShortListQuery } from '../paging.ts';
@@ -123,7 +124,11 @@ function routesFor({ role, path, field, body = object(COMMON), access = 'own', w
         const { expiresAt: expiresAtMs, ...rest } = asks;
         return {
           asks,
-          change: () => mint(context, caller, credential, { role, expiresAtMs, ...rest }),
+          async change() {
+            const minted = await mint(context, caller, credential, { role, expiresAtMs, ...rest });
+            if (minted.kind === 'changed') await beginKeysDay(context, caller, minted.value.credential);
+            return minted;
+          },
           answer: answer(201),
         };
       },

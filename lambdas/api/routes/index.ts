@@ -8,6 +8,7 @@ import { BOOKS_ROUTES } from './books.ts';
 import { CREDENTIAL_ROUTES } from './credentials.ts';
 import { EVENTS_ROUTE } from './events.ts';
 import { HOOK_ROUTES } from './hooks.ts';
+import { LIMITS_ROUTE } from './limits.ts';
 import { ORDER_ROUTES } from './orders.ts';
 import { ORGANISATION_ROUTES } from './organisation.ts';
 import { PAPER_ACCESS_ROUTE } from './paper-access.ts';
@@ -21,7 +22,7 @@ import { VENUE_READ_ROUTES } from './venue-reads.ts';
 export const ROUTES_BY_TAG = {
   Trading: [...ORDER_ROUTES, ...BATCH_ROUTES, ALERT_ROUTE, ...UNKNOWN_ROUTES],
   Reading: [...READ_ROUTES, TRACE_ROUTE, EVENTS_ROUTE, ...VENUE_READ_ROUTES, ...BOOKS_ROUTES],
-  Accounts: ACCOUNT_ROUTES,
+  Accounts: [...ACCOUNT_ROUTES, LIMITS_ROUTE],
   Profiles: PROFILE_ROUTES,
   'API keys': CREDENTIAL_ROUTES,
   Organisation: ORGANISATION_ROUTES,

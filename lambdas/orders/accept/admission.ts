@@ -20,6 +20,7 @@ import type { FieldError } from '../../platform/refusal.ts';
 import { notFound, type Refusal, refuse, refuseField, refuseFields } from '../../platform/refusal.ts';
 import { MAX_SEND_WITHIN_MS } from '../../platform/timing.ts';
 import { type Checked, checkRisk } from '../risk/check.ts';
+import { type Holder, holdersOf, keyHolder } from '../risk/cumulative/holder.ts';
 import { readClientOrderId, VOIDED } from '../store/client-order-id.ts';
 import { readOperation } from '../store/operation-store.ts';
 import { readUnresolved } from '../store/unresolved.ts';
@@ -44,6 +45,7 @@ export interface AdmissionState {
   organisation: Organisation;
   keyLimits: Limits | undefined;
   keyAccess: Access | undefined;
+  keyHolder: Holder | undefined;
   /** The order that already has its `clientOrderId`. */
   existingOrderId: Id | undefined;
   unresolved: Id[];
@@ -68,7 +70,8 @@ export async function loadAdmissionState(
     targetId === undefined ? undefined : readOperation(context, targetId),
   ]);
   const { limits: keyLimits, access: keyAccess } = credential?.grant ?? {};
-  return { account, organisation, keyLimits, keyAccess, existingOrderId, unresolved, target };
+  const key = credential && keyHolder(credential.id, credential.grant);
+  return { account, organisation, keyLimits, keyAccess, keyHolder: key, existingOrderId, unresolved, target };
 }
 
 /** A hook is slow, so the key is claimed first: a twin that arrives meanwhile does not call it too. */
@@ -80,11 +83,13 @@ export const consultsHooks = ({ kind }: Instruction, state: AdmissionState): boo
 
 export interface Admitted extends Checked {
   account: Account;
+  /** Whose cumulative limits it comes under. */
+  holders: Holder[];
   /** With what the guards have added to it. */
   intent: Intent;
 }
 
-/** Every check but the hooks, which the caller asks last. */
+/** Every check but the cumulative limits, which judge a request's instructions together, and then the hooks. */
 export async function checkIntent(
   context: Context,
   call: Call,
@@ -106,7 +111,8 @@ export async function checkIntent(
   const checked = objection ?? (await checkRisk(context, call, intent, { ...state, account }));
   if (checked.kind === 'refused') return checked;
   const setsStop = instruction.kind === 'amend' && setsStopLoss(instruction, nativeEffectOf(venue, instruction));
-  return { ...checked, account, intent: { ...intent, instruction: checked.instruction, setsStop } };
+  const holders = holdersOf(account, state.keyHolder);
+  return { ...checked, account, holders, intent: { ...intent, instruction: checked.instruction, setsStop } };
 }
 
 /** A cancel or an amendment of one of our orders must find it, and an amendment must leave it a valid order. */

@@ -6,6 +6,8 @@ import type { Call } from '../../idempotency/mutation.ts';
 import { concurrently } from '../../platform/concurrently.ts';
 import { type FieldError, type Refusal, refuseFields } from '../../platform/refusal.ts';
 import { excerpt } from '../../platform/text.ts';
+import { ruleOnRequest } from '../risk/cumulative/on-acceptance.ts';
+import type { Ruling } from '../risk/cumulative/ruling.ts';
 import { type AdmissionState, type Admitted, checkIntent, type Intent } from './admission.ts';
 
 /** Puts each leg of a batch through the checks of a single request, and decides what a refusal means for the rest. */
@@ -33,6 +35,13 @@ export interface Skipped {
 
 export type CheckedLeg = Admitted | Skipped;
 
+export interface CheckedBatch {
+  kind: 'checked';
+  legs: CheckedLeg[];
+  /** What the cumulative limits need committed with the batch, given the id of each leg. */
+  reservation: Ruling['writes'];
+}
+
 const HOOK_CALLS_AT_ONCE = 25;
 /** The manifest has room for 3 KB a leg. */
 const MAX_MESSAGE_CHARACTERS = 300;
@@ -45,7 +54,7 @@ export async function checkBatch(
   batch: BatchIntent,
   states: AdmissionState[],
   { dryRun = false } = {},
-): Promise<CheckedLeg[] | Refusal> {
+): Promise<CheckedBatch | Refusal> {
   const judged = await Promise.all(
     batch.legs.map(async (leg, index) => {
       const state = states[index] as AdmissionState;
@@ -66,8 +75,20 @@ export async function checkBatch(
   ];
   if (errors.length > 0) return refuseFields(errors);
 
-  const legs = judged.filter((leg) => leg.kind !== 'refused');
-  return dryRun ? legs : askHooks(batch, legs, states);
+  const ruling = await ruleOnRequest(
+    context,
+    judged.map((leg) => (leg.kind === 'checked' ? leg : undefined)),
+  );
+  const ruled = judged.map((leg, index) => {
+    const refusal = ruling.refusals[index];
+    return refusal ? skipOrRefuse(batch, index, refusal) : leg;
+  });
+  const breach = ruled.find((leg) => leg.kind === 'refused');
+  if (breach) return breach;
+
+  const allowed = ruled.filter((leg) => leg.kind !== 'refused');
+  const legs = dryRun ? allowed : await askHooks(batch, allowed, states);
+  return Array.isArray(legs) ? { kind: 'checked', legs, reservation: ruling.writes } : legs;
 }
 
 const amendsPosition = ({ instruction }: Intent): boolean =>

@@ -30,9 +30,11 @@ export function placeBatch(context: Context, call: TradingCall, batch: BatchInte
       batch.legs.some((leg, index) => consultsHooks(leg.instruction, states[index] as AdmissionState)),
     async admit({ states }, acceptance) {
       const checked = await checkBatch(context, call, batch, states);
-      if (!Array.isArray(checked)) return checked;
-      const getsOut = checked.some(isWayOut) || undefined;
-      return acceptBatch(context, acceptance, { ...about, getsOut }, newLegs(batch, checked, context.clock.nowMs()));
+      if (checked.kind === 'refused') return checked;
+      const getsOut = checked.legs.some(isWayOut) || undefined;
+      const legs = newLegs(batch, checked.legs, context.clock.nowMs());
+      const plan = acceptBatch(context, acceptance, { ...about, getsOut }, legs);
+      return { ...plan, writes: [...plan.writes, ...checked.reservation(plan.value.legs.map(({ id }) => id))] };
     },
   });
 }

@@ -3,6 +3,7 @@ import { accountIdOf, type Id } from '../../domain/id.ts';
 import { currentTerms, isOrder, isSettled, type Order } from '../../domain/operation.ts';
 import { type StatedTerms, type Terms, validateTerms, withChanges } from '../../domain/terms.ts';
 import { type FieldError, notFound, type Refusal, refuse, refuseFields } from '../../platform/refusal.ts';
+import { ruleOnRequest } from '../risk/cumulative/on-acceptance.ts';
 import { readLastChange } from '../store/last-change.ts';
 import { linkWrites } from '../store/links.ts';
 import { operationWrite, readOperation, requireOperation } from '../store/operation-store.ts';
@@ -60,13 +61,15 @@ export function replaceOrder(
       };
       const admitted = await checkIntent(context, call, intent, state);
       if (admitted.kind === 'refused') return admitted;
-      const veto = await admitted.askHooks();
+      const ruling = await ruleOnRequest(context, [admitted]);
+      const veto = ruling.refusals[0] ?? (await admitted.askHooks());
       if (veto) return veto;
 
       const place = newOperation(context, acceptance, admitted.intent);
       // It shares the deadline, so that the old order is not canceled when it is too late to replace it.
       const cancelWrite = operationWrite(context, { ...cancel, sendByMs: place.sendByMs });
-      return planOperation(context, place, cancelWrite, ...linkWrites(cancel), last.succeed(place.id));
+      const writes = [cancelWrite, ...linkWrites(cancel), last.succeed(place.id), ...ruling.writes([place.id])];
+      return planOperation(context, place, ...writes);
     },
   });
 }

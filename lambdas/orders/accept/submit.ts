@@ -3,6 +3,7 @@ import type { Context } from '../../domain/context.ts';
 import type { Instruction } from '../../domain/instruction.ts';
 import { transition } from '../../domain/transition.ts';
 import type { Fields } from '../../idempotency/keyed-request.ts';
+import { ruleOnRequest } from '../risk/cumulative/on-acceptance.ts';
 import { newAttempt } from '../send/send.ts';
 import { readLastChange } from '../store/last-change.ts';
 import { checkIntent, consultsHooks, type Intent, loadAdmissionState } from './admission.ts';
@@ -31,13 +32,16 @@ export function submit(context: Context, call: TradingCall, intent: Intent): Tra
     async admit({ lastAmend, ...state }, acceptance) {
       const admitted = await checkIntent(context, call, intent, state);
       if (admitted.kind === 'refused') return admitted;
-      const veto = await admitted.askHooks();
+      // A call that has no time to read the venue is judged only when it is about to be sent.
+      const ruling = await ruleOnRequest(context, call.storesOnly && !call.inline ? [] : [admitted]);
+      const veto = ruling.refusals[0] ?? (await admitted.askHooks());
       if (veto) return veto;
 
       const queued = newOperation(context, acceptance, admitted.intent);
+      const reservation = ruling.writes([queued.id]);
       if (lastAmend) {
         const inLine = { ...queued, instruction: { ...queued.instruction, after: lastAmend.id } };
-        return planOperation(context, inLine, lastAmend.succeed(queued.id));
+        return planOperation(context, inLine, lastAmend.succeed(queued.id), ...reservation);
       }
       // A new order depends on nothing, so its first attempt rides in the commit.
       // After a hook, though, the kill switch is seconds old, and routing reads it again. Routing also heeds the breaker.
@@ -48,7 +52,11 @@ export function submit(context: Context, call: TradingCall, intent: Intent): Tra
         attempt: newAttempt(context, admitted.account),
         instruction: queued.instruction,
       } as const;
-      return planOperation(context, ready ? transition(queued, attempt, context.clock.nowMs()) : queued);
+      return planOperation(
+        context,
+        ready ? transition(queued, attempt, context.clock.nowMs()) : queued,
+        ...reservation,
+      );
     },
   });
 }

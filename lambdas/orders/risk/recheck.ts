@@ -7,15 +7,14 @@ import { readOrganisation } from '../../accounts/organisation.ts';
 import { readSymbolRule, type SymbolRule, sizeFault } from '../../accounts/symbol-rules.ts';
 import { type Amendment, isProtective } from '../../domain/amendment-effect.ts';
 import { type Conclusion, noChange, rejected } from '../../domain/conclusion.ts';
-import type { Id } from '../../domain/id.ts';
-import { type Cancel, type Close, type Instruction, targetOrderId } from '../../domain/instruction.ts';
+import type { Cancel, Close, Instruction } from '../../domain/instruction.ts';
 import { currentTerms, isFlattening, isOrder, type Operation, type Order } from '../../domain/operation.ts';
 import { namedLevels, type Terms, withChanges } from '../../domain/terms.ts';
 import type { Command } from '../../domain/venue.ts';
 import type { Decimal } from '../../platform/decimal.ts';
 import { unapproved } from '../send/instructions/handler.ts';
 import type { Job } from '../send/job.ts';
-import { readLastChange } from '../store/last-change.ts';
+import { readReplacement } from '../store/last-change.ts';
 import { readOperation } from '../store/operation-store.ts';
 import { exitSymbols } from './exit-symbols.ts';
 import { addsStopLoss, effectAtVenue, removesStopLoss } from './stop-orders.ts';
@@ -129,12 +128,9 @@ async function orderObjection(job: Job, order: Order): Promise<Objection> {
 }
 
 /** Alone, the cancel of a replace would take away an order that was meant to stay. So it is judged as its new order. */
-async function recheckReplacement(job: Job, { id, instruction }: Operation): Promise<Objection> {
-  const { context, account } = job;
-  const last = await readLastChange(context, account.id, 'replace', { orderId: targetOrderId(instruction) as Id });
-  const order = last.id === undefined ? undefined : await readOperation(context, last.id);
-  if (!isOrder(order) || order.instruction.replaces?.cancelId !== id)
-    return rejected('cancel_failed', 'The new order was rejected, so the old one was left as it is.');
+async function recheckReplacement(job: Job, cancel: Operation): Promise<Objection> {
+  const order = await readReplacement(job.context, cancel);
+  if (!order) return rejected('cancel_failed', 'The new order was rejected, so the old one was left as it is.');
   const { progress, verdict } = order;
   // Whoever cancels the new order wants neither.
   return progress.state === 'rejected' && progress.reason !== 'canceled_before_send'

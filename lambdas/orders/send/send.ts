@@ -9,6 +9,7 @@ import {
   attemptsOf,
   awaitsSend,
   getsOut,
+  isExit,
   isOrder,
   isSettled,
   type Operation,
@@ -18,6 +19,7 @@ import type { OperationEvent } from '../../domain/transition.ts';
 import type { Command, SendResult } from '../../domain/venue.ts';
 import { newToken } from '../../platform/ids.ts';
 import { CLOCK_SKEW_MS, CONFIRM_PAUSES_MS, MIN_SEND_WINDOW_MS } from '../../platform/timing.ts';
+import { attemptReserving, readKeyHolder, withinLimits } from '../risk/cumulative/on-send.ts';
 import { recheck } from '../risk/recheck.ts';
 import { applyEvents, requireOperation } from '../store/operation-store.ts';
 import type { Readiness } from './instructions/handler.ts';
@@ -63,13 +65,16 @@ async function attemptOnce(job: Job, known: Operation): Promise<Operation> {
   if (!awaitsSend(due, context.clock.nowMs())) return due;
 
   const askedAtMs = job.context.clock.nowMs();
-  const [objection, latest] = await Promise.all([
+  const [objection, latest, key] = await Promise.all([
     objectionTo(job, due),
-    getsOut(due) ? account : requireAccount(context, account.orgId, account.id),
+    isExit(due) ? account : requireAccount(context, account.orgId, account.id),
+    readKeyHolder(context, due),
   ]);
   const hold = objection ? undefined : await holdOn({ context, account: latest }, due);
   if (hold) return applyEvents(context, due, TICK, RELEASE, { type: 'held', ...hold });
-  const readiness = objection ?? (await handlerOf(due).prepare({ ...job, hurried: true }, due));
+  const prepared = objection ?? (await handlerOf(due).prepare({ ...job, hurried: true }, due));
+  const readiness =
+    prepared.kind === 'ready' ? await withinLimits(context, { account: latest, key }, due, prepared) : prepared;
   if (readiness.kind === 'waiting')
     return applyEvents(context, due, TICK, RELEASE, ...(readiness.onTarget ? [DEFERRED] : []));
   if (readiness.kind === 'concluded') {
@@ -79,13 +84,9 @@ async function attemptOnce(job: Job, known: Operation): Promise<Operation> {
   }
 
   const attempt = newAttempt(context, account);
-  const { command, instruction = due.instruction } = readiness;
-  const operation = await applyEvents(
-    context,
-    due,
-    { type: 'attempt', attempt, instruction, command, basis: due },
-    TICK,
-  );
+  const { command, instruction = due.instruction, reservation } = readiness;
+  const attempting = { type: 'attempt', attempt, instruction, command, basis: due } as const;
+  const operation = await attemptReserving(context, due, [attempting, TICK], reservation);
   const won = operation.progress.state === 'sending' && operation.progress.attempt.token === attempt.token;
   if (!won && operation.attemptedAtMs !== due.attemptedAtMs) context.measure('DuplicateSendsStopped');
   if (!won) return operation;

@@ -1,9 +1,10 @@
+import type { Priority } from '../../accounts/budget.ts';
 import { updatedAtMsOf } from '../../domain/operation.ts';
 import type { Reading } from '../../domain/venue.ts';
 import { ANNOUNCE, layout, TTL_ATTRIBUTE } from '../../platform/layout.ts';
 import { type Refusal, refuse } from '../../platform/refusal.ts';
 import { collect } from '../../platform/table.ts';
-import { MINUTE_MS, SECOND_MS } from '../../platform/timing.ts';
+import { MAX_LIMIT_READING_AGE_MS, MINUTE_MS, SECOND_MS } from '../../platform/timing.ts';
 import { fillsOf } from '../books/fill-store.ts';
 import { operationsOf } from '../store/list-operations.ts';
 import type { Job } from './job.ts';
@@ -26,34 +27,54 @@ export function unreadable({ context, meter }: MeteredJob, message: string): Ref
   return { ...refuse('rate_limited', detail), retryAfterMs: meter.roomAtMs - context.clock.nowMs() };
 }
 
+type Read<T> = (job: Job) => Promise<Reading<T>>;
+
+/** Reads the venue, and stores its answer under `name`. */
+async function ask<T>(job: Job, name: string, read: Read<T>, priority: Priority): Promise<Snapshot<T> | Refusal> {
+  const { table, clock } = job.context;
+  const [asking, checkedAtMs] = [metered(job, priority), clock.nowMs()];
+  const reading = await read(asking);
+  if (reading.kind === 'failed') return unreadable(asking, reading.message);
+  // As text, because DynamoDB keeps no order of members.
+  const value = JSON.stringify(reading.value);
+  const item = { value, checkedAtMs, [TTL_ATTRIBUTE]: Math.ceil((checkedAtMs + MAX_AGE_MS) / SECOND_MS) };
+  if (Buffer.byteLength(value) <= MAX_BYTES)
+    await table.write({ action: 'put', key: layout.snapshot(job.account.id, name), item });
+  return { value: reading.value, checkedAtMs };
+}
+
+async function recall<T>({ context, account }: Job, name: string, maxAgeMs: number): Promise<Snapshot<T> | undefined> {
+  const stored = await context.table.get<Snapshot<string>>(layout.snapshot(account.id, name));
+  if (!stored || stored.checkedAtMs <= context.clock.nowMs() - maxAgeMs) return undefined;
+  return { value: JSON.parse(stored.value), checkedAtMs: stored.checkedAtMs };
+}
+
+const foundNoRoom = (asked: Snapshot<unknown> | Refusal): boolean => 'code' in asked && asked.code === 'rate_limited';
+
 /**
  * Reads the venue while the budget has room, and otherwise gives the last reading. One that Orderonce knows to be out of
  * date is never given, as a bot would trade on it: that read has a higher priority, and failing that is refused.
  */
-export async function readOrRecall<T>(
+export async function readOrRecall<T>(job: Job, name: string, read: Read<T>): Promise<Snapshot<T> | Refusal> {
+  const asked = await ask(job, name, read, 'read');
+  if (!foundNoRoom(asked)) return asked;
+  const stored = await recall<T>(job, name, MAX_AGE_MS);
+  return stored && stored.checkedAtMs > (await lastChangeMs(job)) ? stored : ask(job, name, read, 'refresh');
+}
+
+/**
+ * The same for a cumulative limit, which can do with a recent reading however many orders have gone since. So a bot that
+ * is refused again and again leaves the budget to orders and lookups. A reading younger than `reuseMs` saves asking.
+ */
+export async function readForLimit<T>(
   job: Job,
   name: string,
-  read: (job: Job) => Promise<Reading<T>>,
+  read: Read<T>,
+  reuseMs = 0,
 ): Promise<Snapshot<T> | Refusal> {
-  const { table, clock } = job.context;
-  const key = layout.snapshot(job.account.id, name);
-  async function ask(priority: 'read' | 'refresh'): Promise<Snapshot<T> | Refusal> {
-    const [asking, checkedAtMs] = [metered(job, priority), clock.nowMs()];
-    const reading = await read(asking);
-    if (reading.kind === 'failed') return unreadable(asking, reading.message);
-    const json = JSON.stringify(reading.value);
-    const ttl = Math.ceil((checkedAtMs + MAX_AGE_MS) / SECOND_MS);
-    // As text, because DynamoDB keeps no order of members.
-    if (Buffer.byteLength(json) <= MAX_BYTES)
-      await table.write({ action: 'put', key, item: { value: json, checkedAtMs, [TTL_ATTRIBUTE]: ttl } });
-    return { value: reading.value, checkedAtMs };
-  }
-
-  const asked = await ask('read');
-  if (!('code' in asked) || asked.code !== 'rate_limited') return asked;
-  const stored = await table.get<Snapshot<string>>(key);
-  const isCurrent = stored && stored.checkedAtMs > Math.max(clock.nowMs() - MAX_AGE_MS, await lastChangeMs(job));
-  return isCurrent ? { value: JSON.parse(stored.value), checkedAtMs: stored.checkedAtMs } : ask('refresh');
+  const asked = (reuseMs > 0 && (await recall<T>(job, name, reuseMs))) || (await ask(job, name, read, 'read'));
+  if (!foundNoRoom(asked)) return asked;
+  return (await recall<T>(job, name, MAX_LIMIT_READING_AGE_MS)) ?? ask(job, name, read, 'order');
 }
 
 /** When Orderonce last recorded a fill on the account, or changed its latest operation. */

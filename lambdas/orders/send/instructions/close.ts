@@ -31,11 +31,11 @@ export const close: InstructionHandler<Instruction & Close> = {
     const position = reading.kind === 'read' ? reading.value : undefined;
     if (!position) return { kind: 'ready', command };
     if (await hasChangedWhileQueued(job, operation, position)) return onceConfirmed(job, operation);
-    const { id: positionId, side, quantity } = position;
+    const { id: positionId, side, quantity, symbol } = position;
     return {
       kind: 'ready',
       command: { ...command, positionId, position },
-      instruction: { ...instruction, held: { side, quantity } },
+      instruction: { ...instruction, held: { side, quantity, symbol } },
     };
   },
 

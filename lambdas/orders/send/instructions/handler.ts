@@ -5,11 +5,12 @@ import type { Operation } from '../../../domain/operation.ts';
 import { hasLevels, type Levels } from '../../../domain/terms.ts';
 import type { Finding, Review } from '../../../domain/transition.ts';
 import type { Command, SendResult } from '../../../domain/venue.ts';
+import type { Write } from '../../../platform/table.ts';
 import type { Job } from '../job.ts';
 
 export type Readiness =
-  /** `instruction` is stored with the attempt, if preparing has added to it. */
-  | { kind: 'ready'; command: Command; instruction?: Instruction }
+  /** `instruction` is stored with the attempt, if preparing has added to it, and so is a `reservation` under a cumulative limit. */
+  | { kind: 'ready'; command: Command; instruction?: Instruction; reservation?: Write[] }
   /** `onTarget` says that the venue is answering, and that only the state of what it acts on is in the way. */
   | { kind: 'waiting'; onTarget?: boolean }
   /** There is nothing to send. */

@@ -2,7 +2,7 @@ import { venueOf } from '../../../accounts/connection.ts';
 import { noChange, rejected } from '../../../domain/conclusion.ts';
 import type { Context } from '../../../domain/context.ts';
 import type { Instruction, Place } from '../../../domain/instruction.ts';
-import { currentTerms, isOrder, isSettled, type Operation } from '../../../domain/operation.ts';
+import { currentTerms, isOrder, isSettled, type Operation, reasonOf } from '../../../domain/operation.ts';
 import { isResting } from '../../../domain/report.ts';
 import { withChanges } from '../../../domain/terms.ts';
 import { placeCommand } from '../../../domain/venue.ts';
@@ -39,9 +39,9 @@ export const place: InstructionHandler<Instruction & Place> = {
     ]);
     if (!isSettled(cancel)) return WAITING;
     if (cancel.progress.state !== 'applied') {
-      const filled = cancel.progress.state === 'rejected' && cancel.progress.reason === 'order_filled';
+      const reason = reasonOf(cancel);
       return rejected(
-        filled ? 'order_filled' : 'cancel_failed',
+        reason === 'order_filled' || reason === 'limit_exceeded' ? reason : 'cancel_failed',
         `The old order was not canceled. ${cancel.verdict?.message}`,
       );
     }

@@ -75,7 +75,11 @@ export const fillsOf = (orders: Order[]): OrderFill[] =>
   });
 
 export const closeLeg = ({ positionId, position }: NewClose, sendByMs: number): Omit<LegEntry, 'id'> => ({
-  instruction: { kind: 'close', positionId, held: position && { side: position.side, quantity: position.quantity } },
+  instruction: {
+    kind: 'close',
+    positionId,
+    held: position && { side: position.side, quantity: position.quantity, symbol: position.symbol },
+  },
   sendByMs,
   resends: true,
 });
