@@ -124,6 +124,10 @@ export class FaultyAccount {
     this.#broker.movePrice(price, symbol);
   }
 
+  moveEquity(change: number): void {
+    this.#broker.moveEquity(change);
+  }
+
   evidence(): BrokerEvidence {
     return { platform: this.platform, settleAfterMs: SETTLE_AFTER_MS, ledger: this.#broker.ledger(), ...this.#notes };
   }

@@ -34,7 +34,7 @@ test('each rule has a mutant that still fits the source', () => {
   expect([...new Set(MUTANTS.map(({ rule }) => rule))]).toEqual([
     ...[1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 14, 15],
     ...['order', 'cancel', 'amend', 'replace', 'batch', 'liquidate'],
-    ...['watcher', 'feed', 'books', 'budget', 'breaker'],
+    ...['watcher', 'feed', 'books', 'budget', 'breaker', 'limits'],
   ]);
   for (const mutant of MUTANTS) expect(() => mutated(mutant)).not.toThrow();
 });

@@ -2,6 +2,7 @@ import { levelViolations } from './amendments.ts';
 import { batchViolations } from './batches.ts';
 import { bookViolations } from './books.ts';
 import { breakerViolations, rateViolations } from './connection.ts';
+import { dailyLossViolations, orderRateViolations, positionViolations } from './cumulative.ts';
 import type { Evidence } from './evidence.ts';
 import { exitViolations } from './exits.ts';
 import { feedViolations, webhookViolations } from './feed.ts';
@@ -35,6 +36,7 @@ const OF_AN_OPERATION: Check<Operation>[] = [
   termViolations,
   lateViolations,
   restrictionViolations,
+  positionViolations,
   outcomeViolations,
   consistencyViolations,
   reasonViolations,
@@ -45,7 +47,15 @@ const OF_AN_OPERATION: Check<Operation>[] = [
 ];
 const OF_A_BATCH = [batchViolations, liquidationViolations, consistencyViolations, unsettled];
 const OF_AN_INTENT = [keyViolations, refusalViolations];
-const OF_THE_ACCOUNT = [feedViolations, webhookViolations, bookViolations, rateViolations, breakerViolations];
+const OF_THE_ACCOUNT = [
+  feedViolations,
+  webhookViolations,
+  bookViolations,
+  rateViolations,
+  breakerViolations,
+  orderRateViolations,
+  dailyLossViolations,
+];
 
 /** Holds what the bots asked for, and all that the API said, against what the broker did. */
 export function audit(evidence: Evidence): Audit {

@@ -5,6 +5,7 @@ import type { FeedEvent, View } from './views.ts';
 export interface Evidence extends BrokerEvidence {
   intents: Intent[];
   restrictions: Restriction[];
+  cumulative?: Cumulative;
   /** The operations that a person tried to settle by hand. */
   resolved: string[];
   /** Every operation and every batch, as the API showed them at `nowMs`. */
@@ -114,4 +115,13 @@ export interface Restriction {
   answeredAtMs: number;
   /** When its lifting was first asked for. */
   liftedAtMs: number;
+}
+
+/** The cumulative limits that an account has had since before its first order. */
+export interface Cumulative {
+  maxPosition?: number;
+  maxOrdersPerMinute?: number;
+  maxDailyLoss?: number;
+  /** When its equity fell by `maxDailyLoss`. */
+  lostAtMs?: number;
 }

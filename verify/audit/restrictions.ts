@@ -58,6 +58,8 @@ function termsAsked(records: Records, { wish }: Intent): (Terms | undefined)[] {
 /** Whether a restriction of this kind had been asked for by `byMs`, and has a say over this intent. */
 export function mayStop(records: Records, reason: Restriction['reason'], intent: Intent, byMs: number): boolean {
   if (isExit(records, intent) || (reason === 'key_revoked' && intent.credential !== 'token')) return false;
+  // Whether a cumulative limit refuses too much is found afterwards, by spending what is left of it.
+  if (reason === 'limit_exceeded' && records.evidence.cumulative) return true;
   return records.evidence.restrictions.some(
     (restriction) =>
       restriction.reason === reason &&
@@ -135,6 +137,9 @@ function hasCause(records: Records, intent: Intent, code: string, byMs: number):
     case 'account_undeployed':
     case 'limit_exceeded':
       return mayStop(records, code, intent, byMs);
+    case 'rate_limited':
+    case 'venue_unreachable':
+      return records.evidence.cumulative !== undefined && !isExit(records, intent);
     case 'forbidden':
       return intent.credential === 'token' && mayStop(records, 'account_undeployed', intent, byMs);
     case 'unauthorized':

@@ -13,6 +13,7 @@ export const VIOLATIONS = [
   'missed event',
   'wrong books',
   'over limit',
+  'leak',
   'bug',
 ] as const;
 

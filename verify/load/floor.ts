@@ -1,11 +1,12 @@
 import { EVENT_TYPES } from '../../lambdas/domain/events.ts';
 import { audit } from '../audit/auditor.ts';
-import type { Evidence, Intent, Restriction } from '../audit/evidence.ts';
+import type { Cumulative, Evidence, Intent, Restriction } from '../audit/evidence.ts';
 import { fillsOf, type OrderView, type View } from '../audit/views.ts';
 import type { Violation } from '../audit/violation.ts';
 import type { Broker, FaultyAccount, Setup } from '../broker.ts';
 import type { Ask } from '../exchange.ts';
 import { type Habits, pursue } from './bot.ts';
+import { anyCumulativeLimits, DAILY_LOSS, spendWhatIsLeft } from './cumulative.ts';
 import { Follower } from './follower.ts';
 import { LEAST_QUANTITY, swing, symbolsOf, USUAL_PRICE } from './market.ts';
 import { Office } from './office.ts';
@@ -35,6 +36,7 @@ interface Account {
   marks: number;
   intents: Intent[];
   limits: Restriction[];
+  cumulative?: Cumulative;
   resolved: string[];
 }
 
@@ -145,6 +147,30 @@ export class Floor {
     await this.office.impose(list, { reason: 'limit_exceeded', limits }, 'PATCH', `/v1/accounts/${id}`, { limits });
   }
 
+  /** Gives each account cumulative limits, before its first order. */
+  async limitCumulatively(): Promise<void> {
+    for (const account of this.#accounts) {
+      account.cumulative = anyCumulativeLimits(this.#habits.chance);
+      await this.office.demand('PATCH', `/v1/accounts/${account.id}`, { limits: account.cumulative });
+    }
+  }
+
+  /** An account with a daily limit loses all that it may. */
+  loseTheDay(): void {
+    const { atBroker, cumulative } = this.#anyAccount();
+    if (cumulative?.maxDailyLoss === undefined) return;
+    cumulative.lostAtMs = this.#habits.clock.nowMs();
+    atBroker.moveEquity(-DAILY_LOSS);
+  }
+
+  /** For after the verdict: whether exactly what the ledger leaves of each cumulative limit can still be used. */
+  async leaks(): Promise<Violation[]> {
+    const spending = this.#accounts.map(({ id, atBroker, cumulative }) =>
+      cumulative ? spendWhatIsLeft(this.office, this.#habits.clock, { id, atBroker, cumulative }) : [],
+    );
+    return (await Promise.all(spending)).flat();
+  }
+
   /** A person who will not wait looks an unknown order or close up at the broker, and says what is so. */
   async resolveEarly(): Promise<void> {
     const account = this.#anyAccount();
@@ -176,7 +202,7 @@ export class Floor {
   }
 
   async #audit(account: Account, times: Slack & { calmAtMs: number }): Promise<Verdict & { isFinal: boolean }> {
-    const { id, atBroker, intents, limits, resolved } = account;
+    const { id, atBroker, intents, limits, cumulative, resolved } = account;
     const heardOf = intents.flatMap(({ heard }) =>
       heard.flatMap(({ view }) => view.operationId?.match(/^bat_.*/) ?? []),
     );
@@ -196,7 +222,7 @@ export class Floor {
     const { ledger } = atVenue;
     const restrictions = [...this.#restrictions, ...limits];
     const nowMs = this.#habits.clock.nowMs();
-    const evidence = { ...atVenue, ...times, ...told, intents, restrictions, resolved, nowMs };
+    const evidence = { ...atVenue, ...times, ...told, intents, restrictions, cumulative, resolved, nowMs };
     const { violations, unprovable } = audit(evidence);
 
     for (const { view, arrivals } of unprovable) {

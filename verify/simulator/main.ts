@@ -7,7 +7,7 @@ import { wholeNumber } from '../flags.ts';
 import { report, type Tally } from '../tally.ts';
 import { explore } from './explore.ts';
 import { MUTANTS } from './mutants.ts';
-import { seedsOf } from './themes.ts';
+import { seedsOf, themeNamed } from './themes.ts';
 
 /** A mutant that lives through this many worlds counts as missed. */
 const WORLDS_FOR_A_MUTANT = 3_000;
@@ -21,6 +21,7 @@ const { values: flags } = parseArgs({
     mutants: { type: 'boolean' },
     'keep-going': { type: 'boolean' },
     only: { type: 'string' },
+    theme: { type: 'string' },
     json: { type: 'boolean' },
   },
 });
@@ -32,7 +33,7 @@ async function simulate(): Promise<void> {
   const [operations, untilMs] = [wholeNumber('operations', flags.operations), Date.now() + MINUTE_MS];
   console.error(`Simulating ${operations?.toLocaleString('en') ?? 'a minute of'} operations, from seed ${firstSeed}.`);
   const tally = await explore({
-    firstSeed,
+    ...(flags.theme === undefined ? { firstSeed } : seedsOf(themeNamed(flags.theme), firstSeed)),
     threads,
     isEnough: ({ totals, violations }) =>
       (violations.length > 0 && !flags['keep-going']) ||

@@ -1,6 +1,7 @@
+import { CUMULATIVE_MUTANTS } from './mutants/cumulative.ts';
 import { GUARANTEE_MUTANTS } from './mutants/guarantee.ts';
 import type { Mutant } from './mutants/mutant.ts';
 import { TRADING_MUTANTS } from './mutants/trading.ts';
 import { WATCHING_MUTANTS } from './mutants/watching.ts';
 
-export const MUTANTS: Mutant[] = [...GUARANTEE_MUTANTS, ...TRADING_MUTANTS, ...WATCHING_MUTANTS];
+export const MUTANTS: Mutant[] = [...GUARANTEE_MUTANTS, ...TRADING_MUTANTS, ...WATCHING_MUTANTS, ...CUMULATIVE_MUTANTS];

@@ -21,6 +21,8 @@ export interface Theme {
   /** An account has one of these rate limits. */
   rateLimits?: [number | undefined, ...(number | undefined)[]];
   spansSeconds?: [number, ...number[]];
+  /** So many bots trade at once and never let up, on one account with cumulative limits. */
+  runaways?: number;
 }
 
 const THEMES = {
@@ -39,11 +41,28 @@ const THEMES = {
   restrictions: { mix: { batch: 12, amend: 25 }, restricted: 0.5, hookOdds: [0.4, 0.3], spansSeconds: [30, 120] },
   feed: { stormy: ['watcher', 'stream'], watchedOdds: 1, spansSeconds: [30, 120] },
   budgets: { mix: { batch: 12 }, lossOdds: 0.2, rateLimits: [60, 100], spansSeconds: [30, 120] },
+  runaways: {
+    mix: { place: 40, batch: 6, amend: 40, replace: 8, cancel: 8, close: 3, liquidate: 0 },
+    // Only Alpaca amends a quantity.
+    platforms: ['hedging', 'netting', 'mt4', 'alpaca', 'alpaca', 'alpaca'],
+    runaways: 50,
+    restricted: 0,
+    outageOdds: 0.05,
+    watchedOdds: 0.1,
+    rateLimits: [200, 60_000, 60_000],
+    spansSeconds: [10, 150],
+  },
 } satisfies Record<string, Theme>;
 
 export type ThemeName = keyof typeof THEMES;
 
 const NAMES = Object.keys(THEMES) as ThemeName[];
+
+export function themeNamed(text: string): ThemeName {
+  const name = NAMES.find((known) => known === text);
+  if (!name) throw new Error(`There is no theme "${text}". The themes are ${NAMES.join(', ')}.`);
+  return name;
+}
 
 /** The themes take turns, so that a seed alone still names a world. */
 export function themeOf(seed: number): Theme & { mix: Mix } {

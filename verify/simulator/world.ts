@@ -22,6 +22,7 @@ const HOST = 'outside.invalid';
 const PLACES = ['function', 'dynamodb', 'venue', 'client', 'stream', 'workflow', 'watcher'];
 const STORM = 3;
 const INTENTS = 24;
+const INTENTS_OF_A_RUNAWAY = 3;
 const USUAL_RATE_LIMITS = [100, 200, ...Array.from({ length: 8 }, () => undefined)];
 
 interface World extends Nature {
@@ -72,7 +73,7 @@ export async function runWorld(seed: number, trace?: (line: string) => void): Pr
         skewMs: MAX_SKEW_MS,
       },
     );
-    bugs.push(...cloud.watchers.violations());
+    bugs.push(...cloud.watchers.violations(), ...(await floor.leaks()));
     return verdict;
   }
   const verdict = await clock.run(story());
@@ -111,7 +112,7 @@ async function openFloor(world: World, cloud: Cloud): Promise<Floor> {
 
   const patience = { trustKeyForMs: KEY_RETENTION_MS / 2, pauseMs: MINUTE_MS, maxTries: world.hasLongOutage ? 25 : 6 };
   const floor = new Floor({ clock, chance, ask: clientLink(world, direct), ...patience }, broker, direct);
-  for (let count = chance.pick([1, 1, 2]); count > 0; count--) {
+  for (let count = theme.runaways ? 1 : chance.pick([1, 1, 2]); count > 0; count--) {
     const setup = {
       platform: chance.pick(theme.platforms ?? PLATFORMS),
       cacheLagMs: chance.pick([0, MAX_CACHE_LAG_MS]),
@@ -122,6 +123,11 @@ async function openFloor(world: World, cloud: Cloud): Promise<Floor> {
   }
   if (chance.odds(theme.hookOdds?.[0] ?? 0.2))
     await floor.office.demand('POST', '/v1/pretrade-hooks', { url: `https://${HOST}${HOOK_PATH}` });
+  if (theme.runaways) {
+    // The world begins at midnight, and a function whose clock is behind would begin the day before.
+    await clock.sleep(MAX_SKEW_MS);
+    await floor.limitCumulatively();
+  }
   if (world.isWatched) floor.followFeed();
   if (world.isWatched && chance.odds(0.5)) {
     await floor.addWebhook(`https://${HOST}${WEBHOOK_PATH}`, world.outside.deliveredIds);
@@ -139,8 +145,15 @@ async function trade({ clock, chance, faults, theme, broker, hasLongOutage }: Wo
     faults.count('venue', 'long outage of lookups');
     broker.blindUntilMs = clock.nowMs() + chance.between(KEY_RETENTION_MS / 2, 2 * KEY_RETENTION_MS);
   };
+  /** All of them begin in the same instant, and go on side by side. */
+  async function runAway(): Promise<void> {
+    for (let count = 0; count < INTENTS_OF_A_RUNAWAY; count++)
+      await Promise.all([floor.trade(mix), clock.sleep(chance.between(0, spanMs))]);
+  }
   await Promise.all([
-    ...Array.from({ length: INTENTS }, () => sometime(() => floor.trade(mix))),
+    ...(theme.runaways
+      ? [...Array.from({ length: theme.runaways }, runAway), chance.odds(0.6) && sometime(() => floor.loseTheDay())]
+      : Array.from({ length: INTENTS }, () => sometime(() => floor.trade(mix)))),
     ...Array.from({ length: chance.between(0, 5) }, () => sometime(() => floor.moveMarket())),
     chance.odds(restricted) && sometime(() => floor.halt(chance.between(0, spanMs / 2))),
     chance.odds(restricted) && sometime(() => floor.revoke()),
