@@ -52,6 +52,7 @@ const PARTS: Record<string, Part> = {
   brokers: async (scratch) => ({
     brokers: await loadVirtualParts(scratch).brokerTargets(await deployedSizes(scratch)),
   }),
+  limits: async (scratch) => loadVirtualParts(scratch).limitCosts(await deployedSizes(scratch)),
   fills: onNewStack(async (rig) => ({ fills: await fillLatency(rig) })),
   lookup: async (scratch) => ({ lookup: await loadVirtualParts(scratch).lookupCosts() }),
   memory: onNewStack(async (rig) => ({ memory: await peakMemory(rig) }), ALONE),

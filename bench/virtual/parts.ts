@@ -9,6 +9,7 @@ import {
   usagePerOrder,
   watchingAccounts,
 } from '../targets/bills.ts';
+import { botsOnOneAccount, costUnderLimits, LIMIT_CASES } from '../targets/limits.ts';
 import { allocationBesideSilence, fillsBesideSilence } from '../targets/neighbours.ts';
 import { hangingBroker, retryAfter, unknownsInAnOutage } from '../targets/outages.ts';
 import { sixHoursAtMetaTrader } from '../targets/quota.ts';
@@ -48,6 +49,14 @@ export const brokerTargets = async (sizes: Sizes): Promise<Findings> => ({
 
 export const standingBills = (sizes: Sizes): Promise<Findings> =>
   atEachVenue(sizes, [watchingAccounts, nothingOpen, unknownsForADay, deadWebhook]);
+
+export async function limitCosts(sizes: Sizes): Promise<{ limitCosts: object; limitedBots: Findings }> {
+  const costs: Record<string, object> = {};
+  for (const perMinute of [6, 60])
+    for (const [name, limits] of Object.entries(LIMIT_CASES))
+      costs[`${name}, ${perMinute} a minute`] = await costUnderLimits(worldsOf(sizes), limits, perMinute);
+  return { limitCosts: costs, limitedBots: await atEachVenue(sizes, [botsOnOneAccount]) };
+}
 
 const TARGET_USD_PER_MILLION = 10;
 const HEADLINE = 'MetaTrader, 10 a second';
