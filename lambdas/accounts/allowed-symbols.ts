@@ -1,8 +1,9 @@
 import type { Context } from '../domain/context.ts';
 import { isSameSymbol } from '../domain/terms.ts';
+import type { Refusal } from '../platform/refusal.ts';
 import type { Account } from './account.ts';
 import { venueOf } from './connection.ts';
-import type { Limits } from './limits.ts';
+import { type Limits, limitExceeded } from './limits.ts';
 import { namesOf, readSymbolRule } from './symbol-rules.ts';
 
 /** Whether a symbol is among a limit's `symbols`. They are compared as the venue names them, as that is what trades. */
@@ -45,19 +46,22 @@ export async function mayActOn(
   );
 }
 
-/** Why a key may not act on what is open in these symbols, if it may not. */
-export async function otherSymbolFault(
+/** A key that is limited to some symbols may not cancel, close or amend in any other. An account's limits stop no exit. */
+export async function refuseOtherSymbols(
   context: Context,
-  account: Account,
   keyLimits: Limits | undefined,
+  account: Account,
   symbols: (string | undefined)[],
-): Promise<string | undefined> {
+): Promise<Refusal | undefined> {
   const allowed = keyLimits?.symbols;
   if (!allowed) return undefined;
-  const faults = [...new Set(symbols)].map(async (symbol) =>
+  const refusals = [...new Set(symbols)].map(async (symbol) =>
     symbol !== undefined && (await mayActOn(context, account, allowed, symbol))
       ? undefined
-      : `${symbol ?? 'an unknown symbol'} is not among the symbols that this key allows`,
+      : limitExceeded(
+          { name: 'symbols', scope: 'key', value: allowed.join(', '), used: symbol },
+          `${symbol ?? 'An unknown symbol'} is not among the symbols that this key allows.`,
+        ),
   );
-  return (await Promise.all(faults)).find(Boolean);
+  return (await Promise.all(refusals)).find(Boolean);
 }

@@ -1,9 +1,6 @@
-import type { Context } from '../domain/context.ts';
-import type { Terms } from '../domain/terms.ts';
-import { compare, type Decimal } from '../platform/decimal.ts';
+import type { Decimal } from '../platform/decimal.ts';
 import { stated } from '../platform/digest.ts';
-import type { Account } from './account.ts';
-import { mayTrade } from './allowed-symbols.ts';
+import { type Refusal, refuse } from '../platform/refusal.ts';
 
 /** On an account or an agent key. Sizes are for one order. */
 export interface Limits {
@@ -25,30 +22,16 @@ export function withLimitChanges(limits: Limits | undefined, changes: LimitChang
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
-/** Why an order is beyond its key's limits or its account's, if it is. */
-export async function limitFault(
-  context: Context,
-  account: Account,
-  keyLimits: Limits | undefined,
-  terms: Partial<Terms>,
-  venueSymbol?: string,
-): Promise<string | undefined> {
-  for (const [whose, limits = {}] of [
-    ['this key', keyLimits],
-    ['the account', account.limits],
-  ] as const) {
-    const listed = await mayTrade(context, account, limits.symbols, terms.symbol, venueSymbol);
-    const fault = listed ? oversize(limits, terms) : `${terms.symbol} is not among the symbols`;
-    if (fault) return `${fault} that ${whose} allows`;
-  }
-  return undefined;
+export type LimitScope = 'key' | 'account';
+
+export const SCOPE_NAMES: Record<LimitScope, string> = { key: 'this key', account: 'the account' };
+
+/** Which limit refused a request, what it is set to, and what the request would have used, if that is known. */
+export interface LimitUse {
+  name: keyof Limits;
+  scope: LimitScope;
+  value: string;
+  used?: string;
 }
 
-function oversize({ maxQuantity, maxNotional }: Limits, { quantity, notional }: Partial<Terms>): string | undefined {
-  if ((maxQuantity ?? maxNotional) === undefined) return undefined;
-  const [field, size, most] = notional ? ['notional', notional, maxNotional] : ['quantity', quantity, maxQuantity];
-  if (size === undefined) return 'an order of unknown size cannot be held to the size';
-  // With no price to convert by, an order in the other unit could be of any size.
-  if (most === undefined) return `an order by ${field} cannot be held to the size`;
-  return compare(size, most) > 0 ? `the ${field} is above the ${most}` : undefined;
-}
+export const limitExceeded = (limit: LimitUse, detail: string): Refusal => refuse('limit_exceeded', detail, { limit });

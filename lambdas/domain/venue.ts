@@ -48,6 +48,8 @@ export interface Venue {
   maxFeeInKind?(symbol: string): Decimal | undefined;
   /** The symbol of the position that an order for `symbol` builds, where the two can differ. */
   positionSymbol?(symbol: string): string;
+  /** The contract size, if it is known without a read and the symbol is priced in the account's currency. */
+  fixedContractSize?(symbol: string): Decimal | undefined;
   /** The order fields that it passes on. An order with any other is refused. Without this, they are `COMMON_FIELDS`. */
   orderFields?: readonly (keyof Terms)[];
   /** Without this, a request with options in the venue's own words is refused. */
@@ -70,6 +72,8 @@ export interface Venue {
   /** What became of the amendment that was sent with this ref, at a venue that keeps a ref on amendments. */
   amendment?(ref: string, untilMs: number): Promise<Reading<AmendmentState>>;
   balance(untilMs: number): Promise<Reading<Balance>>;
+  /** Undefined if the venue has no price for the symbol. Without this, a size limit refuses what it cannot work out. */
+  quote?(query: QuoteQuery, untilMs: number): Promise<Reading<Quote | undefined>>;
   /** Oldest first. `next` is the `after` of the following page. */
   executions(page: ExecutionPage, untilMs: number): Promise<Reading<{ items: AccountExecution[]; next?: string }>>;
   /** Every order with a ref that is open, or was at any time from `fromMs` on. A recovery needs it. */
@@ -230,6 +234,27 @@ export interface Balance {
   equity?: Decimal;
   /** Free margin, or buying power. */
   available?: Decimal;
+}
+
+/** What a quantity of 1 stands for. */
+export type Contract = {
+  contractSize: Decimal;
+  /** The smallest step of the price. */
+  tickSize?: Decimal;
+};
+
+export interface QuoteQuery {
+  symbol: string;
+  /** From a recent quote, so that it need not be read again. */
+  contract?: Contract;
+}
+
+/** Stored format. */
+export interface Quote extends Contract {
+  /** The higher of the bid and the ask. */
+  price: Decimal;
+  /** What one unit of the price's currency is worth in the account's. */
+  exchangeRate: Decimal;
 }
 
 export interface ExecutionPage {

@@ -2,11 +2,11 @@ import { ReadPath, ReadQuery, type ReadTemplate } from '../api/metatrader/reads.
 import { json } from '../api/reply.ts';
 import { readQuery } from '../api/request.ts';
 import { validate } from '../api/schema.ts';
-import { sum } from '../platform/decimal.ts';
+import { type Decimal, sum, times } from '../platform/decimal.ts';
 import type { Book, Moment } from './book.ts';
 import { strike } from './faults.ts';
 import { entryPrice, expire } from './matching.ts';
-import { isResting, OPENING_BALANCE, type PaperOrder } from './model.ts';
+import { isResting, OPENING_BALANCE, type PaperOrder, specificationOf } from './model.ts';
 import { type PaperHandler, paperError } from './paper-request.ts';
 import { positionIdOf, wireDeals, wireOrder, wirePosition } from './wire.ts';
 
@@ -23,14 +23,15 @@ interface Lookup {
   limit?: number;
 }
 
+const LOOKUPS_FAIL = paperError(503, 'The paper venue was told to fail lookups.');
+
 /** Orders expire when they are next looked at, so the venue needs no timer. */
 const lookup =
   (answer: (lookup: Lookup) => Promise<object | undefined>): PaperHandler =>
   async ({ event, book, clock }) => {
     const { accountId: _accountId, ...path } = event.pathParameters ?? {};
     const asked = { ...validate(ReadPath, path), ...validate(ReadQuery, readQuery(event)) };
-    if ((await strike(book, 'lookup')).fail_lookups)
-      return paperError(503, 'The paper venue was told to fail lookups.');
+    if ((await strike(book, 'lookup')).fail_lookups) return LOOKUPS_FAIL;
     const nowMs = clock.nowMs();
     await book.update('RESTING', (order) => [expire(order, nowMs)]);
     const isShown = (order: PaperOrder): boolean => nowMs >= order.visibleAtMs;
@@ -77,7 +78,32 @@ async function accountInformation({ book, list }: Lookup): Promise<object> {
   };
 }
 
-export const LOOKUPS: Record<ReadTemplate, PaperHandler> = {
+const ofSymbol =
+  (answer: (symbol: string, price: Decimal) => object): PaperHandler =>
+  async ({ event, book }) => {
+    if ((await strike(book, 'lookup')).fail_lookups) return LOOKUPS_FAIL;
+    const symbol = event.pathParameters?.symbol ?? '';
+    const price = await book.price(symbol);
+    return price ? json(200, { symbol, ...answer(symbol, price) }) : paperError(404, 'There is no such symbol.');
+  };
+
+function specification(symbol: string): object {
+  const { contractSize, point } = specificationOf(symbol);
+  return { contractSize: Number(contractSize), tickSize: Number(point) };
+}
+
+/** There is no spread. As with a profit, a tick's value is in the quote currency, with no conversion. */
+function currentPrice(symbol: string, price: Decimal): object {
+  const { contractSize, point } = specificationOf(symbol);
+  const tickValue = Number(times(contractSize, point));
+  return { bid: Number(price), ask: Number(price), profitTickValue: tickValue, lossTickValue: tickValue };
+}
+
+type SymbolTemplate = `/symbols/{symbol}/${'specification' | 'current-price'}`;
+
+export const LOOKUPS: Record<ReadTemplate | SymbolTemplate, PaperHandler> = {
+  '/symbols/{symbol}/specification': ofSymbol(specification),
+  '/symbols/{symbol}/current-price': ofSymbol(currentPrice),
   '/account-information': lookup(accountInformation),
   '/positions': lookup(async ({ book, list }) => positionsOf(book, await list('HELD'))),
   '/positions/{positionId}': lookup(

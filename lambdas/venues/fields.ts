@@ -1,5 +1,5 @@
 import { isInteger, parse } from 'lossless-json';
-import { type Decimal, fromDouble, parseDecimal } from '../platform/decimal.ts';
+import { compare, type Decimal, fromDouble, parseDecimal } from '../platform/decimal.ts';
 import { excerpt } from '../platform/text.ts';
 
 /** Lenient readers for the venue's JSON. A field that is missing or odd reads as absent. */
@@ -45,3 +45,15 @@ export function amount(value: unknown): Decimal | undefined {
   const decimal = signed(value);
   return decimal?.startsWith('-') ? undefined : decimal;
 }
+
+export function positive(value: unknown): Decimal | undefined {
+  const decimal = amount(value);
+  return decimal === '0' ? undefined : decimal;
+}
+
+/** A side of the market that is empty is quoted as 0. */
+export const higherPrice = (bid: unknown, ask: unknown): Decimal | undefined =>
+  [bid, ask]
+    .flatMap((side) => positive(side) ?? [])
+    .sort(compare)
+    .at(-1);

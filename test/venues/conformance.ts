@@ -198,6 +198,26 @@ export function conformance(name, adapter, newBroker) {
       ]);
     });
 
+    test('quotes the price that an order would get, and none for a symbol that it does not have', async ({ skip }) => {
+      const { venue, movePrice, soon } = await open();
+      skip(!venue.quote, 'the adapter gives no quotes');
+      const { value: first } = await venue.quote({ symbol: 'EURUSD' }, soon());
+      expect(first).toMatchObject({
+        price: '1.0849',
+        exchangeRate: '1',
+        contractSize: expect.stringMatching(/^[1-9]/),
+      });
+      expect(venue.fixedContractSize?.('EURUSD') ?? first.contractSize).toBe(first.contractSize);
+      await movePrice('1.2');
+      expect([
+        await venue.quote({ symbol: 'EURUSD', contract: first }, soon()),
+        await venue.quote({ symbol: 'NOSUCH' }, soon()),
+      ]).toEqual([
+        { kind: 'read', value: { ...first, price: '1.2' } },
+        { kind: 'read', value: undefined },
+      ]);
+    });
+
     test("says refused only on the venue's own word, and not sent only with proof", async () => {
       const { send, link } = await open();
       expect((await send({ kind: 'place', terms: { ...MARKET, symbol: 'NOSUCH' } })).kind).toBe('refused');
@@ -245,6 +265,7 @@ export function conformance(name, adapter, newBroker) {
         ]);
         for (const read of [venue.position, venue.amendment].filter(Boolean))
           expect((await read.call(venue, '1', soon())).kind).toBe('failed');
+        expect((await venue.quote?.({ symbol: 'EURUSD' }, soon()))?.value).toBeUndefined();
       },
     );
 

@@ -11,7 +11,7 @@ import {
   type UpdateListener,
 } from './alpaca-account.ts';
 import { ledgerOf } from './alpaca-ledger.ts';
-import { catchUp, end, match } from './alpaca-market.ts';
+import { catchUp, end, match, priceOf } from './alpaca-market.ts';
 import { error, listFills, listOrders, type Reply, readOrder, readPositions } from './alpaca-reads.ts';
 import { amend, cancel, place } from './alpaca-trades.ts';
 import type { SimulatedBroker } from './simulated-broker.ts';
@@ -135,7 +135,21 @@ export function alpacaBroker(options: Partial<AlpacaOptions> = {}) {
 
 const asAnswer = ([status, document]: Reply): Answer => ({ status, body: document ? JSON.stringify(document) : '' });
 
+const LATEST_QUOTES =
+  /\/(v2\/stocks\/quotes\/latest|v1beta3\/crypto\/us\/latest\/quotes|v1beta1\/options\/quotes\/latest)\?(.*)$/;
+
+/** The market data API, which a proxy serves at the same address. Each of its lists knows only its own kind of symbol. */
+function latestQuotes(account: Account, list: string, query: URLSearchParams): Reply {
+  const listOf = (symbol: string): string =>
+    symbol.includes('/') ? 'crypto' : /\d{8}$/.test(symbol) ? 'options' : 'stocks';
+  const known = (query.get('symbols') ?? '').split(',').filter((one) => one !== 'NOSUCH' && list.includes(listOf(one)));
+  const quotes = known.map((symbol) => [symbol, { bp: priceOf(account, symbol), ap: priceOf(account, symbol) }]);
+  return [200, { quotes: Object.fromEntries(quotes) }];
+}
+
 function route(account: Account, accountId: string, { method, path, body }: Question): Reply {
+  const [, list, symbols] = LATEST_QUOTES.exec(path) ?? [];
+  if (list) return latestQuotes(account, list, new URLSearchParams(symbols));
   const [, resource, rest, search] = /\/v2\/([^/?]+)(?:\/([^?]+))?(?:\?(.*))?$/.exec(path) ?? [];
   const id = rest && decodeURIComponent(rest);
   const query = new URLSearchParams(search);

@@ -44,6 +44,7 @@ interface Arranged {
 
 const MINUTE_MS = 60_000;
 const PAGE_SIZE = 1_000;
+export const CONTRACT_SIZE = 100_000;
 
 const json = (status: number, body: object): Answer => ({ status, body: JSON.stringify(body) });
 const failure = (status: number, error: string): Answer => json(status, { id: status, error, message: error });
@@ -128,6 +129,7 @@ export function metaTraderBroker(options: Partial<MetaTraderOptions> = {}): Meta
       const rest = path.slice(start + root.length);
       const turnedAway = throttled();
       if (turnedAway) return turnedAway;
+      if (method === 'GET' && rest.startsWith('symbols/')) return readSymbol(book, rest);
       if (method === 'GET') return read(book.terminal, rest, { nowMs: book.nowMs, asOfMs: book.nowMs - cacheLagMs });
       return rest === 'trade' ? answerTrade(JSON.parse(body ?? '{}')) : NOT_FOUND;
     },
@@ -178,6 +180,18 @@ export function metaTraderBroker(options: Partial<MetaTraderOptions> = {}): Meta
       };
     },
   };
+}
+
+const TICK_SIZE = 0.00001;
+
+/** A lot is 100,000 units, and the account is in dollars. Only a pair that ends in JPY is priced in another currency. */
+function readSymbol(book: Book, path: string): Answer {
+  const [, symbol = '', what] = path.split('/').map(decodeURIComponent);
+  if (symbol === 'NOSUCH') return NOT_FOUND;
+  if (what === 'specification') return json(200, { symbol, contractSize: CONTRACT_SIZE, tickSize: TICK_SIZE });
+  const price = book.priceOf(symbol);
+  const tickValue = symbol.endsWith('JPY') ? 1 / book.priceOf('USDJPY') : 1;
+  return json(200, { symbol, bid: price, ask: price, profitTickValue: tickValue, lossTickValue: tickValue });
 }
 
 function read(terminal: Terminal, pathAndQuery: string, cached: View): Answer {

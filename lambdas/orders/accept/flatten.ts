@@ -1,4 +1,5 @@
 import { unlessDeleted } from '../../accounts/account.ts';
+import { refuseOtherSymbols } from '../../accounts/allowed-symbols.ts';
 import { venueOf } from '../../accounts/connection.ts';
 import { allows, readCredential } from '../../accounts/credentials/credential.ts';
 import { readAccountFor } from '../../accounts/credentials/reach.ts';
@@ -11,7 +12,6 @@ import type { Native } from '../../domain/instruction.ts';
 import { auditWrites } from '../../idempotency/audit-event.ts';
 import { notFound, type Refusal, refuseField, refuseFields } from '../../platform/refusal.ts';
 import { DEFAULT_SEND_WITHIN_MS, RESEND_WITHIN_MS } from '../../platform/timing.ts';
-import { refuseOtherSymbols } from '../risk/check.ts';
 import type { Job } from '../send/job.ts';
 import { misnamedFault } from '../send/liquidation/scope.ts';
 import { queueStopWrites, scopeKey } from '../send/queue-stop.ts';

@@ -1,11 +1,10 @@
 import type { Account } from '../../accounts/account.ts';
-import { otherSymbolFault } from '../../accounts/allowed-symbols.ts';
+import { refuseOtherSymbols } from '../../accounts/allowed-symbols.ts';
 import { venueOf } from '../../accounts/connection.ts';
 import { type Access, allows } from '../../accounts/credentials/credential.ts';
 import { hooksFor } from '../../accounts/hooks/hook.ts';
 import { isStopped } from '../../accounts/kill-switch.ts';
 import type { Limits } from '../../accounts/limits.ts';
-import { limitFault } from '../../accounts/limits.ts';
 import type { Organisation } from '../../accounts/organisation.ts';
 import { readSymbolRule, type SymbolRule, sizeFault, venueSymbolOf } from '../../accounts/symbol-rules.ts';
 import { type Amendment, effectOf, isProtective, nativeEffectOf, setsStopLoss } from '../../domain/amendment-effect.ts';
@@ -17,6 +16,7 @@ import { type Refusal, type RefusalCode, refuse, refuseField } from '../../platf
 import type { Intent } from '../accept/admission.ts';
 import type { Job } from '../send/job.ts';
 import { exitSymbols } from './exit-symbols.ts';
+import { proposedOrder, refuseBeyondLimits } from './order-limits.ts';
 import { consult } from './pretrade-hook.ts';
 import { type BatchPlace, type ProposingCall, proposalView, termsBefore } from './proposal.ts';
 import { addsStopLoss, effectAtVenue, isShown, removesStopLoss } from './stop-orders.ts';
@@ -75,7 +75,9 @@ async function checkOrder(check: RiskCheck, stated: Instruction & Place): Promis
   const { terms, replaces } = stated;
   const rule = await readSymbolRule(job.context, account, terms.symbol);
   const order = { ...stated, venueSymbol: venueSymbolOf(terms.symbol, rule) };
-  const refusal = stopped ? noNewExposure(stopped) : await refuseBeyondLimits(check, terms, order.venueSymbol);
+  const refusal = stopped
+    ? noNewExposure(stopped)
+    : await refuseBeyondLimits(job, keyLimits, proposedOrder(job, order, terms));
   if ((refusal || hooked) && isShown(await addsStopLoss(job, order))) {
     return (
       (await refuseOtherSymbols(job.context, keyLimits, account, [terms.symbol])) ??
@@ -118,7 +120,11 @@ async function checkAmendment(check: RiskCheck, amendment: Amendment): Promise<C
   const ask = hookAsker(check, terms, rule);
   if (!effect.changesEntry) return checked(amendment, ask);
   return (
-    (await refuseBeyondLimits(check, terms, venueSymbolOf(terms.symbol, rule))) ??
+    (await refuseBeyondLimits(job, keyLimits, {
+      terms,
+      venueSymbol: venueSymbolOf(terms.symbol, rule),
+      hasRelativePrice: native.price,
+    })) ??
     refuseInvalidSize(rule, quantity) ??
     checked({ ...amendment, approved: approvedOf(check, terms) }, ask)
   );
@@ -156,15 +162,6 @@ const needsManage = ({ stopped }: RiskCheck): Refusal =>
     `The ${stopped} is undeployed, so whatever may widen or remove a stop-loss needs "manage" access. This key may give a tighter price, close or liquidate.`,
   );
 
-async function refuseBeyondLimits(
-  { job, account, keyLimits }: RiskCheck,
-  terms: Partial<Terms>,
-  venueSymbol: string | undefined,
-): Promise<Refusal | undefined> {
-  const fault = await limitFault(job.context, account, keyLimits, terms, venueSymbol);
-  return fault === undefined ? undefined : refuse('limit_exceeded', `The order is refused: ${fault}.`);
-}
-
 function refuseInvalidSize(rule: SymbolRule | undefined, quantity: Decimal | undefined): Refusal | undefined {
   const fault = sizeFault(rule, quantity);
   return fault === undefined ? undefined : refuseField('quantity', fault);
@@ -190,15 +187,4 @@ function hookAsker(
     );
     return (await Promise.all(verdicts)).find((refusal) => refusal && refusal.code !== overlooked);
   };
-}
-
-/** A key that is limited to some symbols may not cancel, close or amend in any other. An account's limits stop no exit. */
-export async function refuseOtherSymbols(
-  context: Context,
-  keyLimits: Limits | undefined,
-  account: Account,
-  symbols: (string | undefined)[],
-): Promise<Refusal | undefined> {
-  const fault = await otherSymbolFault(context, account, keyLimits, symbols);
-  return fault === undefined ? undefined : refuse('limit_exceeded', `Nothing was done: ${fault}.`);
 }

@@ -1,8 +1,7 @@
 import { type Account, requireAccount } from '../../accounts/account.ts';
-import { otherSymbolFault } from '../../accounts/allowed-symbols.ts';
+import { refuseOtherSymbols } from '../../accounts/allowed-symbols.ts';
 import { allows, type Grant, hasExpired, isRevoked, readCredential } from '../../accounts/credentials/credential.ts';
 import { isStopped } from '../../accounts/kill-switch.ts';
-import { limitFault } from '../../accounts/limits.ts';
 import { readOrganisation } from '../../accounts/organisation.ts';
 import { readSymbolRule, type SymbolRule, sizeFault } from '../../accounts/symbol-rules.ts';
 import { type Amendment, isProtective } from '../../domain/amendment-effect.ts';
@@ -12,11 +11,13 @@ import { currentTerms, isFlattening, isOrder, type Operation, type Order } from 
 import { namedLevels, type Terms, withChanges } from '../../domain/terms.ts';
 import type { Command } from '../../domain/venue.ts';
 import type { Decimal } from '../../platform/decimal.ts';
+import type { Refusal } from '../../platform/refusal.ts';
 import { unapproved } from '../send/instructions/handler.ts';
 import type { Job } from '../send/job.ts';
 import { readReplacement } from '../store/last-change.ts';
 import { readOperation } from '../store/operation-store.ts';
 import { exitSymbols } from './exit-symbols.ts';
+import { proposedOrder, refuseBeyondLimits } from './order-limits.ts';
 import { addsStopLoss, effectAtVenue, removesStopLoss } from './stop-orders.ts';
 
 const WAITING = { kind: 'waiting' } as const;
@@ -44,12 +45,24 @@ const LAPSED = rejected(
   'Not sent in time. Only a stop-loss that is added or tightened waits longer.',
 );
 
-const beyond = (fault: string | undefined): Objection =>
-  fault === undefined ? undefined : rejected('limit_exceeded', `It was not sent: ${fault}.`);
+/** Any refusal but `limit_exceeded` says that the venue could not be read. */
+const beyond = (refusal: Refusal | undefined): Objection =>
+  refusal && (refusal.code === 'limit_exceeded' ? rejected('limit_exceeded', refusal.detail) : WAITING);
+
+async function beyondLimits(
+  job: Job,
+  { account, grant }: Rules,
+  instruction: Instruction,
+  terms: Partial<Terms>,
+): Promise<Objection> {
+  return beyond(
+    await refuseBeyondLimits({ ...job, account, hurried: true }, grant?.limits, proposedOrder(job, instruction, terms)),
+  );
+}
 
 function misfit(rule: SymbolRule | undefined, quantity: Decimal | undefined): Objection {
   const fault = sizeFault(rule, quantity);
-  return beyond(fault && `the quantity ${fault}`);
+  return fault === undefined ? undefined : rejected('limit_exceeded', `The quantity ${fault}.`);
 }
 
 /**
@@ -109,7 +122,7 @@ async function recheckOrder(job: Job, order: Order): Promise<Objection> {
 
 async function orderObjection(job: Job, order: Order): Promise<Objection> {
   const { context } = job;
-  const { replaces, terms: stated, venueSymbol } = order.instruction;
+  const { replaces, terms: stated } = order.instruction;
   const [rules, rule, old] = await Promise.all([
     readRules(job, order),
     readSymbolRule(context, job.account, stated.symbol),
@@ -122,7 +135,7 @@ async function orderObjection(job: Job, order: Order): Promise<Objection> {
   const terms = replaces && isOrder(old) ? withChanges(currentTerms(old), replaces.changes) : stated;
   return (
     misfit(rule, terms.quantity) ??
-    beyond(await limitFault(context, rules.account, rules.grant?.limits, terms, venueSymbol)) ??
+    (await beyondLimits(job, rules, order.instruction, terms)) ??
     (replaces && unapproved(order.instruction, terms))
   );
 }
@@ -155,7 +168,7 @@ async function recheckAmendment(
   const isRestricted = stopped || revoked || expired || account.limits || grant?.limits || rule;
   if (!isRestricted && !amendment.onlyIfProtective && !hasLapsed) return undefined;
 
-  const foreign = await otherSymbolFault(context, account, grant?.limits, [current.symbol]);
+  const foreign = await refuseOtherSymbols(context, grant?.limits, account, [current.symbol]);
   if (foreign) return beyond(foreign);
   const effect = await effectAtVenue(job, amendment, current);
   if (isProtective(effect)) return undefined;
@@ -168,7 +181,7 @@ async function recheckAmendment(
   if (amendment.onlyIfProtective) return NOT_PROTECTIVE;
   if (!effect.changesEntry) return undefined;
   const terms = { ...current, ...namedLevels(amendment.changes, current) };
-  return misfit(rule, quantity) ?? beyond(await limitFault(context, account, grant?.limits, terms));
+  return misfit(rule, quantity) ?? beyondLimits(job, rules, amendment, terms);
 }
 
 /** Neither the end of its key nor an account's limits stop an exit. */
@@ -180,7 +193,7 @@ async function recheckExit(job: Job, operation: Operation, exit: Instruction & (
     if (symbols.kind === 'failed') return WAITING;
     if (exit.kind === 'close' && symbols.value[0] === undefined) return noChange('The position is not open.');
     if (symbols.value.includes(undefined)) return rejected('target_gone', 'The venue shows no such order or position.');
-    const foreign = await otherSymbolFault(job.context, rules.account, rules.grant?.limits, symbols.value);
+    const foreign = await refuseOtherSymbols(job.context, rules.grant?.limits, rules.account, symbols.value);
     if (foreign) return beyond(foreign);
   }
   const barred = exit.kind === 'cancel' && !mayLoosen(rules) && (await removesStopLoss(job, exit.target));

@@ -9,6 +9,7 @@ import { FILL_PAGE_SIZE, listFills, listOrders } from './lists.ts';
 import { lookUp } from './lookup.ts';
 import { openOrders } from './open-orders.ts';
 import { listPositions, positionOf, positionSymbol, readPosition } from './positions.ts';
+import { fixedContractSize, marketDataUrl, readQuote } from './quotes.ts';
 import { refsOf } from './refs.ts';
 import { executionOf, positionIdOf, termsOf } from './reports.ts';
 import { orderFields, send } from './send.ts';
@@ -20,7 +21,8 @@ export const alpaca: VenueAdapter = {
   requestsPerMinute: 200,
 
   connect(connection, { transport, clock }) {
-    const until = (untilMs: number): Ask => asker(connection, httpCaller(connection, transport, clock), untilMs);
+    const until = (untilMs: number, baseUrl = connection.baseUrl): Ask =>
+      asker({ ...connection, baseUrl }, httpCaller(connection, transport, clock), untilMs);
     const account = (untilMs: number) => until(untilMs)((apis) => apis.account.getAccount());
 
     return {
@@ -31,12 +33,14 @@ export const alpaca: VenueAdapter = {
       // Alpaca's dearest tier. It takes the fee for buying a coin in that coin.
       maxFeeInKind: (symbol) => (symbol.includes('/') ? '0.0025' : undefined),
       positionSymbol,
+      fixedContractSize,
       orderFields,
       unsupported,
       send: (ref, command, untilMs) => send(until(untilMs), ref, command),
       lookUp: (queries, untilMs) => lookUp(until(untilMs), queries),
       amendment: (ref, untilMs) => amendmentOf(until(untilMs), ref),
       openOrders: (untilMs) => openOrders(until(untilMs)),
+      quote: ({ symbol }, untilMs) => readQuote(until(untilMs, marketDataUrl(connection.baseUrl)), symbol),
       listen: async (listener) => (await import('./stream.ts')).listen(connection, listener),
 
       async checkLogin(untilMs) {

@@ -7,6 +7,7 @@ import { pastOrders, refsOf } from './history.ts';
 import { lookUp } from './lookup.ts';
 import { native } from './native.ts';
 import { FRESH, positionsPath, type ReadList, readPosition } from './positions.ts';
+import { readQuote } from './quotes.ts';
 import { accountExecutionsIn, positionIn, refIn, sideIn } from './rows.ts';
 import { orderFields, readTradeReply, tradeRequest, unsupported } from './send.ts';
 
@@ -79,6 +80,15 @@ export const metatrader: VenueAdapter = {
         : { kind: 'failed', message: describeFailure(path, answer) };
     }
 
+    async function rowIfAny(path: string, untilMs: number): Promise<Reading<Row | undefined>> {
+      const answer = await get(path, untilMs);
+      // A proxy's 404 has no such body, and says nothing of the symbol.
+      const isMissing = answer.kind === 'answered' && answer.status === 404 && isRow(readJson(answer.body));
+      const row = payloadOf(answer);
+      if (isMissing) return { kind: 'read', value: undefined };
+      return isRow(row) ? { kind: 'read', value: row } : { kind: 'failed', message: describeFailure(path, answer) };
+    }
+
     return {
       closesWithOpenOrders: true,
       orderFields,
@@ -125,6 +135,8 @@ export const metatrader: VenueAdapter = {
           equity: signed(row.equity),
           available: signed(row.freeMargin),
         })),
+
+      quote: (query, untilMs) => readQuote((path) => rowIfAny(path, untilMs), query),
 
       async executions({ fromMs, toMs, limit, after }, untilMs) {
         const offset = integer(after) ?? 0;
