@@ -10,7 +10,7 @@ const SLOW = [
   'test/{api/instances,lifecycle/faults,store/many-keys,unit/fuzz,verify/simulator}.test.ts',
   'test/local/{demo,dev}.test.ts',
   'test/promises/{alpaca-amendments,cancels,leg-actions,liquidation,metatrader,position-levels,races,resends,voids}.test.ts',
-  'test/promises/cumulative-limits.test.ts',
+  'test/promises/{cumulative-limits,notional,own-orders}.test.ts',
   'test/cli/against-the-stack.test.ts',
   'test/watching/stream.test.ts',
 ];

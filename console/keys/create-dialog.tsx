@@ -50,6 +50,9 @@ export function CreateDialog({ kind, onMinted, onClose }: Props): VNode {
             <Field label="Daily loss" hint="Optional. Past it, only exits go." name="maxDailyLoss" />
           </div>
           <Field label="Orders a minute" hint="Optional. On all its accounts together." name="maxOrdersPerMinute" />
+          <Choice type="checkbox" name="ownOrdersOnly" value="yes">
+            May change and close only what it opened
+          </Choice>
         </>
       )}
       {kind === 'narrowed' && (
@@ -73,6 +76,7 @@ function requestIn({ text, all }: Form): ApiKeyRequest {
     // As typed, so that the API refuses what is not a whole number, where a NaN would be sent as no limit at all.
     maxOrdersPerMinute: (text('maxOrdersPerMinute') || undefined) as number | undefined,
     maxDailyLoss: text('maxDailyLoss') || undefined,
+    ownOrdersOnly: text('ownOrdersOnly') ? true : undefined,
   };
   return {
     name: text('name') || undefined,

@@ -11,6 +11,8 @@ export interface Limits {
   maxPosition?: Decimal | Record<string, Decimal>;
   maxOrdersPerMinute?: number;
   maxDailyLoss?: Decimal;
+  /** A key may change and close only what it opened. */
+  ownOrdersOnly?: boolean;
 }
 
 /** `null` removes a limit, or all of them. What is left out stays. */

@@ -4,6 +4,7 @@ import {
   accountId,
   Fault,
   field,
+  flag,
   integer,
   list,
   mapped,
@@ -76,6 +77,7 @@ export const limits = optional(
     maxPosition: optional(maxPosition),
     maxOrdersPerMinute: optional(maxOrdersPerMinute),
     maxDailyLoss: optional(positiveDecimal),
+    ownOrdersOnly: optional(flag),
   }),
 );
 
@@ -87,4 +89,5 @@ export const limitChanges = object({
   maxPosition: removable(maxPosition),
   maxOrdersPerMinute: removable(maxOrdersPerMinute),
   maxDailyLoss: removable(positiveDecimal),
+  ownOrdersOnly: removable(flag),
 });

@@ -23,7 +23,7 @@ export * from '../orders/views/schemas.ts';
 
 const Limits = component(
   'Limits',
-  "What one order may be, and what orders may add up to. No size and no account's limit stops a cancel, a close or a stop-loss, but a key acts only on its own `symbols`.",
+  "What one order may be, and what orders may add up to. Only `ownOrdersOnly` and a key's `symbols` can stop a cancel, a close or a stop-loss.",
   {
     symbols: z.array(z.string()).optional(),
     maxQuantity: decimal.optional(),
@@ -34,6 +34,10 @@ const Limits = component(
       .describe('The largest net position, long or short: in every symbol, or in those that it lists.'),
     maxOrdersPerMinute: z.number().optional().describe('New orders in any 60 seconds, with legs and replacements.'),
     maxDailyLoss: decimal.optional().describe("The fall in equity that ends a UTC day's trading, except for exits."),
+    ownOrdersOnly: z
+      .boolean()
+      .optional()
+      .describe('A key may change and close only what it opened. On an account, it spares admin keys.'),
   },
 );
 

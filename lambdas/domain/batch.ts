@@ -1,6 +1,7 @@
 import type { RefusalCode } from '../platform/refusal.ts';
 import type { Attribution } from './attribution.ts';
 import { acceptedAtMs, accountIdOf, type Id, publicId } from './id.ts';
+import type { Owner } from './instruction.ts';
 import {
   isSettled,
   keyExpiresAtMs,
@@ -61,6 +62,8 @@ export type Unread = Record<'orders' | 'positions', boolean>;
 export interface Liquidation {
   /** Every symbol, when absent. */
   symbols?: string[];
+  /** Under `ownOrdersOnly`, it is about only what this key opened. */
+  owner?: Owner;
   closeByMs: number;
   /** The caller's own `sendBy`. Without one, a cancel has no deadline. */
   cancelByMs?: number;

@@ -49,6 +49,14 @@ export interface Close {
   held?: { side: Side; quantity: Decimal; symbol?: string };
 }
 
+/** A key that may change and close only what it opened. Stored format. */
+export interface Owner {
+  /** The key, or the one from which a token was first narrowed. */
+  keyId: string;
+  /** Whose limit it is. */
+  scope: 'key' | 'account';
+}
+
 /** What an operation asks of the venue. Stored format. */
 export type Instruction = (Place | Cancel | Amend | Close) & {
   native?: Native;
@@ -58,6 +66,8 @@ export type Instruction = (Place | Cancel | Amend | Close) & {
   onlyIfProtective?: boolean;
   /** A cancel or a close by a key that is limited to some symbols, whose target could not be read when it was accepted. */
   symbolUnchecked?: boolean;
+  /** Set if it was accepted under `ownOrdersOnly`. */
+  owner?: Owner;
 };
 
 /** The order of ours that an instruction acts on, if any. */

@@ -52,6 +52,7 @@ export function accounts(program: Command, terminal: Terminal): void {
     .description("Set or remove some of an account's limits. The others stay as they are.")
     .option('--max-quantity <N>', 'The largest order, by quantity')
     .option('--max-notional <N>', 'The largest order, in money')
+    .option('--own-orders-only', 'Let each key but an admin key change and close only what it opened')
     .option('--remove <LIMIT>', 'Remove a limit, such as maxPosition (repeatable)', repeatable)
     .action(async (id: string, { remove = [], ...given }: CumulativeLimits & { remove?: string[] }) => {
       const both = remove.find((name) => Object.hasOwn(given, name));

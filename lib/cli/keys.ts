@@ -15,6 +15,7 @@ type CreateOptions = CumulativeLimits & {
   symbol?: string[];
   maxQuantity?: string;
   maxNotional?: string;
+  ownOrdersOnly?: boolean;
   expiresAt?: string;
 };
 
@@ -42,6 +43,7 @@ export function keys(program: Command, terminal: Terminal): void {
     .option('--symbol <NAME>', 'Restrict an agent or alert key to this symbol (repeatable)', repeatable)
     .option('--max-quantity <N>', "An agent or alert key's largest order, by quantity")
     .option('--max-notional <N>', "An agent or alert key's largest order, in money")
+    .option('--own-orders-only', 'Let an agent or alert key change and close only what it opened')
     .action(async (role: string, { name, account, expiresAt, symbol: symbols, ...others }: CreateOptions) => {
       const { client, show, key } = session();
       const given = stated({ symbols, ...others });

@@ -15,9 +15,12 @@ export const MINUTE = 60_000;
 export const verdictOf = ({ body }) => body.code ?? body.reason ?? body.outcome;
 
 /** One account on a stack of its own, with the means to put each guard on it. */
-export async function guardedDesk(venue = 'metatrader', { account = {}, symbolsFile = undefined } = {}) {
+export async function guardedDesk(
+  venue = 'metatrader',
+  { account = {}, symbolsFile = undefined, brokerOptions = {} } = {},
+) {
   const stack = await inProcessStack();
-  const broker = BROKERS[venue]({ nowMs: stack.clock.nowMs });
+  const broker = BROKERS[venue]({ nowMs: stack.clock.nowMs, ...brokerOptions });
   const profiles = '/users/current/provisioning-profiles';
   const provisioningProfileId = symbolsFile && (await stack.post(profiles, { name: 'broker' })).body.id;
   const upload = (body) => stack.call('PUT', `${profiles}/${provisioningProfileId}/symbols.json`, { body });

@@ -1,10 +1,12 @@
 import { venueOf } from '../../accounts/connection.ts';
 import type { BatchKind, Unread } from '../../domain/batch.ts';
 import { refOf } from '../../domain/id.ts';
+import type { Owner } from '../../domain/instruction.ts';
 import { firstCloses } from '../../domain/liquidation.ts';
 import { isFlattening, isSettled, venueSymbolOf } from '../../domain/operation.ts';
 import type { Position } from '../../domain/venue.ts';
 import { type Refusal, refuse } from '../../platform/refusal.ts';
+import { isRowOf, Ownership } from '../risk/ownership.ts';
 import type { Job } from '../send/job.ts';
 import { type Positions, readPositions } from '../send/liquidation/holdings.ts';
 import { closeLeg, distinct, fillsOf, justSent, operationsAround, symbolFilter } from '../send/liquidation/scope.ts';
@@ -27,6 +29,8 @@ export interface FlattenOptions {
   sparesStops: boolean;
   /** Otherwise a liquidation reads the venue in its first review, and a cancel-all takes only Orderonce's own orders. */
   readsVenue: boolean;
+  /** It takes only what this key opened. */
+  owner?: Owner;
 }
 
 export interface FlattenLegs {
@@ -48,24 +52,31 @@ const NO_POSITIONS: Positions = { kind: 'read', value: [] };
 export async function flattenLegs(
   job: Job,
   symbols: string[] | undefined,
-  { kind, closeByMs, sparesStops, readsVenue }: FlattenOptions,
+  { kind, closeByMs, sparesStops, readsVenue, owner }: FlattenOptions,
 ): Promise<FlattenLegs | Refusal> {
   const { context, account } = job;
   const [venue, wanted, nowMs] = [venueOf(context, account), symbolFilter(job, kind, symbols), context.clock.nowMs()];
-  const operations = await operationsAround(job, nowMs);
+  const ownership = owner && new Ownership(job, owner);
+  const around = await operationsAround(job, nowMs);
+  const operations = ownership ? await ownership.ownAmong(around) : around;
   const all = kind === 'close_symbol' ? NO_ORDERS : await cancelTargets(job, operations, wanted, readsVenue);
   // At Alpaca a liquidation's close can be an order that waits for the market, with the stop-loss already off.
   const closing = new Set(
     operations.flatMap((one) => (one.instruction.kind === 'close' && isFlattening(one) ? [refOf(one.id)] : [])),
   );
+  const mayCancel = ({ order, listed }: CancelTarget): boolean =>
+    !owner || order !== undefined || (listed !== undefined && isRowOf(operations, listed));
   const cancelable = {
     ...all,
     shortfall: readsVenue || kind === 'liquidate' ? all.shortfall : undefined,
-    targets: all.targets.filter(({ listed }) => kind !== 'cancel_all' || !closing.has(listed?.ref ?? '')),
+    targets: all.targets
+      .filter(mayCancel)
+      .filter(({ listed }) => kind !== 'cancel_all' || !closing.has(listed?.ref ?? '')),
   };
   const orders = sparesStops ? await withoutStopLosses(job, cancelable, readsVenue) : cancelable;
   // Read after the orders, so that one which has filled meanwhile is among the positions.
-  const listed: Positions = kind === 'cancel_all' ? NO_POSITIONS : readsVenue ? await readPositions(job) : NOT_READ;
+  const listed: Positions =
+    kind === 'cancel_all' ? NO_POSITIONS : readsVenue ? await readPositions(job, { owner }) : NOT_READ;
   if (listed.kind === 'failed' && kind === 'close_symbol')
     return refuse('venue_unreachable', `Nothing was done. ${listed.message}`);
 

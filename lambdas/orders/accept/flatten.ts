@@ -12,6 +12,7 @@ import type { Native } from '../../domain/instruction.ts';
 import { auditWrites } from '../../idempotency/audit-event.ts';
 import { notFound, type Refusal, refuseField, refuseFields } from '../../platform/refusal.ts';
 import { DEFAULT_SEND_WITHIN_MS, RESEND_WITHIN_MS } from '../../platform/timing.ts';
+import { ownerFor } from '../risk/own-orders.ts';
 import type { Job } from '../send/job.ts';
 import { misnamedFault } from '../send/liquidation/scope.ts';
 import { queueStopWrites, scopeKey } from '../send/queue-stop.ts';
@@ -48,10 +49,10 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
         readOrganisation(context, caller.orgId),
         readCredential(context, caller.orgId, caller.credentialId),
       ]);
-      return { account, organisation, grant: credential?.grant };
+      return { account, organisation, credential };
     },
 
-    async admit({ account, organisation, grant }, acceptance) {
+    async admit({ account, organisation, credential }, acceptance) {
       if (!account || !unlessDeleted(account)) return notFound('account');
       const unsupported = unsupportedAt(venueOf(context, account), { kind: 'close', positionId: '', native });
       const objection = unsupported.length > 0 ? refuseFields(unsupported) : deadlineObjection(context, sendByMs);
@@ -59,10 +60,11 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
 
       const closeByMs =
         sendByMs ?? context.clock.nowMs() + (kind === 'liquidate' ? RESEND_WITHIN_MS : DEFAULT_SEND_WITHIN_MS);
+      const [grant, owner] = [credential?.grant, ownerFor(account, credential)];
       const isHalted = isStopped(account) || isStopped(organisation);
       const sparesStops = kind === 'cancel_all' && isHalted && !allows(grant?.access ?? 'trade', 'manage');
       const job = { context, account, hurried: true };
-      const found = await legsInScope(job, symbol, grant?.limits, { kind, closeByMs, sparesStops, readsVenue });
+      const found = await legsInScope(job, symbol, grant?.limits, { kind, closeByMs, sparesStops, readsVenue, owner });
       if (found.kind === 'refused') return found;
       const { symbols } = found;
 
@@ -73,7 +75,7 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
         ...found.closes.map((leg) => ({
           ...leg,
           ...asAsked,
-          instruction: { ...leg.instruction, native },
+          instruction: { ...leg.instruction, native, owner },
           clientOrderId,
           comment,
         })),
@@ -85,6 +87,7 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
 
       const liquidation = {
         symbols,
+        owner,
         closeByMs,
         cancelByMs: sendByMs,
         unread: found.unread,
@@ -97,7 +100,7 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
         kind === 'liquidate' ? { ...about, liquidation, version: 0 } : about,
         legs,
       );
-      if (kind !== 'close_symbol') plan.writes.push(...queueStopWrites(accountId, plan.value.batch, symbols));
+      if (kind !== 'close_symbol') plan.writes.push(...queueStopWrites(accountId, plan.value.batch, symbols, owner));
       // With no leg to carry its attribution, the call needs an event to be in the account's log.
       const nothing = {
         type: `trade.${kind}`,

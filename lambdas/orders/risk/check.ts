@@ -15,8 +15,10 @@ import type { Decimal } from '../../platform/decimal.ts';
 import { type Refusal, type RefusalCode, refuse, refuseField } from '../../platform/refusal.ts';
 import type { Intent } from '../accept/admission.ts';
 import type { Job } from '../send/job.ts';
+import type { Holder } from './cumulative/holder.ts';
 import { exitSymbols } from './exit-symbols.ts';
 import { proposedOrder, refuseBeyondLimits } from './order-limits.ts';
+import { ownerOf, refuseOthersWork } from './own-orders.ts';
 import { consult } from './pretrade-hook.ts';
 import { type BatchPlace, type ProposingCall, proposalView, termsBefore } from './proposal.ts';
 import { addsStopLoss, effectAtVenue, isShown, removesStopLoss } from './stop-orders.ts';
@@ -28,6 +30,7 @@ export interface Authority {
   /** The calling key's own. */
   keyLimits?: Limits;
   keyAccess?: Access;
+  keyHolder?: Holder;
 }
 
 export interface Checked {
@@ -50,14 +53,15 @@ interface RiskCheck extends Authority {
 const HOOK_DOWN: RefusalCode = 'pretrade_hook_failed';
 
 /** Every instruction passes here, by whatever route. What is then queued passes `recheck` before it is sent. */
-export function checkRisk(
+export async function checkRisk(
   context: Context,
   call: ProposingCall,
   intent: Intent,
   authority: Authority,
 ): Promise<Checked | Refusal> {
-  const { account, organisation } = authority;
-  const { instruction } = intent;
+  const { account, organisation, keyHolder, keyAccess: access = 'read' } = authority;
+  const owner = keyHolder && ownerOf(account, { ...keyHolder, access });
+  const instruction = owner ? { ...intent.instruction, owner } : intent.instruction;
   const check: RiskCheck = {
     ...authority,
     job: { context, account, hurried: true },
@@ -66,6 +70,9 @@ export function checkRisk(
     stopped: isStopped(account) ? 'account' : isStopped(organisation) ? 'organisation' : undefined,
     hooked: hooksFor(organisation.hooks, account.id).length > 0,
   };
+  // What the venue cannot tell at once is accepted, as it is judged again before it is sent.
+  const foreign = owner && (await refuseOthersWork({ ...check.job, optional: true }, owner, instruction));
+  if (foreign?.code === 'limit_exceeded') return foreign;
   if (instruction.kind === 'place') return checkOrder(check, instruction);
   return instruction.kind === 'amend' ? checkAmendment(check, instruction) : checkExit(check, instruction);
 }

@@ -6,8 +6,9 @@ import { readOrganisation } from '../../accounts/organisation.ts';
 import { readSymbolRule, type SymbolRule, sizeFault } from '../../accounts/symbol-rules.ts';
 import { type Amendment, isProtective } from '../../domain/amendment-effect.ts';
 import { type Conclusion, noChange, rejected } from '../../domain/conclusion.ts';
-import type { Cancel, Close, Instruction } from '../../domain/instruction.ts';
+import type { Cancel, Close, Instruction, Owner } from '../../domain/instruction.ts';
 import { currentTerms, isFlattening, isOrder, type Operation, type Order } from '../../domain/operation.ts';
+import type { Report } from '../../domain/report.ts';
 import { namedLevels, type Terms, withChanges } from '../../domain/terms.ts';
 import type { Command } from '../../domain/venue.ts';
 import type { Decimal } from '../../platform/decimal.ts';
@@ -18,6 +19,7 @@ import { readReplacement } from '../store/last-change.ts';
 import { readOperation } from '../store/operation-store.ts';
 import { exitSymbols } from './exit-symbols.ts';
 import { proposedOrder, refuseBeyondLimits } from './order-limits.ts';
+import { ownerFor, refuseOthersWork } from './own-orders.ts';
 import { addsStopLoss, effectAtVenue, removesStopLoss } from './stop-orders.ts';
 
 const WAITING = { kind: 'waiting' } as const;
@@ -55,9 +57,12 @@ async function beyondLimits(
   instruction: Instruction,
   terms: Partial<Terms>,
 ): Promise<Objection> {
-  return beyond(
-    await refuseBeyondLimits({ ...job, account, hurried: true }, grant?.limits, proposedOrder(job, instruction, terms)),
-  );
+  const order = { ...proposedOrder(job, instruction, terms), isQueued: true };
+  return beyond(await refuseBeyondLimits({ ...job, account, hurried: true }, grant?.limits, order));
+}
+
+async function othersWork(job: Job, { owner }: Rules, instruction: Instruction, target?: Report): Promise<Objection> {
+  return owner && beyond(await refuseOthersWork({ ...job, hurried: true }, owner, instruction, target));
 }
 
 function misfit(rule: SymbolRule | undefined, quantity: Decimal | undefined): Objection {
@@ -74,7 +79,7 @@ export async function recheck(job: Job, operation: Operation, command?: Command)
   const { instruction, progress } = operation;
   if (isOrder(operation)) return recheckOrder(job, operation);
   if (instruction.kind === 'amend')
-    return command?.kind === 'amend' ? recheckAmendment(job, operation, instruction, command.current.terms) : undefined;
+    return command?.kind === 'amend' ? recheckAmendment(job, operation, instruction, command.current) : undefined;
   if (instruction.kind === 'cancel' && instruction.forReplacement) return recheckReplacement(job, operation);
   // A cancel that may have arrived is carried through, as nothing else would end it.
   if (progress.state !== 'queued') return undefined;
@@ -87,6 +92,8 @@ interface Rules {
   account: Account;
   /** Absent where IAM, not an API key, authorised the call. */
   grant?: Grant;
+  /** Set under `ownOrdersOnly`. */
+  owner?: Owner;
   stopped: boolean;
   revoked: boolean;
   expired: boolean;
@@ -103,6 +110,7 @@ async function readRules({ context, account: { id: accountId } }: Job, operation
   return {
     account,
     grant: credential?.grant,
+    owner: operation.instruction.owner ?? ownerFor(account, credential),
     stopped: [account, organisation].some((one) => isStopped(one, operation)),
     revoked: by.credentialId !== undefined && (await isRevoked(context, orgId, credential)),
     expired: credential !== undefined && hasExpired(context, credential.grant),
@@ -134,6 +142,7 @@ async function orderObjection(job: Job, order: Order): Promise<Objection> {
   // The old order may have been amended since, and its replacement takes that over.
   const terms = replaces && isOrder(old) ? withChanges(currentTerms(old), replaces.changes) : stated;
   return (
+    (await othersWork(job, rules, order.instruction)) ??
     misfit(rule, terms.quantity) ??
     (await beyondLimits(job, rules, order.instruction, terms)) ??
     (replaces && unapproved(order.instruction, terms))
@@ -155,15 +164,18 @@ async function recheckAmendment(
   job: Job,
   operation: Operation,
   amendment: Amendment,
-  current: Partial<Terms> = {},
+  target: Report,
 ): Promise<Objection> {
   const { context } = job;
+  const { terms: current = {} } = target;
   const { quantity } = amendment.changes;
   const [rules, rule] = await Promise.all([
     readRules(job, operation),
     quantity ? readSymbolRule(context, job.account, current.symbol) : undefined,
   ]);
   const { account, grant, stopped, revoked, expired } = rules;
+  const others = await othersWork(job, rules, amendment, target);
+  if (others) return others;
   const hasLapsed = context.clock.nowMs() >= (operation.lapsesAtMs ?? Infinity);
   const isRestricted = stopped || revoked || expired || account.limits || grant?.limits || rule;
   if (!isRestricted && !amendment.onlyIfProtective && !hasLapsed) return undefined;
@@ -184,7 +196,7 @@ async function recheckAmendment(
   return misfit(rule, quantity) ?? beyondLimits(job, rules, amendment, terms);
 }
 
-/** Neither the end of its key nor an account's limits stop an exit. */
+/** Neither the end of its key nor a limit on size stops an exit. `withinOwnShare` holds a close to `ownOrdersOnly`. */
 async function recheckExit(job: Job, operation: Operation, exit: Instruction & (Cancel | Close)): Promise<Objection> {
   if (exit.kind === 'close' && !exit.symbolUnchecked) return undefined;
   const rules = await readRules(job, operation);
@@ -196,6 +208,8 @@ async function recheckExit(job: Job, operation: Operation, exit: Instruction & (
     const foreign = await refuseOtherSymbols(job.context, rules.grant?.limits, rules.account, symbols.value);
     if (foreign) return beyond(foreign);
   }
-  const barred = exit.kind === 'cancel' && !mayLoosen(rules) && (await removesStopLoss(job, exit.target));
-  return barred ? NEEDS_MANAGE : undefined;
+  if (exit.kind === 'close') return undefined;
+  const others = await othersWork(job, rules, exit);
+  if (others) return others;
+  return !mayLoosen(rules) && (await removesStopLoss(job, exit.target)) ? NEEDS_MANAGE : undefined;
 }

@@ -2,6 +2,7 @@ import { venueOf } from '../../accounts/connection.ts';
 import type { Batch } from '../../domain/batch.ts';
 import { type Conclusion, canceledBeforeSend } from '../../domain/conclusion.ts';
 import { acceptedAtMs, type Id } from '../../domain/id.ts';
+import type { Owner } from '../../domain/instruction.ts';
 import { isOrder, type Operation, precedes, venueSymbolOf } from '../../domain/operation.ts';
 import { symbolKey } from '../../domain/terms.ts';
 import type { Venue } from '../../domain/venue.ts';
@@ -23,26 +24,33 @@ type Symbols = Pick<Venue, 'positionSymbol'>;
 export const scopeKey = (venue: Symbols, kind: Batch['kind'], symbol: string): string =>
   symbolKey(kind === 'cancel_all' ? symbol : (venue.positionSymbol?.(symbol) ?? symbol));
 
-const stopKey = (accountId: string, kind: Batch['kind'], key: string | undefined): Key =>
-  layout.lastChange(accountId, key === undefined ? 'stop' : `stop ${kind} ${key}`);
+function stopKey(accountId: string, kind: Batch['kind'], key: string | undefined, owner: Owner | undefined): Key {
+  const stop = owner ? `stop ${owner.keyId}` : 'stop';
+  return layout.lastChange(accountId, key === undefined ? stop : `${stop} ${kind} ${key}`);
+}
 
-/** `keys` come from `scopeKey`. Without them, it stops the whole account's queue. */
-export const queueStopWrites = (accountId: string, { id, kind }: Batch, keys: string[] | undefined): Write[] =>
+/** `keys` come from `scopeKey`. Without them, it stops the whole account's queue, or all of it that is `owner`'s. */
+export const queueStopWrites = (
+  accountId: string,
+  { id, kind }: Batch,
+  keys: string[] | undefined,
+  owner?: Owner,
+): Write[] =>
   (keys?.slice(0, MAX_STOPS) ?? [undefined]).map((key) => ({
     action: 'put',
-    key: stopKey(accountId, kind, key),
+    key: stopKey(accountId, kind, key, owner),
     item: { id },
   }));
 
 export async function stoppedByExit({ context, account }: Job, order: Operation): Promise<Conclusion | undefined> {
   if (!isOrder(order)) return undefined;
   const venue = venueOf(context, account);
-  const keys = [
-    stopKey(account.id, 'liquidate', undefined),
+  const keys = [...new Set([undefined, order.instruction.owner])].flatMap((owner) => [
+    stopKey(account.id, 'liquidate', undefined, owner),
     ...(['cancel_all', 'liquidate'] as const).map((kind) =>
-      stopKey(account.id, kind, scopeKey(venue, kind, venueSymbolOf(order))),
+      stopKey(account.id, kind, scopeKey(venue, kind, venueSymbolOf(order)), owner),
     ),
-  ];
+  ]);
   const stops = await Promise.all(keys.map((key) => context.table.get<{ id: Id }>(key)));
   const stop = stops.find((one) => one && precedes(order, acceptedAtMs(one.id)));
   return stop && canceledBeforeSend(stop.id);

@@ -5,6 +5,7 @@ import { isFlattening, type Operation } from '../../../domain/operation.ts';
 import { closableAgain, sizeBefore } from '../../../domain/reclose.ts';
 import type { Position } from '../../../domain/venue.ts';
 import { CLOCK_SKEW_MS } from '../../../platform/timing.ts';
+import { withinOwnShare } from '../../risk/own-orders.ts';
 import { applyEvents } from '../../store/operation-store.ts';
 import type { Job } from '../job.ts';
 import { lookUpOne, queryFor, readFills } from '../lookup.ts';
@@ -18,26 +19,7 @@ const CHANGED = rejected(
 );
 
 export const close: InstructionHandler<Instruction & Close> = {
-  async prepare(job, operation) {
-    const { instruction, lost, attemptedAtMs } = operation;
-    if (job.context.clock.nowMs() < (operation.recheckAtMs ?? 0)) return WAITING;
-    if (lost) return prepareAgain(job, operation);
-    const { held, ...command } = instruction;
-    // A liquidation has only just read the positions, and its rate limit is better spent on closing them.
-    if (held && attemptedAtMs === undefined) return { kind: 'ready', command };
-
-    // Even a fresh read can fail or lag behind a fill, so the venue is asked to close whatever it shows.
-    const reading = await readPosition({ ...job, optional: true }, instruction.positionId);
-    const position = reading.kind === 'read' ? reading.value : undefined;
-    if (!position) return { kind: 'ready', command };
-    if (await hasChangedWhileQueued(job, operation, position)) return onceConfirmed(job, operation);
-    const { id: positionId, side, quantity, symbol } = position;
-    return {
-      kind: 'ready',
-      command: { ...command, positionId, position },
-      instruction: { ...instruction, held: { side, quantity, symbol } },
-    };
-  },
+  prepare: (job, operation) => withinOwnShare(job, operation, () => prepare(job, operation)),
 
   // By the ref alone. That the position has shrunk or gone says nothing of who did it.
   observe: (job, operation) => lookUpOne(job, queryFor(operation)),
@@ -54,6 +36,27 @@ export const close: InstructionHandler<Instruction & Close> = {
     return hasNewTicket && mayChase ? { kind: 'again', atOnce: true } : undefined;
   },
 };
+
+async function prepare(job: Job, operation: Operation<Instruction & Close>): Promise<Readiness> {
+  const { instruction, lost, attemptedAtMs } = operation;
+  if (job.context.clock.nowMs() < (operation.recheckAtMs ?? 0)) return WAITING;
+  if (lost) return prepareAgain(job, operation);
+  const { held, ...command } = instruction;
+  // A liquidation has only just read the positions, and its rate limit is better spent on closing them.
+  if (held && attemptedAtMs === undefined) return { kind: 'ready', command };
+
+  // Even a fresh read can fail or lag behind a fill, so the venue is asked to close whatever it shows.
+  const reading = await readPosition({ ...job, optional: true }, instruction.positionId);
+  const position = reading.kind === 'read' ? reading.value : undefined;
+  if (!position) return { kind: 'ready', command };
+  if (await hasChangedWhileQueued(job, operation, position)) return onceConfirmed(job, operation);
+  const { id: positionId, side, quantity, symbol } = position;
+  return {
+    kind: 'ready',
+    command: { ...command, positionId, position },
+    instruction: { ...instruction, held: { side, quantity, symbol } },
+  };
+}
 
 /** How many tickets of one position a close will chase. */
 const MAX_TICKETS = 4;

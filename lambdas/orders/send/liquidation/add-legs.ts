@@ -24,7 +24,7 @@ export function addLegs(
   { overlooked, external = [], tickets }: Survey,
   closes: NewClose[],
 ): Addition {
-  const { closeByMs, cancelByMs, clientOrderId, ...liquidation } = batch.liquidation as Liquidation;
+  const { closeByMs, cancelByMs, clientOrderId, owner, ...liquidation } = batch.liquidation as Liquidation;
   const venue = venueOf(context, account);
   const addition = { added: [...(liquidation.added ?? [])], plan: [...batch.plan], isFull: false };
   function add(leg: Omit<LegEntry, 'id'>, place: Omit<PlanEntry, 'id'>): void {
@@ -48,7 +48,11 @@ export function addLegs(
     const after = addition.plan.flatMap((entry, index) => (symbol && entry.symbol === symbol ? [index] : []));
     // Without the position, the close reads it first, and so follows it to its new ticket.
     const position = tickets.has(close.positionId) || after.length > 0 ? undefined : close.position;
-    add({ ...closeLeg({ ...close, position }, closeByMs), clientOrderId }, { stage: 0, covers: close.covers, after });
+    const leg = closeLeg({ ...close, position }, closeByMs);
+    add(
+      { ...leg, instruction: { ...leg.instruction, owner }, clientOrderId },
+      { stage: 0, covers: close.covers, after },
+    );
   }
   return { ...addition, isFull: addition.isFull || external.length > MAX_ADDED_LEGS / 2 };
 }

@@ -1,7 +1,7 @@
 import { venueOf } from '../../../accounts/connection.ts';
 import type { BatchState } from '../../../domain/batch.ts';
 import { acceptedAtMs, idOfRef } from '../../../domain/id.ts';
-import { targetOrderId } from '../../../domain/instruction.ts';
+import { type Owner, targetOrderId } from '../../../domain/instruction.ts';
 import { closesOf, type Holdings, leftOpen, type OrderFill } from '../../../domain/liquidation.ts';
 import { isOrder, type Operation, type Order, precedes, venueSymbolOf } from '../../../domain/operation.ts';
 import { hasFills, isResting } from '../../../domain/report.ts';
@@ -9,6 +9,8 @@ import { isSameSymbol } from '../../../domain/terms.ts';
 import { mapReading, type OpenOrder, type Position, type Reading } from '../../../domain/venue.ts';
 import { compare } from '../../../platform/decimal.ts';
 import { MINUTE_MS } from '../../../platform/timing.ts';
+import { ownPositions } from '../../risk/own-orders.ts';
+import { isRowOf, Ownership } from '../../risk/ownership.ts';
 import { readOperation } from '../../store/operation-store.ts';
 import { readPosition } from '../instructions/target.ts';
 import { type Job, lookUntilMs } from '../job.ts';
@@ -21,8 +23,13 @@ import { distinct, fillsOf, isLive, justSent, operationsAround, symbolFilter } f
 export type Positions = Reading<Position[]> & { shortfall?: string };
 
 /** Closing what a cached list shows is better than closing nothing, but it cannot be called complete. */
-export async function readPositions(job: Job, { orCached = true } = {}): Promise<Positions> {
+export async function readPositions(
+  job: Job,
+  { orCached = true, owner }: { orCached?: boolean; owner?: Owner },
+): Promise<Positions> {
   const venue = venueOf(job.context, job.account);
+  // A share cannot be worked out from a cached list.
+  if (owner) return ownPositions(job, owner, () => venue.positions(lookUntilMs(job), true));
   const fresh = await venue.positions(lookUntilMs(job), true);
   if (fresh.kind === 'read' || !orCached) return fresh;
   const shortfall = `A position that was opened just now may have been missed. ${fresh.message}`;
@@ -48,10 +55,12 @@ export async function survey(job: Job, state: BatchState, listed: Position[]): P
   const positions = listed.filter(({ symbol }) => inScope(symbol));
 
   const targetIds = new Set(legs.flatMap(({ instruction }) => targetOrderId(instruction) ?? []));
-  const [around, targets] = await Promise.all([
+  const owner = batch.liquidation?.owner;
+  const [all, targets] = await Promise.all([
     operationsAround(job, momentMs),
     Promise.all([...targetIds].map((id) => readOperation(job.context, id))),
   ]);
+  const around = owner ? await new Ownership(job, owner).ownAmong(all) : all;
   const ours = (operations: (Operation | undefined)[]): Order[] =>
     distinct(operations.filter(isOrder)).filter((order) => inScope(venueSymbolOf(order)));
   const overlooked = ours(around).filter((one) => precedes(one, momentMs) && isLive(one) && !targetIds.has(one.id));
@@ -64,7 +73,8 @@ export async function survey(job: Job, state: BatchState, listed: Position[]): P
   const refreshed = new Map((await refreshAll(job, stale)).map((order) => [order.id, order]));
   const current = (orders: Order[]): Order[] => orders.map((order) => refreshed.get(order.id) ?? order).filter(isOrder);
 
-  const external = batch.liquidation?.unread.orders ? await externalOrders(job, later, inScope) : [];
+  const isWanted = (row: OpenOrder): boolean => inScope(row.symbol) && (!owner || isRowOf(around, row));
+  const external = batch.liquidation?.unread.orders ? await externalOrders(job, later, isWanted) : [];
   const outside = positions.length > 0 ? await outsideFills(job, state) : NO_FILLS;
   if (outside.kind === 'failed') return outside;
   const laterFills = fillsOf(current(later));
@@ -102,7 +112,7 @@ const mayHaveUnseenFills = ({ progress, report, reportedByHand = false }: Order)
 async function externalOrders(
   job: Job,
   later: Order[],
-  inScope: (symbol: string) => boolean,
+  isWanted: (row: OpenOrder) => boolean,
 ): Promise<OpenOrder[] | undefined> {
   const reading = await venueOf(job.context, job.account).openOrders(lookUntilMs(job));
   const spared = new Set(
@@ -110,7 +120,7 @@ async function externalOrders(
   );
   const isExternal = ({ ref, venueOrderId }: OpenOrder): boolean =>
     !idOfRef(job.account.id, ref) && !spared.has(venueOrderId);
-  return reading.kind === 'read' ? reading.value.filter((row) => inScope(row.symbol) && isExternal(row)) : undefined;
+  return reading.kind === 'read' ? reading.value.filter((row) => isWanted(row) && isExternal(row)) : undefined;
 }
 
 /** What the orders that were placed outside Orderonce filled before their cancels reached them. */

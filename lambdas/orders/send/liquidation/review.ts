@@ -35,7 +35,7 @@ export async function reviewLiquidation(given: Job, known: BatchState): Promise<
   const isOverdue = nowMs >= liquidation.closeByMs;
   const finishedLegs = legs.filter(isFinished).length;
   const isIdle = legs.every(isOverdue ? isSettled : isFinished);
-  const { unread } = liquidation;
+  const { unread, owner } = liquidation;
   const hasChanged = finishedLegs !== (liquidation.finishedLegs ?? 0) || unread.positions || unread.orders;
   if (!isIdle && !hasChanged) return state;
 
@@ -50,7 +50,7 @@ export async function reviewLiquidation(given: Job, known: BatchState): Promise<
 
   // Asked before the positions are read, so that an order which is seen to have ended has its fills among them.
   const uncanceled = isIdle ? await stillWorking(job, legs) : [];
-  const listed = await readPositions(job, { orCached: isOverdue || batch.shortfall !== undefined });
+  const listed = await readPositions(job, { orCached: isOverdue || batch.shortfall !== undefined, owner });
   const reading = listed.kind === 'read' ? await survey(job, state, listed.value) : listed;
   if (reading.kind === 'failed') {
     if (!isIdle || !isOverdue) return state;
