@@ -64,6 +64,8 @@ export type Instruction = (Place | Cancel | Amend | Close) & {
   approved?: Levels;
   /** It may not have a hook's consent, so it goes only if it adds or tightens a stop-loss. */
   onlyIfProtective?: boolean;
+  /** It is beyond `maxNotional`, so it goes only if it still lessens the position once it is stored. */
+  onlyIfReducing?: boolean;
   /** A cancel or a close by a key that is limited to some symbols, whose target could not be read when it was accepted. */
   symbolUnchecked?: boolean;
   /** Set if it was accepted under `ownOrdersOnly`. */

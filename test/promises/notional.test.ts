@@ -63,6 +63,31 @@ describe.for(VENUES)('maxNotional at %s', (venue) => {
     });
   });
 
+  test('lets an order lessen a position whatever it is worth, but never go past flat', async () => {
+    const { stack, desk, broker, placed } = await limited();
+    const net = () =>
+      broker.ledger().positions.reduce((all, one) => all + (one.side === 'buy' ? 1 : -1) * one.quantity, 0);
+    const sell = (quantity) => desk.place({ ...BUY, side: 'sell', quantity });
+    await placed(BUY);
+    broker.movePrice(2);
+    stack.skip(MINUTE);
+    expect((await sell(11)).body.limit).toMatchObject({ name: 'maxNotional' });
+    await Promise.all([sell(10), sell(10), sell(10)]);
+    expect([0, 10]).toContain(net());
+    await stack.run(2 * MINUTE);
+    await sell(10);
+    expect(net()).toBe(0);
+  });
+
+  test('values an alert only after it has been answered', async () => {
+    const { stack, desk, broker, settled } = await limited();
+    const { key } = (await stack.post('/v1/alert-keys', { accountIds: [desk.id] })).body;
+    const time = new Date(stack.clock.nowMs()).toISOString();
+    const { body } = await stack.post('/v1/alerts', { key, time, action: 'buy', symbol: 'EURUSD', quantity: 12 });
+    expect(quoteReads(desk)).toEqual([]);
+    expect([await settled({ body: body.accounts[0] }), broker.ledger().arrivals]).toEqual([['limit_exceeded'], []]);
+  });
+
   test('adds nothing to what an order asks of the table', async () => {
     const { stack, desk, setLimits } = await guardedDesk(venue);
     const { table } = stack.context;
@@ -145,19 +170,14 @@ test("quotes stay within the account's budget, and a recent one does while it is
   const { stack, desk, broker, setLimits } = await guardedDesk('alpaca');
   const body = { venue: { requestsPerMinute: 20 } };
   await stack.call('PATCH', `/v1/accounts/${desk.id}`, { body });
-  await setLimits({ maxNotional: 1 });
+  await setLimits({ maxQuantity: 1 });
+  const buy = (symbol) => desk.place({ symbol, side: 'buy', notional: 100 });
   const verdicts = [];
-  for (let index = 0; index < 20; index++) verdicts.push(verdictOf(await desk.place({ ...BUY, symbol: `S${index}` })));
+  for (let index = 0; index < 20; index++) verdicts.push(verdictOf(await buy(`S${index}`)));
   expect(verdicts).toEqual([...Array(15).fill('limit_exceeded'), ...Array(5).fill('rate_limited')]);
-  expect([verdictOf(await desk.place({ ...BUY, symbol: 'S1' })), quoteReads(desk).length]).toEqual([
-    'limit_exceeded',
-    15,
-  ]);
+  expect([verdictOf(await buy('S1')), quoteReads(desk).length]).toEqual(['limit_exceeded', 15]);
   stack.skip(2 * MINUTE);
-  expect([verdictOf(await desk.place({ ...BUY, symbol: 'S19' })), broker.ledger().arrivals]).toEqual([
-    'limit_exceeded',
-    [],
-  ]);
+  expect([verdictOf(await buy('S19')), broker.ledger().arrivals]).toEqual(['limit_exceeded', []]);
 });
 
 test('a venue whose adapter gives no quotes refuses what needs one', async () => {

@@ -46,7 +46,7 @@ export function submit(context: Context, call: TradingCall, intent: Intent): Tra
       // A new order depends on nothing, so its first attempt rides in the commit.
       // After a hook, though, the kill switch is seconds old, and routing reads it again. Routing also heeds the breaker.
       const isClear = !consultsHooks(instruction, state) && !hasTrouble(admitted.account, context.clock.nowMs());
-      const ready = call.inline && isClear && instruction.kind === 'place';
+      const ready = call.inline && isClear && instruction.kind === 'place' && !queued.instruction.onlyIfReducing;
       const attempt = {
         type: 'attempt',
         attempt: newAttempt(context, admitted.account),

@@ -21,6 +21,7 @@ import { proposedOrder, refuseBeyondLimits } from './order-limits.ts';
 import { ownerOf, refuseOthersWork } from './own-orders.ts';
 import { consult } from './pretrade-hook.ts';
 import { type BatchPlace, type ProposingCall, proposalView, termsBefore } from './proposal.ts';
+import { passesAsReduction } from './reduction.ts';
 import { addsStopLoss, effectAtVenue, isShown, removesStopLoss } from './stop-orders.ts';
 
 /** Whose rules an instruction comes under. */
@@ -82,9 +83,10 @@ async function checkOrder(check: RiskCheck, stated: Instruction & Place): Promis
   const { terms, replaces } = stated;
   const rule = await readSymbolRule(job.context, account, terms.symbol);
   const order = { ...stated, venueSymbol: venueSymbolOf(terms.symbol, rule) };
+  const skipsQuote = check.call.storesOnly && !check.call.inline;
   const refusal = stopped
     ? noNewExposure(stopped)
-    : await refuseBeyondLimits(job, keyLimits, proposedOrder(job, order, terms));
+    : await refuseBeyondLimits(job, keyLimits, { ...proposedOrder(job, order, terms), skipsQuote });
   if ((refusal || hooked) && isShown(await addsStopLoss(job, order))) {
     return (
       (await refuseOtherSymbols(job.context, keyLimits, account, [terms.symbol])) ??
@@ -92,10 +94,14 @@ async function checkOrder(check: RiskCheck, stated: Instruction & Place): Promis
       checked({ ...order, onlyIfProtective: hooked || undefined }, hookAsker(check, terms, rule, HOOK_DOWN))
     );
   }
+  const reduces = refusal && isShown(await passesAsReduction(job, refusal, order));
   return (
-    refusal ??
+    (reduces ? undefined : refusal) ??
     refuseInvalidSize(rule, terms.quantity) ??
-    checked({ ...order, approved: replaces && approvedOf(check, terms) }, hookAsker(check, terms, rule))
+    checked(
+      { ...order, approved: replaces && approvedOf(check, terms), onlyIfReducing: reduces || undefined },
+      hookAsker(check, terms, rule),
+    )
   );
 }
 

@@ -21,6 +21,8 @@ export interface ProposedOrder {
   hasRelativePrice?: boolean;
   /** It was accepted earlier, and is about to be sent. */
   isQueued?: boolean;
+  /** Its caller cannot wait for the venue, so what needs a quote is judged only when it is about to be sent. */
+  skipsQuote?: boolean;
 }
 
 /** `terms` are those that the instruction would leave its order with. A replacement inherits no relative price. */
@@ -71,12 +73,13 @@ interface SizeLimit {
   value: Decimal;
 }
 
-/** `unknown` says why the size cannot be worked out. */
-type Size = Decimal | { unknown: string } | Refusal;
+/** `unknown` says why the size cannot be worked out. Undefined if that is left until later. */
+type Size = Decimal | { unknown: string } | Refusal | undefined;
 
 async function refuseOversize(job: Job, order: ProposedOrder, limit: SizeLimit): Promise<Refusal | undefined> {
   const { name, scope, value } = limit;
   const size = await (name === 'maxQuantity' ? quantityOf : notionalOf)(job, order);
+  if (size === undefined) return undefined;
   const named = `the ${name} of ${value} that ${SCOPE_NAMES[scope]} allows`;
   if (typeof size === 'string') {
     const detail = `The order's ${name === 'maxQuantity' ? 'quantity' : 'value'} of ${size} is above ${named}.`;
@@ -126,6 +129,7 @@ async function byQuote(job: Job, order: ProposedOrder, work: (quote: Quote) => B
   const symbol = venueSymbol ?? terms.symbol;
   const venue = venueOf(job.context, job.account);
   if (!venue.quote) return { unknown: "This account's venue gives no quotes." };
+  if (order.skipsQuote) return undefined;
   // An order that turns out to be a stop-loss goes without a quote, so it must not wait long for one.
   const optional = venue.stopLossIsOrder && terms.stopPrice !== undefined;
   const quote = symbol === undefined ? undefined : await quoteOf({ ...job, optional }, symbol, order);

@@ -42,7 +42,7 @@ function withTighterStop(terms: Partial<Terms>, report: Report | undefined): Par
 }
 
 /** A dry run has no key, and proposes nothing. */
-export type ProposingCall = Call & { key?: ScopedKey };
+export type ProposingCall = Call & { key?: ScopedKey; inline?: boolean; storesOnly?: boolean };
 
 /** Where a leg stands in its batch, counted from 0. */
 export interface BatchPlace {

@@ -20,6 +20,7 @@ import { readOperation } from '../store/operation-store.ts';
 import { exitSymbols } from './exit-symbols.ts';
 import { proposedOrder, refuseBeyondLimits } from './order-limits.ts';
 import { ownerFor, refuseOthersWork } from './own-orders.ts';
+import { passesAsReduction } from './reduction.ts';
 import { addsStopLoss, effectAtVenue, removesStopLoss } from './stop-orders.ts';
 
 const WAITING = { kind: 'waiting' } as const;
@@ -54,11 +55,16 @@ const beyond = (refusal: Refusal | undefined): Objection =>
 async function beyondLimits(
   job: Job,
   { account, grant }: Rules,
-  instruction: Instruction,
+  { id, instruction }: Operation,
   terms: Partial<Terms>,
 ): Promise<Objection> {
+  const asking = { ...job, account, hurried: true };
   const order = { ...proposedOrder(job, instruction, terms), isQueued: true };
-  return beyond(await refuseBeyondLimits({ ...job, account, hurried: true }, grant?.limits, order));
+  const refusal = await refuseBeyondLimits(asking, grant?.limits, order);
+  if (!refusal || instruction.kind !== 'place') return beyond(refusal);
+  const reduces = await passesAsReduction(asking, refusal, instruction, id);
+  if (reduces.kind === 'failed') return WAITING;
+  return reduces.value ? undefined : beyond(refusal);
 }
 
 async function othersWork(job: Job, { owner }: Rules, instruction: Instruction, target?: Report): Promise<Objection> {
@@ -144,7 +150,7 @@ async function orderObjection(job: Job, order: Order): Promise<Objection> {
   return (
     (await othersWork(job, rules, order.instruction)) ??
     misfit(rule, terms.quantity) ??
-    (await beyondLimits(job, rules, order.instruction, terms)) ??
+    (await beyondLimits(job, rules, order, terms)) ??
     (replaces && unapproved(order.instruction, terms))
   );
 }
@@ -193,7 +199,7 @@ async function recheckAmendment(
   if (amendment.onlyIfProtective) return NOT_PROTECTIVE;
   if (!effect.changesEntry) return undefined;
   const terms = { ...current, ...namedLevels(amendment.changes, current) };
-  return misfit(rule, quantity) ?? beyondLimits(job, rules, amendment, terms);
+  return misfit(rule, quantity) ?? beyondLimits(job, rules, operation, terms);
 }
 
 /** Neither the end of its key nor a limit on size stops an exit. `withinOwnShare` holds a close to `ownOrdersOnly`. */
