@@ -10,6 +10,7 @@ import { isUnprovable, staleViolations, unsettled } from './final-state.ts';
 import { keyViolations } from './keys.ts';
 import { liquidationViolations } from './liquidations.ts';
 import { consistencyViolations, outcomeViolations } from './outcomes.ts';
+import { ownershipViolations } from './ownership.ts';
 import { reasonViolations } from './reasons.ts';
 import { isKind, type Operation, Records } from './records.ts';
 import { refusalViolations, restrictionViolations } from './restrictions.ts';
@@ -36,6 +37,7 @@ const OF_AN_OPERATION: Check<Operation>[] = [
   termViolations,
   lateViolations,
   restrictionViolations,
+  ownershipViolations,
   positionViolations,
   outcomeViolations,
   consistencyViolations,

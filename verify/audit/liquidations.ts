@@ -1,6 +1,7 @@
 import type { LedgerFill, LedgerOrder } from '../brokers/simulated-broker.ts';
 import { closeByMsOf, hadTime } from './exits.ts';
 import { opens, sumOf } from './history.ts';
+import { isKeptToOwn, isShared } from './ownership.ts';
 import { isKind, type Operation, type Records, type Subject } from './records.ts';
 import { termsOf } from './terms.ts';
 import { isSettled } from './views.ts';
@@ -16,10 +17,13 @@ class Scope {
   readonly legs: Operation[];
   /** It answers for what was there by then. */
   readonly momentMs: number;
+  /** It answers only for what the token opened. */
+  readonly isKeptToOwn: boolean;
 
   constructor(records: Records, batch: Subject) {
     this.records = records;
     this.batch = batch;
+    this.isKeptToOwn = isKeptToOwn(records, batch.intent);
     this.legs = records.operationsOf(batch.intent);
     // Only a liquidation looks twice. The others may have looked as soon as their request began.
     const lookedMs = batch.intent.wish.kind === 'liquidate' ? 0 : records.evidence.flightMs;
@@ -34,6 +38,7 @@ class Scope {
   /** The order was surely accepted first, so the batch answers for it. */
   froze(operation: Operation | undefined): boolean {
     if (!operation || !this.covers(termsOf(this.records, operation)?.symbol)) return false;
+    if (this.isKeptToOwn && operation.intent.credential !== 'token') return false;
     const byMs = Math.min(operation.acceptedByMs, ...operation.arrivals.map(({ atMs }) => atMs));
     return byMs < this.momentMs - this.records.evidence.skewMs && !this.seemsLater(operation);
   }
@@ -134,6 +139,7 @@ const isOrder = (operation: Operation | undefined): boolean => operation?.view.k
 function isLeftOver(scope: Scope, positionId: string, isComplete: boolean): boolean {
   const { records, batch } = scope;
   const { history, evidence } = records;
+  if (scope.isKeptToOwn && isShared(records, positionId)) return false;
   // A close of a symbol goes by one reading, which can lack what has only just opened.
   const isLiquidation = batch.intent.wish.kind === 'liquidate';
   const knownAtMs = scope.momentMs - (isLiquidation && isComplete ? 0 : evidence.settleAfterMs);
@@ -160,7 +166,8 @@ function* remainingViolations(scope: Scope, isComplete: boolean): Violations {
   for (const position of remaining ?? []) {
     const size = Number(position.quantity) * (position.side === 'buy' ? 1 : -1);
     const sizes = history.sizesShown(position.id, batch.acceptedFromMs - evidence.settleAfterMs, evidence.nowMs);
-    if (!scope.covers(position.symbol) || !sizes.includes(size))
+    const isShare = scope.isKeptToOwn && isShared(records, position.id);
+    if (!scope.covers(position.symbol) || !(isShare || sizes.includes(size)))
       yield violation('false outcome', 'what a liquidation says remains was never so', position);
     const closes = scope.legs.filter(
       (leg) => isKind(leg, 'close') && history.firstId(leg.instruction.positionId) === history.firstId(position.id),

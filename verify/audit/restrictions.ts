@@ -1,4 +1,7 @@
+import { contractSizeAt, USUAL_PRICE } from '../load/market.ts';
 import type { Intent, Restriction, Terms } from './evidence.ts';
+import { sumOf } from './history.ts';
+import { mayBeOthers } from './ownership.ts';
 import { isKind, type Operation, type Records } from './records.ts';
 import { termsOf } from './terms.ts';
 import { type Violations, violation } from './violation.ts';
@@ -39,9 +42,35 @@ function isExit(records: Records, intent: Intent): boolean {
   return !['place', 'batch', 'replace', 'amend'].includes(wish.kind) || tightens(records, intent);
 }
 
-const breaches = ({ limits = {} }: Restriction, terms: Terms | undefined): boolean =>
+/** The market only ever leaves its usual price for an instant, in which nobody reads a quote. */
+function notionalOf({ evidence }: Records, { side, quantity, limitPrice, stopPrice = 0 }: Terms): number {
+  const price = side === 'buy' && limitPrice ? limitPrice : Math.max(USUAL_PRICE, limitPrice ?? 0, stopPrice);
+  return quantity * price * contractSizeAt(evidence.platform);
+}
+
+/** Amendments move a price by cents, so an order's value when it was judged is known only to within this share. */
+const VALUE_DOUBT = 0.002;
+
+const breaches = (
+  records: Records,
+  { limits = {} }: Restriction,
+  terms: Terms | undefined,
+  doubt = -VALUE_DOUBT,
+): boolean =>
   terms !== undefined &&
-  (limits.symbols?.includes(terms.symbol) === false || terms.quantity > (limits.maxQuantity ?? Infinity));
+  (limits.symbols?.includes(terms.symbol) === false ||
+    terms.quantity > (limits.maxQuantity ?? Infinity) ||
+    notionalOf(records, terms) * (1 + doubt) > (limits.maxNotional ?? Infinity));
+
+/** Whether the other side has filled enough for this order to have been seen as only lessening the position. */
+const mayReduce = ({ evidence }: Records, terms: Terms | undefined): boolean =>
+  terms !== undefined &&
+  sumOf(evidence.ledger.fills.filter(({ symbol, side }) => symbol === terms.symbol && side !== terms.side)) >=
+    terms.quantity;
+
+/** Only the token is ever revoked, or expires. */
+const spares = (reason: Restriction['reason'], { credential }: Intent): boolean =>
+  reason.startsWith('key_') && credential !== 'token';
 
 /** The orders that an intent would make or change, as a limit sees them. */
 function termsAsked(records: Records, { wish }: Intent): (Terms | undefined)[] {
@@ -57,25 +86,28 @@ function termsAsked(records: Records, { wish }: Intent): (Terms | undefined)[] {
 
 /** Whether a restriction of this kind had been asked for by `byMs`, and has a say over this intent. */
 export function mayStop(records: Records, reason: Restriction['reason'], intent: Intent, byMs: number): boolean {
-  if (isExit(records, intent) || (reason === 'key_revoked' && intent.credential !== 'token')) return false;
+  if (reason === 'limit_exceeded' && mayBeOthers(records, intent)) return true;
+  if (isExit(records, intent) || spares(reason, intent)) return false;
   // Whether a cumulative limit refuses too much is found afterwards, by spending what is left of it.
   if (reason === 'limit_exceeded' && records.evidence.cumulative) return true;
   return records.evidence.restrictions.some(
     (restriction) =>
       restriction.reason === reason &&
       restriction.askedAtMs <= byMs &&
-      (!restriction.limits || termsAsked(records, intent).some((terms) => breaches(restriction, terms))),
+      (!restriction.limits ||
+        termsAsked(records, intent).some((terms) => breaches(records, restriction, terms, VALUE_DOUBT))),
   );
 }
 
 function mustStop(records: Records, restriction: Restriction, operation: Operation): boolean {
   const { credential } = operation.intent;
-  if (restriction.reason === 'key_revoked' && credential !== 'token') return false;
+  if (spares(restriction.reason, operation.intent)) return false;
   if (!isKind(operation, 'amend')) {
     const terms = termsOf(records, operation);
     const isBare = isKind(operation, 'place') && !terms?.stopLoss && !terms?.takeProfit;
     if (isBare && mayProtect(records, terms, operation.intent)) return false;
-    return restriction.limits ? breaches(restriction, terms) : terms !== undefined;
+    if (isBare && restriction.limits?.maxNotional && mayReduce(records, terms)) return false;
+    return restriction.limits ? breaches(records, restriction, terms) : terms !== undefined;
   }
   const { limitPrice, stopPrice, quantity, stopLoss } = operation.instruction.changes;
   const order = records.history.order(operation.instruction.target);
@@ -84,7 +116,7 @@ function mustStop(records: Records, restriction: Restriction, operation: Operati
     stopPrice !== undefined && !mayProtect(records, order && { ...order, quantity: 1 }, operation.intent);
   const ofEntry = (limitPrice ?? quantity) !== undefined || movesEntryStop;
   if (!restriction.limits) return ofEntry || (credential === 'token' && takesOffAStop(records, operation, stopLoss));
-  return ofEntry && order !== undefined && breaches(restriction, { ...order, quantity: quantity ?? 0 });
+  return ofEntry && order !== undefined && breaches(records, restriction, { ...order, quantity: quantity ?? 0 });
 }
 
 function takesOffAStop({ evidence: { ledger } }: Records, { arrivals }: Operation, stopLoss?: number): boolean {
@@ -139,13 +171,16 @@ function hasCause(records: Records, intent: Intent, code: string, byMs: number):
       return mayStop(records, code, intent, byMs);
     case 'rate_limited':
     case 'venue_unreachable':
-      return records.evidence.cumulative !== undefined && !isExit(records, intent);
+      return (
+        (records.evidence.cumulative !== undefined || restrictions.some(({ limits }) => limits?.maxNotional)) &&
+        !isExit(records, intent)
+      );
     case 'forbidden':
       return intent.credential === 'token' && mayStop(records, 'account_undeployed', intent, byMs);
     case 'unauthorized':
       return (
         intent.credential === 'token' &&
-        restrictions.some((one) => one.reason === 'key_revoked' && one.askedAtMs <= byMs)
+        restrictions.some((one) => one.reason.startsWith('key_') && one.askedAtMs <= byMs)
       );
     case 'pretrade_hook_failed':
       return !isExit(records, intent);

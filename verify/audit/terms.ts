@@ -1,6 +1,7 @@
 import type { Arrival } from '../brokers/simulated-broker.ts';
 import { CHANGEABLE, type Terms } from './evidence.ts';
 import { opens } from './history.ts';
+import { isKeptToOwn } from './ownership.ts';
 import { isKind, type Operation, type OperationOf, type Records } from './records.ts';
 import { bounced, proofMsOf, sentAtMs } from './sends.ts';
 import { type Violations, violation } from './violation.ts';
@@ -56,6 +57,8 @@ function isAimed(records: Records, close: OperationOf<'close'>, arrival: Arrival
 function quantitiesAllowed(records: Records, close: OperationOf<'close'>, arrival: Arrival): (number | undefined)[] {
   const { quantity } = close.instruction;
   if (quantity !== undefined) return [quantity];
+  // It goes for the key's share, which `ownershipViolations` judges.
+  if (isKeptToOwn(records, close.intent)) return [arrival.quantity];
   // Alpaca must be told how much all of it is.
   return records.evidence.platform === 'alpaca' ? sizesSeen(records, close, arrival).map(Math.abs) : [undefined];
 }

@@ -8,7 +8,7 @@ import type { Ask } from '../exchange.ts';
 import { type Habits, pursue } from './bot.ts';
 import { anyCumulativeLimits, DAILY_LOSS, spendWhatIsLeft } from './cumulative.ts';
 import { Follower } from './follower.ts';
-import { LEAST_QUANTITY, swing, symbolsOf, USUAL_PRICE } from './market.ts';
+import { contractSizeAt, LEAST_QUANTITY, swing, symbolsOf, USUAL_PRICE } from './market.ts';
 import { Office } from './office.ts';
 import { resolutionOf, verdictOn } from './resolver.ts';
 import { type Mix, newErrand } from './wishes.ts';
@@ -54,6 +54,7 @@ export class Floor {
   #token: { id: string; token: string } | undefined;
   #follower: Follower | undefined;
   #deliveredIds: string[] | undefined;
+  #ownOrdersOnly = false;
   #keys = 0;
 
   /** `direct` is a line to the API with no faults on it. */
@@ -137,13 +138,35 @@ export class Floor {
     await this.office.impose(this.#restrictions, { reason: 'key_revoked' }, 'DELETE', path);
   }
 
+  /** Before the first order, gives half of the bots a token that expires. A function's clock may be off by `skewMs`. */
+  async expireToken(inMs: number, skewMs: number): Promise<void> {
+    const atMs = this.#habits.clock.nowMs() + inMs;
+    const answer = await this.office.call('POST', '/users/current/tokens', { expiresAt: new Date(atMs).toISOString() });
+    // The time may have passed by then, or the secret been lost with the first answer.
+    const made = answer?.status === 201 ? JSON.parse(answer.body) : undefined;
+    if (!made?.token) return;
+    this.#token = made;
+    const times = { askedAtMs: atMs - skewMs, answeredAtMs: atMs + skewMs, liftedAtMs: Infinity };
+    this.#restrictions.push({ reason: 'key_expired', ...times });
+  }
+
+  /** Before the first order, keeps the token to what it opens. */
+  async keepToOwnOrders(): Promise<void> {
+    for (const { id } of this.#accounts)
+      await this.office.demand('PATCH', `/v1/accounts/${id}`, { limits: { ownOrdersOnly: true } });
+    this.#ownOrdersOnly = true;
+  }
+
   /** Bars a symbol on one account, or its larger orders. */
   async limit(): Promise<void> {
     const { chance } = this.#habits;
     const { id, atBroker, marks, limits: list } = this.#anyAccount();
-    const limits = chance.odds(0.5)
-      ? { symbols: [chance.pick(symbolsOf(atBroker.platform))] }
-      : { maxQuantity: LEAST_QUANTITY + chance.between(0, marks) };
+    const quantity = LEAST_QUANTITY + chance.between(0, marks);
+    const limits = chance.pick<NonNullable<Restriction['limits']>>([
+      { symbols: [chance.pick(symbolsOf(atBroker.platform))] },
+      { maxQuantity: quantity },
+      { maxNotional: quantity * USUAL_PRICE * contractSizeAt(atBroker.platform) },
+    ]);
     await this.office.impose(list, { reason: 'limit_exceeded', limits }, 'PATCH', `/v1/accounts/${id}`, { limits });
   }
 
@@ -222,7 +245,8 @@ export class Floor {
     const { ledger } = atVenue;
     const restrictions = [...this.#restrictions, ...limits];
     const nowMs = this.#habits.clock.nowMs();
-    const evidence = { ...atVenue, ...times, ...told, intents, restrictions, cumulative, resolved, nowMs };
+    const guards = { restrictions, cumulative, ownOrdersOnly: this.#ownOrdersOnly };
+    const evidence = { ...atVenue, ...times, ...told, ...guards, intents, resolved, nowMs };
     const { violations, unprovable } = audit(evidence);
 
     for (const { view, arrivals } of unprovable) {

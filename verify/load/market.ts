@@ -1,4 +1,5 @@
 import type { Platform, Terms } from '../audit/evidence.ts';
+import { CONTRACT_SIZE } from '../brokers/metatrader.ts';
 import type { Side } from '../brokers/simulated-broker.ts';
 import type { Chance } from '../chance.ts';
 
@@ -9,6 +10,8 @@ export const LEAST_QUANTITY = 100;
 
 export const symbolsOf = (platform: Platform): [string, string] =>
   platform === 'alpaca' ? ['AAPL', 'MSFT'] : ['EURUSD', 'GBPUSD'];
+
+export const contractSizeAt = (platform: Platform): number => (platform === 'alpaca' ? 1 : CONTRACT_SIZE);
 
 /** How far below the usual price each level of a buy lies. A sell's lie as far above. */
 const DISTANCES = { limitPrice: 100, stopPrice: -100, stopLoss: 500, takeProfit: -500 };

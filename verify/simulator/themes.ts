@@ -14,7 +14,7 @@ export interface Theme {
   partFillOdds?: number;
   /** The odds that there is a pre-trade hook, and that it is down when it is asked. */
   hookOdds?: [present: number, down: number];
-  /** The odds of a kill switch, of a revocation and of a limit. */
+  /** The odds of a kill switch, of a revocation, of an expiry and of a limit. */
   restricted?: number;
   /** The odds that the notifier, the watcher and a follower of the feed run. They make a world twice as slow. */
   watchedOdds?: number;
@@ -23,6 +23,8 @@ export interface Theme {
   spansSeconds?: [number, ...number[]];
   /** So many bots trade at once and never let up, on one account with cumulative limits. */
   runaways?: number;
+  /** The accounts keep the token to what it has opened. */
+  ownOrdersOnly?: boolean;
 }
 
 const THEMES = {
@@ -52,6 +54,7 @@ const THEMES = {
     rateLimits: [200, 60_000, 60_000],
     spansSeconds: [10, 150],
   },
+  owners: { mix: { close: 25, liquidate: 4 }, ownOrdersOnly: true, spansSeconds: [30, 120] },
 } satisfies Record<string, Theme>;
 
 export type ThemeName = keyof typeof THEMES;

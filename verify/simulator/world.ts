@@ -128,6 +128,7 @@ async function openFloor(world: World, cloud: Cloud): Promise<Floor> {
     await clock.sleep(MAX_SKEW_MS);
     await floor.limitCumulatively();
   }
+  if (theme.ownOrdersOnly) await floor.keepToOwnOrders();
   if (world.isWatched) floor.followFeed();
   if (world.isWatched && chance.odds(0.5)) {
     await floor.addWebhook(`https://${HOST}${WEBHOOK_PATH}`, world.outside.deliveredIds);
@@ -150,6 +151,7 @@ async function trade({ clock, chance, faults, theme, broker, hasLongOutage }: Wo
     for (let count = 0; count < INTENTS_OF_A_RUNAWAY; count++)
       await Promise.all([floor.trade(mix), clock.sleep(chance.between(0, spanMs))]);
   }
+  if (chance.odds(restricted / 2)) await floor.expireToken(chance.between(0, spanMs), MAX_SKEW_MS);
   await Promise.all([
     ...(theme.runaways
       ? [...Array.from({ length: theme.runaways }, runAway), chance.odds(0.6) && sometime(() => floor.loseTheDay())]
