@@ -634,6 +634,10 @@ export interface AccountRequest {
      * Left out, it stays as it is. `null` removes it.
      */
     maxDailyLoss?: (string | number) | null;
+    /**
+     * Left out, it stays as it is. `null` removes it.
+     */
+    ownOrdersOnly?: boolean | null;
   } | null;
 }
 
@@ -702,6 +706,10 @@ export interface AccountUpdateRequest {
      * Left out, it stays as it is. `null` removes it.
      */
     maxDailyLoss?: (string | number) | null;
+    /**
+     * Left out, it stays as it is. `null` removes it.
+     */
+    ownOrdersOnly?: boolean | null;
   } | null;
 }
 
@@ -763,6 +771,7 @@ export interface AgentKeyRequest {
         };
     maxOrdersPerMinute?: number;
     maxDailyLoss?: string | number;
+    ownOrdersOnly?: boolean;
   };
 }
 
@@ -794,6 +803,7 @@ export interface AlertKeyRequest {
         };
     maxOrdersPerMinute?: number;
     maxDailyLoss?: string | number;
+    ownOrdersOnly?: boolean;
   };
 }
 
@@ -1296,7 +1306,8 @@ export type ErrorCode =
  * A limit beside its use.
  */
 export interface LimitUse {
-  name: "symbols" | "maxQuantity" | "maxNotional" | "maxPosition" | "maxOrdersPerMinute" | "maxDailyLoss";
+  name:
+    "symbols" | "maxQuantity" | "maxNotional" | "maxPosition" | "maxOrdersPerMinute" | "maxDailyLoss" | "ownOrdersOnly";
   /**
    * Whose limit it is.
    */
@@ -2302,7 +2313,7 @@ export interface Account {
 }
 
 /**
- * What one order may be, and what orders may add up to. No size and no account's limit stops a cancel, a close or a stop-loss, but a key acts only on its own `symbols`.
+ * What one order may be, and what orders may add up to. Only `ownOrdersOnly` and a key's `symbols` can stop a cancel, a close or a stop-loss.
  */
 export interface Limits {
   symbols?: string[];
@@ -2324,6 +2335,10 @@ export interface Limits {
    * The fall in equity that ends a UTC day's trading, except for exits.
    */
   maxDailyLoss?: Decimal;
+  /**
+   * A key may change and close only what it opened. On an account, it spares admin keys.
+   */
+  ownOrdersOnly?: boolean;
 }
 
 /**

@@ -18,8 +18,12 @@ export function guarding(world) {
 
     const agent = (line) => run(line, { ...env, ORDERONCE_API_KEY: results[0].stdout.trim().split('\n').at(-1) });
     const buy = (quantity) => agent(`order buy ${quantity} EURUSD --key ${newKey()}`);
-    const { order } = (await desk.place({ symbol: 'EURUSD', side: 'buy', quantity: 0.1, type: 'limit', limitPrice: 1 })).body;
-    expect(await agent(`cancel ${order.id}`)).toMatchObject({ code: 3, stderr: expect.stringContaining('ownOrdersOnly') });
+    const { order } = (await desk.place({ symbol: 'EURUSD', side: 'buy', quantity: 0.1, type: 'limit', limitPrice: 1 }))
+      .body;
+    expect(await agent(`cancel ${order.id}`)).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining('ownOrdersOnly'),
+    });
     expect([(await buy(2)).code, (await buy(0.5)).code]).toEqual([3, 0]);
     const dear = await agent(`order buy 0.4 EURUSD --limit 1.6 --key ${newKey()}`);
     expect(dear.stderr).toMatch(/value of 64000 is above the maxNotional of 60000/);

@@ -6,6 +6,8 @@ export interface Evidence extends BrokerEvidence {
   intents: Intent[];
   restrictions: Restriction[];
   cumulative?: Cumulative;
+  /** Since before the first order, the token may change and close only what it opened. */
+  ownOrdersOnly?: boolean;
   /** The operations that a person tried to settle by hand. */
   resolved: string[];
   /** Every operation and every batch, as the API showed them at `nowMs`. */
@@ -106,10 +108,10 @@ export interface Heard extends Claim {
   alone: boolean;
 }
 
-/** A kill switch, the revocation of the token, or a limit, named by the reason that it gives a rejection. */
+/** A kill switch, the revocation or expiry of the token, or a limit, named by the reason that it gives a rejection. */
 export interface Restriction {
-  reason: 'account_undeployed' | 'key_revoked' | 'limit_exceeded';
-  limits?: { symbols?: string[]; maxQuantity?: number };
+  reason: 'account_undeployed' | 'key_revoked' | 'key_expired' | 'limit_exceeded';
+  limits?: { symbols?: string[]; maxQuantity?: number; maxNotional?: number };
   askedAtMs: number;
   /** Infinity if it never was. */
   answeredAtMs: number;

@@ -98,6 +98,7 @@ const PROOFS: Record<string, Proof> = {
   not_sent: (_records, { intent }) => intent.route === 'metatrader',
   account_undeployed: restricted('account_undeployed'),
   key_revoked: restricted('key_revoked'),
+  key_expired: restricted('key_expired'),
   limit_exceeded: restricted('limit_exceeded'),
   canceled_before_send: wasCalledOff,
 

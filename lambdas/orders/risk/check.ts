@@ -143,7 +143,7 @@ async function checkAmendment(check: RiskCheck, amendment: Amendment): Promise<C
   );
 }
 
-/** No size, no hook and no limit of the account's stops a cancel or a close. */
+/** No size and no hook stops a cancel or a close. */
 async function checkExit(check: RiskCheck, exit: Instruction & (Cancel | Close)): Promise<Checked | Refusal> {
   const { job, account, keyLimits } = check;
   const reading = keyLimits?.symbols && (await exitSymbols(job, exit));

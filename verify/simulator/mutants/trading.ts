@@ -61,7 +61,7 @@ export const TRADING_MUTANTS: Mutant[] = [
     rule: 15,
     flaw: 'limits are not read again',
     file: 'orders/risk/recheck.ts',
-    from: '(await beyondLimits(job, rules, order.instruction, terms)) ??',
+    from: '(await beyondLimits(job, rules, order, terms)) ??',
     to: '',
     theme: 'restrictions',
     caughtBy: /queued request went despite limit_exceeded/,

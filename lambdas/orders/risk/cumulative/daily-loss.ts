@@ -13,7 +13,7 @@ import { collect, type Write, withPrefix } from '../../../platform/table.ts';
 import { DAY_MS, DAY_START_RETENTION_MS, DAY_START_WINDOW_MS, SECOND_MS } from '../../../platform/timing.ts';
 import { type Job, lookUntilMs } from '../../send/job.ts';
 import { readForLimit, type Snapshot } from '../../send/snapshots.ts';
-import { type Holder, keyHolder, type LimitUse } from './holder.ts';
+import { type CumulativeUse, type Holder, keyHolder } from './holder.ts';
 
 /** An account's equity when one holder's day began. Stored format. */
 interface DayStart {
@@ -52,7 +52,7 @@ export async function readEquity(job: Job, reuseMs?: number): Promise<Snapshot<D
 export const isReached = ({ limits: { maxDailyLoss } }: Holder, loss: Decimal): boolean =>
   maxDailyLoss !== undefined && compare(loss, maxDailyLoss) >= 0;
 
-export const lossUse = ({ scope, limits }: Holder, { loss, sinceMs }: DailyLoss): LimitUse => ({
+export const lossUse = ({ scope, limits }: Holder, { loss, sinceMs }: DailyLoss): CumulativeUse => ({
   name: 'maxDailyLoss',
   scope,
   value: limits.maxDailyLoss as Decimal,

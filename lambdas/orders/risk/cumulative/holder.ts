@@ -1,6 +1,6 @@
 import type { Account } from '../../../accounts/account.ts';
 import type { Grant } from '../../../accounts/credentials/credential.ts';
-import type { Limits } from '../../../accounts/limits.ts';
+import type { Limits, LimitUse } from '../../../accounts/limits.ts';
 
 /** An account or an API key, with its limits. */
 export interface Holder {
@@ -28,11 +28,9 @@ export const holdersOf = (account: Account, key: Holder | undefined): Holder[] =
   [...(key ? [key] : []), accountHolder(account)].filter(isCumulative);
 
 /** A limit beside its use. */
-export interface LimitUse {
+export interface CumulativeUse extends LimitUse {
   name: (typeof CUMULATIVE_LIMITS)[number];
-  scope: Holder['scope'];
   symbol?: string;
-  value: string;
   used: string;
   /** When the equity was read from which a daily loss is counted. */
   since?: string;

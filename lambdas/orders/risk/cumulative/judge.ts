@@ -4,7 +4,7 @@ import { compare, type Decimal, greatest, least, subtract, sum } from '../../../
 import { type Refusal, refuse } from '../../../platform/refusal.ts';
 import { isReached, lossUse } from './daily-loss.ts';
 import type { Demand } from './demand.ts';
-import type { Holder, LimitUse } from './holder.ts';
+import type { CumulativeUse, Holder } from './holder.ts';
 import { SLOT_MS } from './order-rate.ts';
 import { tallyName } from './positions.ts';
 import type { Tally } from './reservations.ts';
@@ -136,11 +136,11 @@ const roomUnder = ([first, ...others]: Decimal[], position: Decimal): Decimal | 
 
 const ownerOf = (scope: Holder['scope']): string => (scope === 'key' ? "This key's" : "The account's");
 
-const stating = ({ name, scope, symbol, value }: LimitUse): string =>
+const stating = ({ name, scope, symbol, value }: CumulativeUse): string =>
   `${ownerOf(scope)} ${name} is ${value}${symbol ? ` in ${symbol}` : ''}`;
 
 /** A limit that cannot be evaluated refuses. */
-export const unevaluated = ({ scope }: Holder, name: LimitUse['name'], cause: Refusal): Refusal => ({
+export const unevaluated = ({ scope }: Holder, name: CumulativeUse['name'], cause: Refusal): Refusal => ({
   ...cause,
   detail: `${ownerOf(scope)} ${name} could not be checked. ${cause.detail}`,
 });

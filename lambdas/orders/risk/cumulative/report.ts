@@ -4,13 +4,13 @@ import { greatest, sum } from '../../../platform/decimal.ts';
 import type { Refusal } from '../../../platform/refusal.ts';
 import type { Job } from '../../send/job.ts';
 import { lossUse } from './daily-loss.ts';
-import type { Holder, LimitUse } from './holder.ts';
+import type { CumulativeUse, Holder } from './holder.ts';
 import { unevaluated } from './judge.ts';
 import { type Positions, readPositions } from './positions.ts';
 import { type AccountUsage, positionLimitOf, readAccountUsage, readRates } from './usage.ts';
 
 /** Each of these holders' limits beside its use, as an order that came now would find it. */
-export async function reportUse(job: Job, holders: Holder[]): Promise<LimitUse[] | Refusal> {
+export async function reportUse(job: Job, holders: Holder[]): Promise<CumulativeUse[] | Refusal> {
   const limited = holders.find(({ limits }) => limits.maxPosition !== undefined);
   const [rates, usage, positions] = await Promise.all([
     readRates(job.context, holders),
@@ -19,7 +19,7 @@ export async function reportUse(job: Job, holders: Holder[]): Promise<LimitUse[]
   ]);
   if (positions && 'code' in positions) return unevaluated(limited as Holder, 'maxPosition', positions);
 
-  const uses: LimitUse[] = [];
+  const uses: CumulativeUse[] = [];
   for (const holder of holders) {
     const { scope, id, limits } = holder;
     const [rate, daily] = [rates.get(id), usage.losses.get(id)];
@@ -35,10 +35,10 @@ export async function reportUse(job: Job, holders: Holder[]): Promise<LimitUse[]
 }
 
 /** One for each symbol that is listed or in use. A limit on all symbols has one without a symbol while none is in use. */
-function positionUses(holder: Holder, usage: AccountUsage, { exposures }: Positions): LimitUse[] {
+function positionUses(holder: Holder, usage: AccountUsage, { exposures }: Positions): CumulativeUse[] {
   const { scope, id, limits } = holder;
   const listed = usage.listedLimits.get(id) ?? new Map();
-  const uses = [...new Set([...listed.keys(), ...exposures.keys()])].sort().flatMap((symbol): LimitUse[] => {
+  const uses = [...new Set([...listed.keys(), ...exposures.keys()])].sort().flatMap((symbol): CumulativeUse[] => {
     const [value, exposure] = [positionLimitOf(usage, holder, symbol), exposures.get(symbol)];
     const sides = SIDES.map((side) => exposure && worstCase(exposure, side, ({ open, queued }) => sum([open, queued])));
     const used = greatest('0', ...sides);

@@ -5,7 +5,7 @@ import type { Write } from '../../../platform/table.ts';
 import { LIMIT_READING_REUSE_MS } from '../../../platform/timing.ts';
 import { addsStopLoss, isShown } from '../stop-orders.ts';
 import type { Demand } from './demand.ts';
-import type { LimitUse } from './holder.ts';
+import type { CumulativeUse } from './holder.ts';
 import { Judge, type Moment } from './judge.ts';
 import { recount } from './positions.ts';
 import { type Reservation, reservationWrite, tallyWrite } from './reservations.ts';
@@ -51,8 +51,8 @@ export async function ruleOn(context: Context, entries: (Demand | undefined)[], 
 }
 
 /** Set if the refusal is for a limit that is used up, and not for one that could not be evaluated. */
-export const limitIn = (refusal: Refusal | undefined): LimitUse | undefined =>
-  refusal?.facts?.limit as LimitUse | undefined;
+export const limitIn = (refusal: Refusal | undefined): CumulativeUse | undefined =>
+  refusal?.facts?.limit as CumulativeUse | undefined;
 
 async function recountAll({ accounts }: Usage): Promise<void> {
   const counting = [...accounts.values()].map(async (usage) => {
