@@ -90,7 +90,8 @@ export function commands(world) {
     const owner = await world.newClient();
     const desk = await owner.desk();
     const cli = (line) => run(line, envOf(owner, desk.id));
-    await cli(`accounts set-limits ${desk.id} --max-position EURUSD=3 --max-position GBPUSD=1 --max-daily-loss 900`);
+    const limits = '--max-position EURUSD=3 --max-position GBPUSD=1 --max-daily-loss 900';
+    expect(await cli(`accounts set-limits ${desk.id} ${limits}`)).toMatchObject({ code: 0, stderr: '' });
     const { id, secret } = (await cli('keys create agent --max-orders-per-minute 5 --json')).json;
     const buy = async () => (await cli(`order buy 2 EURUSD --api-key ${secret} --key ${newKey()}`)).code;
     expect([await buy(), await buy(), (await desk.tally()).orders]).toEqual([0, 3, 1]);
