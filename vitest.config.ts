@@ -28,7 +28,6 @@ const common = {
   alias: { '#function-code': fileURLToPath(new URL('test/support/function-code.ts', import.meta.url)) },
   env: {
     AWS_EC2_METADATA_DISABLED: 'true',
-    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
     CDK_DISABLE_CLI_TELEMETRY: 'true',
   },
 };

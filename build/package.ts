@@ -15,12 +15,12 @@ function declare(entry: string, rootDir: string, outDir: string): void {
   const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin/tsc');
   const flags =
     '--ignoreConfig --declaration --emitDeclarationOnly --allowImportingTsExtensions --strict --skipLibCheck';
-  const target = '--module nodenext --target es2023 --types node';
+  const target = '--module nodenext --target esnext --types node';
   const args = [tsc, entry, '--rootDir', rootDir, '--outDir', outDir, ...`${flags} ${target}`.split(' ')];
   execFileSync(process.execPath, args, { stdio: 'inherit' });
 }
 
-const common: BuildOptions = { bundle: true, format: 'esm', target: 'node20', packages: 'external', logLevel: 'error' };
+const common: BuildOptions = { bundle: true, format: 'esm', target: 'node26', packages: 'external', logLevel: 'error' };
 
 for (const name of HANDLERS) writeFunctionCode(name, `dist/functions/${name}`);
 

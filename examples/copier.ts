@@ -1,4 +1,4 @@
-// Copies market trades to many accounts: npx tsx copier.ts followers.json < signals.jsonl
+// Copies market trades to many accounts: node copier.ts followers.json < signals.jsonl
 // It stores nothing. After a crash, give it the same signals again: each step has its own key, and is done once.
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';

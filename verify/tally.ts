@@ -1,4 +1,3 @@
-import { groupBy } from './audit/history.ts';
 import { VIOLATIONS, type Violation } from './audit/violation.ts';
 import type { Faults } from './chance.ts';
 import type { Verdict } from './load/floor.ts';
@@ -59,7 +58,7 @@ export function report({ totals, outcomes, faults, violations }: Tally, json = f
         console.log(`${count.toLocaleString('en').padStart(12)}  ${name}`);
     }
   }
-  for (const [name, alike] of groupBy(violations, ({ kind, check }) => `${kind.toUpperCase()}: ${check}`)) {
+  for (const [name, alike] of Map.groupBy(violations, ({ kind, check }) => `${kind.toUpperCase()}: ${check}`)) {
     console.error(`\n${name} (${alike.length})`);
     for (const { detail } of alike.slice(0, EXAMPLES_OF_EACH)) console.error(`  ${detail}`);
   }

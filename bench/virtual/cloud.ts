@@ -159,7 +159,7 @@ export class MeteredCloud {
 
   async #execute(run: Run): Promise<void> {
     this.#charge('Worker', { transitions: ASSUMED.transitionsPerExecution });
-    for (let task: Task['task'] = 'route'; ; ) {
+    for (let task: Task['task'] = 'route'; ;) {
       const input: Task = { ...run, task };
       const { next, waitSeconds } = await this.invoke('Worker', (context) => runTask(context, input));
       if (next === 'settled' || next === 'handover') return;

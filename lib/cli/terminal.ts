@@ -9,7 +9,7 @@ export interface Terminal {
   stdin: NodeJS.ReadableStream & { isTTY?: boolean };
   stdout: NodeJS.WritableStream;
   stderr: NodeJS.WritableStream;
-  exitCode?: number | string;
+  exitCode?: number | string | null;
 }
 
 export type TableRow = Record<string, string | number | null | undefined>;

@@ -20,7 +20,7 @@ export async function* readFeed(transport: Transport, own: EventOptions = {}): A
   if (cursor?.trim() === '') throw new TypeError('The cursor is empty. Leave it out to start at the oldest event.');
 
   try {
-    for (let hasMore = true; hasMore || follow; ) {
+    for (let hasMore = true; hasMore || follow;) {
       const restOfPollMs = countdown(MIN_EMPTY_POLL_MS);
       const page = await readPage(transport, { ...options, cursor });
       for (const [index, event] of page.items.entries()) {

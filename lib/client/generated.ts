@@ -610,21 +610,20 @@ export interface AccountRequest {
     /**
      * Left out, it stays as it is. `null` removes it.
      */
-    maxQuantity?: (string | number) | null;
+    maxQuantity?: string | number | null;
     /**
      * Left out, it stays as it is. `null` removes it.
      */
-    maxNotional?: (string | number) | null;
+    maxNotional?: string | number | null;
     /**
      * Left out, it stays as it is. `null` removes it.
      */
     maxPosition?:
-      | (
-          | (string | number)
-          | {
-              [k: string]: string | number;
-            }
-        )
+      | string
+      | number
+      | {
+          [k: string]: string | number;
+        }
       | null;
     /**
      * Left out, it stays as it is. `null` removes it.
@@ -633,7 +632,7 @@ export interface AccountRequest {
     /**
      * Left out, it stays as it is. `null` removes it.
      */
-    maxDailyLoss?: (string | number) | null;
+    maxDailyLoss?: string | number | null;
     /**
      * Left out, it stays as it is. `null` removes it.
      */
@@ -682,21 +681,20 @@ export interface AccountUpdateRequest {
     /**
      * Left out, it stays as it is. `null` removes it.
      */
-    maxQuantity?: (string | number) | null;
+    maxQuantity?: string | number | null;
     /**
      * Left out, it stays as it is. `null` removes it.
      */
-    maxNotional?: (string | number) | null;
+    maxNotional?: string | number | null;
     /**
      * Left out, it stays as it is. `null` removes it.
      */
     maxPosition?:
-      | (
-          | (string | number)
-          | {
-              [k: string]: string | number;
-            }
-        )
+      | string
+      | number
+      | {
+          [k: string]: string | number;
+        }
       | null;
     /**
      * Left out, it stays as it is. `null` removes it.
@@ -705,7 +703,7 @@ export interface AccountUpdateRequest {
     /**
      * Left out, it stays as it is. `null` removes it.
      */
-    maxDailyLoss?: (string | number) | null;
+    maxDailyLoss?: string | number | null;
     /**
      * Left out, it stays as it is. `null` removes it.
      */
@@ -765,7 +763,8 @@ export interface AgentKeyRequest {
     maxQuantity?: string | number;
     maxNotional?: string | number;
     maxPosition?:
-      | (string | number)
+      | string
+      | number
       | {
           [k: string]: string | number;
         };
@@ -797,7 +796,8 @@ export interface AlertKeyRequest {
     maxQuantity?: string | number;
     maxNotional?: string | number;
     maxPosition?:
-      | (string | number)
+      | string
+      | number
       | {
           [k: string]: string | number;
         };
@@ -1544,6 +1544,9 @@ export interface BatchDryRun {
            */
           clientOrderId?: string;
         };
+        action?: never;
+        orderId?: never;
+        positionId?: never;
       }
     | {
         accountId: string;
@@ -1567,6 +1570,7 @@ export interface BatchDryRun {
          * The venue's own id for the position.
          */
         positionId?: string;
+        order?: never;
       }
   )[];
 }
@@ -1707,6 +1711,9 @@ export interface AlertReceipt {
 }
 
 export type Voiding =
+  /**
+   * Nothing of this name has traded, and a delayed request will be refused.
+   */
   | {
       key: string;
       accountId?: string;
@@ -1724,6 +1731,9 @@ export type Voiding =
        */
       expired?: Trade;
     }
+  /**
+   * The key has an operation, and this is it.
+   */
   | {
       key: string;
       accountId: string;
@@ -1833,6 +1843,9 @@ export type Voiding =
        */
       replacedOrder?: Order;
     }
+  /**
+   * The key has a batch, and this is it.
+   */
   | {
       key: string;
       accountId?: string;
@@ -1896,6 +1909,9 @@ export type Voiding =
        */
       legs: Operation[];
     }
+  /**
+   * The name is in use on an account that this API key cannot reach, or only by a call other than `action`.
+   */
   | {
       key: string;
       accountId?: string;
@@ -1908,6 +1924,29 @@ export type Voiding =
        */
       target?: string;
       voided: false;
+      attempts?: never;
+      audit?: never;
+      batchId?: never;
+      close?: never;
+      createdAt?: never;
+      id?: never;
+      idempotencyKey?: never;
+      is_effective?: never;
+      keyExpiresAt?: never;
+      kind?: never;
+      legs?: never;
+      message?: never;
+      numericCode?: never;
+      operationId?: never;
+      order?: never;
+      outcome?: never;
+      positionId?: never;
+      reason?: never;
+      remaining?: never;
+      replacedOrder?: never;
+      sendBy?: never;
+      stringCode?: never;
+      venueOrderId?: never;
     };
 
 /**
@@ -1978,7 +2017,18 @@ export interface AccountExecution {
    * What it realised, in the account's currency. Null if the venue does not say.
    */
   profit: Decimal | null;
-  cause: ("order" | "close" | "stop_loss" | "take_profit" | "stop_out" | "external") | null;
+  cause:
+    /**
+     * Why it was made. Null only for a fill from before the books began, which the table cannot place.
+     *
+     * - `order`: An order placed through Orderonce.
+     * - `close`: A close, or a liquidation, made through Orderonce.
+     * - `stop_loss`: A stop-loss was hit.
+     * - `take_profit`: A take-profit was hit.
+     * - `stop_out`: The broker closed the position for want of margin.
+     * - `external`: A trade made outside Orderonce.
+     */
+    ("order" | "close" | "stop_loss" | "take_profit" | "stop_out" | "external") | null;
   /**
    * The order or close that made it, or the order whose exit it is.
    */
@@ -2595,6 +2645,8 @@ export interface ListOrdersQuery {
   to?: string | Date;
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**
@@ -2621,6 +2673,8 @@ export interface ListOperationsQuery {
   to?: string | Date;
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**
@@ -2642,6 +2696,8 @@ export interface ListEventsQuery {
   cursor?: string;
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
 }
@@ -2650,6 +2706,8 @@ export interface ListPositionsQuery {
   symbol?: string;
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**
@@ -2671,6 +2729,8 @@ export interface ListAllExecutionsQuery {
   to?: string | Date;
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**
@@ -2691,6 +2751,8 @@ export interface ListExecutionsQuery {
   to?: string | Date;
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**
@@ -2702,6 +2764,8 @@ export interface ListExecutionsQuery {
 export interface ListAccountsQuery {
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**
@@ -2717,6 +2781,8 @@ export interface GetLimitsQuery {
 export interface ListAgentKeysQuery {
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**
@@ -2728,6 +2794,8 @@ export interface ListAgentKeysQuery {
 export interface ListAlertKeysQuery {
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**
@@ -2739,6 +2807,8 @@ export interface ListAlertKeysQuery {
 export interface ListSandboxKeysQuery {
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**
@@ -2750,6 +2820,8 @@ export interface ListSandboxKeysQuery {
 export interface ListReadonlyKeysQuery {
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**
@@ -2769,6 +2841,8 @@ export interface ListAuditQuery {
   to?: string | Date;
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**
@@ -2780,6 +2854,8 @@ export interface ListAuditQuery {
 export interface ListHooksQuery {
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**
@@ -2791,6 +2867,8 @@ export interface ListHooksQuery {
 export interface ListWebhooksQuery {
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**
@@ -2810,6 +2888,8 @@ export interface ListDeliveriesQuery {
   to?: string | Date;
   /**
    * The most items to give.
+   *
+   * @default 50
    */
   limit?: number;
   /**

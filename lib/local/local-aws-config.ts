@@ -1,4 +1,3 @@
-import '../quiet-sdk.ts';
 import { awsConfig } from '../../lambdas/platform/aws/config.ts';
 
 export const LOCAL_REGION = 'us-east-1';

@@ -11,18 +11,6 @@ export interface Execution {
 
 type Handlers = NonNullable<NonNullable<Parameters<StateMachine['run']>[1]>['overrides']>['taskResourceLocalHandlers'];
 
-// The interpreter uses this, and Node has it only from version 22.
-Object.assign(Promise, {
-  withResolvers:
-    Reflect.get(Promise, 'withResolvers') ??
-    (() => {
-      const resolvers = {};
-      return Object.assign(resolvers, {
-        promise: new Promise((resolve, reject) => Object.assign(resolvers, { resolve, reject })),
-      });
-    }),
-});
-
 /** Stands in for Step Functions, on the synthesized definitions. Executions end with the process; the sweep restarts them. */
 export class StateMachines {
   readonly executions = new Map<string, Execution>();

@@ -13,8 +13,7 @@ export const FUNCTION_BUNDLING: BuildOptions = {
   bundle: true,
   platform: 'node',
   format: 'esm',
-  // Lambda runs Node 24; the same bundle runs locally on Node 20.
-  target: 'node20',
+  target: 'node26',
   mainFields: ['module', 'main'],
   minify: true,
   // What routes say for the OpenAPI document: see `openapi` in lambdas/api/route.ts.

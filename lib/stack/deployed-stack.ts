@@ -1,4 +1,3 @@
-import '../quiet-sdk.ts';
 import { CloudFormationClient, DescribeStacksCommand, type Stack } from '@aws-sdk/client-cloudformation';
 import { asUserError, UserError } from '../user-error.ts';
 import { OUTPUTS } from './outputs.ts';

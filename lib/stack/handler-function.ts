@@ -32,7 +32,7 @@ export function handlerFunction(parent: Construct, id: string, props: HandlerFun
 
   Validations.of(scope).acknowledge({
     id: 'AwsSolutions-L1',
-    reason: 'Node 24 is a supported runtime, and a newer one is adopted by a release, not by a deploy.',
+    reason: 'Node 26 is a supported runtime, and a newer one is adopted by a release, not by a deploy.',
   });
 
   const outdir = join(Stage.of(scope)?.outdir ?? 'cdk.out', 'bundles', props.handler);
@@ -43,7 +43,7 @@ export function handlerFunction(parent: Construct, id: string, props: HandlerFun
     description: props.description,
     code: Code.fromAsset(outdir),
     handler: 'index.handler',
-    runtime: Runtime.NODEJS_24_X,
+    runtime: Runtime.NODEJS_26_X,
     architecture: Architecture.ARM_64,
     memorySize: props.memoryMb,
     timeout: Duration.millis(props.timeoutMs),

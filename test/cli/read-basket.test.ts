@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { identify, ordersOf } from '../../lib/cli/basket/identity.ts';
 import { readBasket } from '../../lib/cli/basket/read-basket.ts';

@@ -50,7 +50,7 @@ export function stayingCurrent(world) {
     })();
 
     const handled = [];
-    for (let cursor: string | undefined; handled.filter(isExecution).length < 2; ) {
+    for (let cursor: string | undefined; handled.filter(isExecution).length < 2;) {
       const [item] = await collect(bot.events({ cursor, follow: true }), 1);
       handled.push(item.event);
       cursor = item.cursor;

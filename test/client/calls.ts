@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { test } from 'vitest';
 import { concurrently } from '../../lambdas/platform/concurrently.ts';
 import { collect } from '../../lambdas/platform/table.ts';
@@ -142,7 +142,7 @@ export function clientCalls(world) {
   });
 
   test.for([
-    ['ts', 'recipe.mts', [process.execPath, '--import', 'tsx']],
+    ['ts', 'recipe.mts', [process.execPath]],
     ['python', 'recipe.py', ['python3']],
   ])(
     "the manual's %s recipe trades once through a lost request and a lost reply",

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { checkedKey, deriveKey, OrderonceClient } from '../../lib/client/index.ts';
 import { BUY } from '../support/desk.ts';

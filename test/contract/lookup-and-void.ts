@@ -27,7 +27,7 @@ export function lookupAndVoid(world) {
     }
     async function all(query) {
       const ids = [];
-      for (let cursor = ''; cursor !== null; ) {
+      for (let cursor = ''; cursor !== null;) {
         const { body } = await api.get(
           `/v1/operations?${new URLSearchParams({ ...query, ...(cursor && { cursor }) })}`,
         );

@@ -38,7 +38,7 @@ test('killed before and after each step is accepted, the copier trades each once
   const signals = [];
   async function run(when = undefined) {
     const env = { ...process.env, ORDERONCE_URL: api.url, ORDERONCE_API_KEY: stack.apiKey };
-    const child = spawn(process.execPath, ['--import', 'tsx', COPIER, file], {
+    const child = spawn(process.execPath, [COPIER, file], {
       env,
       stdio: ['pipe', 'ignore', 'pipe'],
     });

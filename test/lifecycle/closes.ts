@@ -142,7 +142,7 @@ export function closes(world, newDesk, venue) {
     await desk.cancel(await placed(desk, RESTING));
     async function all(what) {
       const items = [];
-      for (let cursor = ''; cursor !== null; ) {
+      for (let cursor = ''; cursor !== null;) {
         const page = await desk.list(`${what}limit=2${cursor && `&cursor=${encodeURIComponent(cursor)}`}`);
         items.push(...page.items);
         cursor = page.nextCursor;

@@ -6,7 +6,7 @@ import { MARKET, RESTING } from './samples.ts';
 export function audit(world) {
   async function whole(api, path) {
     const items = [];
-    for (let cursor = ''; cursor !== null; ) {
+    for (let cursor = ''; cursor !== null;) {
       const { body } = await api.get(`${path}?limit=2${cursor && `&cursor=${cursor}`}`);
       items.push(...body.items);
       cursor = body.nextCursor;

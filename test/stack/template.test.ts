@@ -56,8 +56,8 @@ test('the gateway may invoke the API for a path that has no route', () => {
   expect(JSON.stringify(forDefault)).toContain('OrderonceApiFunction');
 });
 
-test('every function is Node 24 on arm64, under a role with no managed policy', () => {
-  template.allResourcesProperties('AWS::Lambda::Function', { Runtime: 'nodejs24.x', Architectures: ['arm64'] });
+test('every function is Node 26 on arm64, under a role with no managed policy', () => {
+  template.allResourcesProperties('AWS::Lambda::Function', { Runtime: 'nodejs26.x', Architectures: ['arm64'] });
   template.allResourcesProperties('AWS::IAM::Role', { ManagedPolicyArns: Match.absent() });
 });
 

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { collect } from '../../lambdas/platform/table.ts';
 import { STORES } from './stores.ts';

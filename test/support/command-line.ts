@@ -5,7 +5,7 @@ import { eventually } from './helpers.ts';
 
 /** The real command, as a process of its own. */
 export function orderonce(args, env = {}) {
-  const child = spawn(process.execPath, ['--import', 'tsx', 'bin/orderonce.ts', ...args], {
+  const child = spawn(process.execPath, ['bin/orderonce.ts', ...args], {
     env: { ...process.env, npm_lifecycle_event: '', TMPDIR: inject('scratch'), ...env },
   });
   const output = { stdout: '', stderr: '' };

@@ -50,9 +50,6 @@ export async function serve(handler, port = 0) {
 }
 
 export function gate() {
-  let open = () => {};
-  const opened = new Promise((resolve) => {
-    open = resolve;
-  });
+  const { resolve: open, promise: opened } = Promise.withResolvers();
   return { open, opened };
 }

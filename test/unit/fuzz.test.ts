@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { handleRequest } from '../../lambdas/api/handle-request.ts';
 import { ROUTES } from '../../lambdas/api/routes/index.ts';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { hostFault } from '../../lambdas/accounts/allowed-hosts.ts';
 import { OrderBody, orderIntent } from '../../lambdas/api/order-body.ts';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { isOpen, outcomeOf, statusOf } from '../../lambdas/domain/operation.ts';
 import { transition } from '../../lambdas/domain/transition.ts';

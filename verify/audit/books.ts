@@ -1,5 +1,5 @@
 import type { LedgerFill } from '../brokers/simulated-broker.ts';
-import { groupBy, opens } from './history.ts';
+import { opens } from './history.ts';
 import type { Records } from './records.ts';
 import type { ExecutionView, FeedEvent, View } from './views.ts';
 import { type Violations, violation } from './violation.ts';
@@ -24,7 +24,7 @@ export function* bookViolations(records: Records): Violations {
   }
 
   // The ledger has no ids for fills, and those of one instant can be alike.
-  const unmatched = groupBy(executions, (one) => factsOf(one, Date.parse(one.time), one.price));
+  const unmatched = Map.groupBy(executions, (one) => factsOf(one, Date.parse(one.time), one.price));
   for (const fill of ledger.fills) {
     const alike = unmatched.get(factsOf(fill, fill.atMs, fill.price)) ?? [];
     const best = alike.findIndex((one) => !flawIn(records, one, fill));

@@ -1,4 +1,3 @@
-import { groupBy } from './history.ts';
 import type { Operation, Records } from './records.ts';
 import { type FeedEvent, isSettled, type View } from './views.ts';
 import { type Violations, violation } from './violation.ts';
@@ -10,7 +9,7 @@ export function* feedViolations(records: Records): Violations {
   const { feed } = records.evidence;
   if (!feed) return;
   const told = feed.filter(({ type }) => /^(operation|order)\./.test(type)) as OperationEvent[];
-  const byOperation = groupBy(told, ({ data }) => data.operationId);
+  const byOperation = Map.groupBy(told, ({ data }) => data.operationId);
   for (const operation of records.operations) {
     const { operationId = '' } = operation.view;
     const events = byOperation.get(operationId) ?? [];

@@ -1,15 +1,6 @@
 import type { LedgerFill, LedgerOrder } from '../brokers/simulated-broker.ts';
 import type { BrokerEvidence } from './evidence.ts';
 
-export function groupBy<T>(items: T[], keyOf: (item: T) => string | null | undefined): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key != null) groups.get(key)?.push(item) ?? groups.set(key, [item]);
-  }
-  return groups;
-}
-
 export const sumOf = (fills: LedgerFill[]): number => fills.reduce((sum, { quantity }) => sum + quantity, 0);
 
 /** The broker's ledger, asked how things stood at any time. */
@@ -17,15 +8,15 @@ export class History {
   readonly #positionIds: Record<string, string>;
   readonly #orders = new Map<string, LedgerOrder>();
   readonly #byOrder: Map<string, LedgerFill[]>;
-  readonly #byPosition: Map<string, LedgerFill[]>;
+  readonly #byPosition: Map<string | undefined, LedgerFill[]>;
 
   constructor({ ledger, positionIds }: BrokerEvidence) {
     this.#positionIds = positionIds;
     for (const order of ledger.orders.toReversed()) {
       for (const name of [...order.aliases, order.id, order.ref ?? order.id]) this.#orders.set(name, order);
     }
-    this.#byOrder = groupBy(ledger.fills, ({ orderId }) => orderId);
-    this.#byPosition = groupBy(ledger.fills, ({ positionId }) => positionId);
+    this.#byOrder = Map.groupBy(ledger.fills, ({ orderId }) => orderId);
+    this.#byPosition = Map.groupBy(ledger.fills, ({ positionId }) => positionId);
   }
 
   /** By its ref, or by any id that it or its legs have had. */

@@ -1,7 +1,7 @@
 import type { Arrival, LedgerOrder } from '../brokers/simulated-broker.ts';
 import { amendmentOf } from './amendments.ts';
 import type { Claim, Evidence, Instruction, Intent } from './evidence.ts';
-import { groupBy, History } from './history.ts';
+import { History } from './history.ts';
 import { fillsOf, type View } from './views.ts';
 
 /** An operation or a batch, with everything that was said of it. */
@@ -39,8 +39,8 @@ export class Records {
   readonly unwanted: View[] = [];
   readonly unclaimed: Arrival[] = [];
   readonly #byKey: Map<string, Operation[]>;
-  readonly #byRef: Map<string, Operation[]>;
-  readonly #byTarget: Map<string, Operation[]>;
+  readonly #byRef: Map<string | undefined, Operation[]>;
+  readonly #byTarget: Map<string | undefined, Operation[]>;
 
   constructor(evidence: Evidence) {
     this.evidence = evidence;
@@ -56,9 +56,9 @@ export class Records {
       if (intent && instruction) this.operations.push({ ...this.#subject(intent, view), instruction, arrivals: [] });
       else this.unwanted.push(view);
     }
-    this.#byKey = groupBy(this.operations, ({ intent }) => intent.key);
-    this.#byRef = groupBy(this.operations, ({ view }) => fillsOf(view)?.ref);
-    this.#byTarget = groupBy(this.operations, ({ instruction }) =>
+    this.#byKey = Map.groupBy(this.operations, ({ intent }) => intent.key);
+    this.#byRef = Map.groupBy(this.operations, ({ view }) => fillsOf(view)?.ref);
+    this.#byTarget = Map.groupBy(this.operations, ({ instruction }) =>
       'target' in instruction ? this.#nameOf(instruction.target) : undefined,
     );
     for (const arrival of evidence.ledger.arrivals) {

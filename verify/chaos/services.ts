@@ -39,7 +39,7 @@ const MAX_STARTS = 5;
 /** `orderonce dev`, as a user runs it. It keeps its temporary files in `directory`, as a kill leaves them behind. */
 export async function instance(directory: string, flags: string[]): Promise<Instance> {
   const port = await freePort();
-  const args = ['--import', 'tsx', COMMAND, 'dev', '--json', '--port', String(port), '--data', directory, ...flags];
+  const args = [COMMAND, 'dev', '--json', '--port', String(port), '--data', directory, ...flags];
   let kill = async (): Promise<void> => {};
   let running: ChildProcess | undefined;
   return {

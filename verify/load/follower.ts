@@ -38,7 +38,7 @@ export class Follower {
 
   /** Reads to the end of the feed as it stands. */
   async catchUp(): Promise<void> {
-    for (let failures = 0; failures < MAX_FAILED_READS; ) {
+    for (let failures = 0; failures < MAX_FAILED_READS;) {
       const page = await this.#read(200, '');
       if (page) this.#take(page, page.items.length);
       else failures++;

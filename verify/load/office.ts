@@ -54,7 +54,7 @@ export class Office {
   /** An account's operations and batches. These reads ask the broker nothing, so they help nothing to settle. */
   async books(accountId: string, heardOf: string[]): Promise<{ operations: View[]; batches: View[] }> {
     const operations: View[] = [];
-    for (let from: string | null = ''; from !== null; ) {
+    for (let from: string | null = ''; from !== null;) {
       const path: string = `/v1/operations?accountId=${accountId}&limit=200${from}`;
       const { items, nextCursor } = await this.demand<{ items: View[]; nextCursor: string | null }>('GET', path);
       operations.push(...items);

@@ -132,7 +132,7 @@ export class Cloud {
   async #execute(run: Run): Promise<void> {
     const { clock, faults } = this.#nature;
     let task: Task = { ...run, task: 'route' };
-    for (let failures = 0; failures <= TASK_RETRIES; ) {
+    for (let failures = 0; failures <= TASK_RETRIES;) {
       const fault = faults.strike('workflow', 0.02, 'execution dies', 'task runs twice', 'task runs twice');
       if (fault === 'execution dies') return;
       const ownWork = ownWorkOf(task);

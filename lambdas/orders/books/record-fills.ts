@@ -234,7 +234,7 @@ async function store(
     const stored = result.written ? fill : result.index === 0 ? result.current : undefined;
     if (stored) recorded.set(fill.id, stored);
   }
-  for (const rest = [...fills]; rest.length > 0; ) {
+  for (const rest = [...fills]; rest.length > 0;) {
     const untilMs = timeMsOf(rest[0] as Fill) + overlapMs(job);
     const isPlain = ({ version }: Fill): boolean => version === 1 && !isReview;
     const end = rest.findIndex((fill) => timeMsOf(fill) > untilMs || !isPlain(fill));

@@ -108,7 +108,7 @@ export async function advanceBatch(context: Context, known: Batch): Promise<Adva
 
   for (const leg of created.legs) keep(await applyEvents(context, leg, { type: 'tick' }));
   let moreAtMs: number[] = [];
-  for (let before = -1; headway() > before && clock.nowMs() < untilMs; ) {
+  for (let before = -1; headway() > before && clock.nowMs() < untilMs;) {
     before = headway();
     const filling = turnOf(state(), clock.nowMs()).blocking.filter((leg) => isSettled(leg) && carriesRef(leg));
     await eachAccount(filling, async (job, own) => (await refreshAll(metered(job, 'order'), own)).forEach(keep));

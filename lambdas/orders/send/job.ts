@@ -23,13 +23,5 @@ export const exitTimeoutMs = ({ venue }: Account): number =>
 export const lookUntilMs = ({ context, account, hurried, optional }: Job): number =>
   stopAtMs(context, optional ? exitTimeoutMs(account) : hurried ? account.venue.timeoutMs : undefined);
 
-export function byAccount(operations: Operation[]): Map<string, Operation[]> {
-  const groups = new Map<string, Operation[]>();
-  for (const operation of operations) {
-    const accountId = accountIdOf(operation.id);
-    const group = groups.get(accountId) ?? [];
-    groups.set(accountId, group);
-    group.push(operation);
-  }
-  return groups;
-}
+export const byAccount = (operations: Operation[]): Map<string, Operation[]> =>
+  Map.groupBy(operations, ({ id }) => accountIdOf(id));

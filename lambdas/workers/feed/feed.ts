@@ -64,7 +64,7 @@ export const lastEntry = async (context: Context, orgId: string): Promise<Entry 
 /** Appends the events that are not there yet. */
 export async function append(context: Context, orgId: string, events: FeedEvent[]): Promise<void> {
   let left = events;
-  for (let races = 0; left.length > 0; ) {
+  for (let races = 0; left.length > 0;) {
     if (races >= MAX_RACES) throw new Error(`The feed of ${orgId} kept changing`);
     const recent: Entry[] = [];
     for await (const entry of newestEntries(context, orgId, 2))
