@@ -60,7 +60,7 @@ test('the sample makes the same batch however a spreadsheet saves it', async () 
   });
   const expected = await batchOf(SAMPLE);
 
-  const property = fc.asyncProperty(saving, async (how) => {
+  const property = fc.property(saving, async (how) => {
     function cellOf(text) {
       const cell = (how.padded ? ` ${text} ` : text).replace(/(?<=\d)\.(?=\d)/, how.mark)[how.casing]();
       return how.quoted || cell.includes(how.separator) ? `"${cell}"` : cell;

@@ -29,7 +29,9 @@ export function clientCalls(world) {
       return write && response.end(JSON.stringify(done));
     };
     // Each key has its own run of luck, so the order in which requests arrive changes nothing.
-    const luck = Array.from({ length: 1_000 }, (_, seed) => fc.sample(fc.noBias(fc.nat(99)), { seed, numRuns: 80 }));
+    const luck = await Array.fromAsync({ length: 1_000 }, (_, seed) =>
+      fc.sample(fc.noBias(fc.nat(99)), { seed, numRuns: 80 }),
+    );
     const fates = { drop_request: 0, drop_reply: 0, pass: 0 };
     const proxy = await unreliableProxy(world.url, ({ key }) => {
       const isLost = () => luck[Number(key.slice('lossy-'.length))].pop() < 30;

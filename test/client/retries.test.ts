@@ -172,7 +172,7 @@ describe('a derived key', () => {
       minLength: 1,
       maxLength: 3,
     });
-    const lists = fc.sample(fc.array(part, { minLength: 1, maxLength: 3 }), { seed: 7, numRuns: 2_000 });
+    const lists = await fc.sample(fc.array(part, { minLength: 1, maxLength: 3 }), { seed: 7, numRuns: 2_000 });
     const keys = await Promise.all(lists.map((parts) => deriveKey(...parts)));
     expect(new Set(keys.map(checkedKey)).size).toBe(new Set(lists.map((parts) => JSON.stringify(parts))).size);
   });

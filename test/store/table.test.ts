@@ -70,7 +70,7 @@ test('the three stores answer any series of writes alike', async () => {
     selector: ([sk]) => sk,
     minLength: 1,
   });
-  for (const steps of fc.sample(transaction, { seed: 1, numRuns: 300 })) {
+  for (const steps of await fc.sample(transaction, { seed: 1, numRuns: 300 })) {
     const writes = steps.map(([sk, write]) => ({ ...write, key: key(sk) }));
     const [real, ...simulated] = await Promise.all(
       tables.map(async (table) => [

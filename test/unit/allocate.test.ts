@@ -7,8 +7,8 @@ const decimal = fc
   .tuple(fc.bigInt(1n, 10n ** 9n), fc.nat(9))
   .map(([digits, places]) => new Big(`${digits}e-${places}`));
 
-test('shares are whole lots, sum exactly, and are each within one lot of their weight', () => {
-  fc.assert(
+test('shares are whole lots, sum exactly, and are each within one lot of their weight', async () => {
+  await fc.assert(
     fc.property(
       decimal,
       fc.integer({ min: 1, max: 1_000_000 }),

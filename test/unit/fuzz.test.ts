@@ -108,7 +108,7 @@ test('equal economics always replay, and different economics always conflict', a
   const field = fc.constantFrom(undefined, 'symbol', 'side', 'type', 'timeInForce', 'quantity', 'price', 'stopLoss');
   const seen = { true: 0, false: 0 };
   await fc.assert(
-    fc.asyncProperty(terms, terms, field, fc.nat(), async (first, other, changed, seed) => {
+    fc.property(terms, terms, field, fc.nat(), async (first, other, changed, seed) => {
       const second = changed ? { ...first, [changed]: other[changed] } : first;
       const headers = { 'idempotency-key': `pair-${keys++}` };
       const placed = await raw(ORDERS, { body: spell(first, seed), headers });
@@ -187,7 +187,7 @@ const SOUND = [
 
 test('no value in any place of a sound request gives a 500', async () => {
   await fc.assert(
-    fc.asyncProperty(fc.constantFrom(...SOUND), fc.nat(), anything, async ([route, body], place, value) => {
+    fc.property(fc.constantFrom(...SOUND), fc.nat(), anything, async ([route, body], place, value) => {
       const sound = JSON.stringify(body).replaceAll('$0', accountId);
       const leaves = [...sound.matchAll(/(?<=[:[])("[^"]*"|[\d.]+|null)(?=[,}\]])/g)];
       const leaf = leaves[place % leaves.length];
@@ -223,7 +223,7 @@ test('no path, query, header or body gives a 500 on any route', async () => {
     value: text,
   });
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.constantFrom(...ROUTES.map(({ key }) => key)),
       request,
       async (route, { where, header, parameter, value }) => {

@@ -45,8 +45,8 @@ describe('an order', () => {
     expect(quantityOf('123456789012345678.000000000000000001')).toBe('123456789012345678.000000000000000001');
   });
 
-  test('has one quantity however it is spelt', () => {
-    fc.assert(
+  test('has one quantity however it is spelt', async () => {
+    await fc.assert(
       fc.property(fc.bigInt(1n, 10n ** 17n), fc.nat(17), fc.nat(5), (units, places, zeros) => {
         const digits = String(units).padStart(places + 1, '0');
         const pointed = `${digits.slice(0, digits.length - places)}.${digits.slice(digits.length - places)}`;
@@ -75,7 +75,7 @@ describe('an order', () => {
     expect(changes.map((change) => parse({ ...BUY, ...change }).terms.timeInForce)).toEqual(['day', 'gtc', 'gtc']);
   });
 
-  test('is accepted or refused, never a crash, whatever its fields hold', () => {
+  test('is accepted or refused, never a crash, whatever its fields hold', async () => {
     const name = fc.constantFrom(
       'symbol',
       'quantity',
@@ -86,7 +86,7 @@ describe('an order', () => {
       '__proto__',
       'constructor',
     );
-    fc.assert(
+    await fc.assert(
       fc.property(name, fc.oneof(fc.json(), fc.string({ unit: 'binary' }).map(JSON.stringify)), (field, value) => {
         const { [field]: _, ...rest } = BUY;
         try {

@@ -137,7 +137,7 @@ test("only the venue's word reopens a final state, and that is a break", () => {
   ]);
 });
 
-test('whatever the events: a repeat changes nothing, only its sender requeues, and no final state changes in silence', () => {
+test('whatever the events: a repeat changes nothing, only its sender requeues, and no final state changes in silence', async () => {
   const token = fc.constantFrom('a', 'b');
   const report = fc.constantFrom(
     record('acknowledged', '0'),
@@ -155,7 +155,7 @@ test('whatever the events: a repeat changes nothing, only its sender requeues, a
     report.map((given) => (basis) => found(basis, given)),
     fc.constantFrom('absent', 'failed', 'undecided').map((kind) => (basis, atMs) => looked(basis, { kind }, atMs)),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.tuple(event, fc.nat(40), fc.nat(3)), { maxLength: 15, size: 'max' }), (steps) => {
       const history = [QUEUED];
       let nowMs = 0;

@@ -7,7 +7,7 @@ export const sumOf = (fills: LedgerFill[]): number => fills.reduce((sum, { quant
 export class History {
   readonly #positionIds: Record<string, string>;
   readonly #orders = new Map<string, LedgerOrder>();
-  readonly #byOrder: Map<string, LedgerFill[]>;
+  readonly #byOrder: Map<string | undefined, LedgerFill[]>;
   readonly #byPosition: Map<string | undefined, LedgerFill[]>;
 
   constructor({ ledger, positionIds }: BrokerEvidence) {

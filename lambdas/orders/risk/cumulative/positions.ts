@@ -118,7 +118,8 @@ async function count(job: Job, shown: Snapshot<Position[]>, tallyNames: string[]
   const commitments = [...commitmentsOf(operations, doubtsFromMs), ...uncreated.map(asQueued)];
 
   const nameOf = positionNamer(job);
-  const [held, committed] = [groupBy(shown.value, nameOf), groupBy(commitments, nameOf)];
+  const held = Map.groupBy(shown.value, ({ symbol }) => nameOf(symbol));
+  const committed = Map.groupBy(commitments, ({ symbol }) => nameOf(symbol));
   const exposures = new Map<string, Exposure>();
   for (const name of new Set([...held.keys(), ...committed.keys()])) {
     const evidence = {
@@ -194,15 +195,4 @@ async function storeCount(
   };
   const key = layout.positionCount(job.account.id);
   await job.context.table.write({ action: 'put', key, item, if: last ? { version: last.version } : 'absent' });
-}
-
-function groupBy<T extends { symbol: string }>(items: T[], nameOf: (symbol: string) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const name = nameOf(item.symbol);
-    const group = groups.get(name) ?? [];
-    groups.set(name, group);
-    group.push(item);
-  }
-  return groups;
 }
