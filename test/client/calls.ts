@@ -133,7 +133,8 @@ export function clientCalls(world) {
     await client.accounts.delete(id);
     expect((await collect(client.accounts.audit(id)))[0]).toMatchObject({ type: 'account.deleted' });
 
-    for (const keys of Object.values(client.apiKeys)) {
+    const { alert: _opensNoOtherRoute, ...roles } = client.apiKeys;
+    for (const keys of Object.values(roles)) {
       const made = await keys.create({ name: 'bot' });
       expect(await collect(connect({ apiKey: made.secret }).accounts.list())).toEqual([]);
     }

@@ -1,6 +1,19 @@
 import { expect, test } from 'vitest';
 import { BUY, newKey } from '../support/desk.ts';
 
+/** Another test's sweep may give a filled order its price at any moment. */
+function unpriced({ order, ...operation }) {
+  const {
+    averagePrice: _price,
+    executions: _fills,
+    checkedAt: _checked,
+    updatedAt: _updated,
+    version: _version,
+    ...rest
+  } = order;
+  return { ...operation, order: expect.objectContaining(rest) };
+}
+
 export function lookupAndVoid(world) {
   const find = async (query) => (await world.get(`/v1/operations?${new URLSearchParams(query)}`)).body;
   const burn = (body, options) => world.post('/v1/idempotency-keys/void', body, options);
@@ -10,11 +23,11 @@ export function lookupAndVoid(world) {
     const idempotencyKey = `a+b %2F&c/é€ ${newKey()}`;
     expect((await find({ idempotencyKey })).items).toEqual([]);
     const first = await desk.place(BUY, { key: idempotencyKey });
-    expect((await find({ idempotencyKey })).items).toEqual([first.body]);
+    expect((await find({ idempotencyKey })).items).toEqual([unpriced(first.body)]);
 
     const named = await desk.place({ ...BUY, clientOrderId: 'named' }, { key: undefined });
-    expect((await find({ idempotencyKey: 'named', accountId: desk.id })).items).toEqual([named.body]);
-    expect((await find({ idempotencyKey: 'named' })).items).toEqual([named.body]);
+    expect((await find({ idempotencyKey: 'named', accountId: desk.id })).items).toEqual([unpriced(named.body)]);
+    expect((await find({ idempotencyKey: 'named' })).items).toEqual([unpriced(named.body)]);
     expect(await desk.tally()).toEqual({ sends: 2, orders: 2 });
   });
 

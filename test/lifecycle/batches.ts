@@ -79,7 +79,9 @@ export function batches(world) {
   });
 
   // Its 120 orders would starve, and be starved by, the tests beside it.
-  test.sequential('a request that dies while creating legs leaves a batch that is finished, once, from its manifest', async () => {
+  test('a request that dies while creating legs leaves a batch that is finished, once, from its manifest', {
+    concurrent: false,
+  }, async () => {
     const desk = await world.alpacaDesk({ requestsPerMinute: 10_000 });
     const [key, orders] = [newKey(), Array.from({ length: 120 }, (_, index) => on(desk, { quantity: index + 1 }))];
     let creations = 0;

@@ -25,7 +25,7 @@ async function packed(folder) {
   return join(destination, readdirSync(destination)[0]);
 }
 
-describe.sequential('from a fresh clone', { timeout: 400_000 }, () => {
+describe('from a fresh clone', { timeout: 400_000 }, () => {
   test("the README's commands fill one order, and a bot needs only the client", async () => {
     const run = await started(clone, `${start} -- --port 0`);
     expect(await run(curl)).toContain('"status":"filled"');

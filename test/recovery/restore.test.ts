@@ -26,7 +26,7 @@ async function made(call) {
   return { first: await call(options), retry: () => call(options), key: options.key };
 }
 
-describe.sequential('after a restore', { timeout: 180_000 }, () => {
+describe('after a restore', { timeout: 180_000 }, () => {
   test('200 keys that the table never saw each replay their order, though the recovery was killed once', async () => {
     const world = await newWorld();
     const desks = await Promise.all([world.desk(), world.wiredDesk(), world.alpacaDesk()]);
