@@ -11,7 +11,10 @@ export interface CumulativeLimits {
 }
 
 /** Either one quantity for all symbols, or `SYMBOL=QUANTITY` once for each. */
-function positionLimit(value: string, earlier: CumulativeLimits['maxPosition']): CumulativeLimits['maxPosition'] {
+export function positionLimit(
+  value: string,
+  earlier: CumulativeLimits['maxPosition'],
+): CumulativeLimits['maxPosition'] {
   const [, symbol, quantity = ''] = /^(.+)=([^=]*)$/.exec(value) ?? [];
   if (symbol === undefined && earlier === undefined) return value;
   if (symbol === undefined || typeof earlier === 'string')
