@@ -1,5 +1,5 @@
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
-import { claimedCaller } from '../accounts/credentials/api-key.ts';
+import { claimedCaller, maskApiKeys } from '../accounts/credentials/api-key.ts';
 import { allows, authenticate, UNAUTHORIZED } from '../accounts/credentials/credential.ts';
 import type { Context, Log } from '../domain/context.ts';
 import { UncertainCommit } from '../idempotency/run-once.ts';
@@ -52,7 +52,10 @@ async function answerRequest(
 ): Promise<Reply | Refusal> {
   const route = ROUTE_OF.get(event.routeKey);
   if (!route)
-    return refuse('not_found', `There is no route ${event.requestContext.http.method} ${excerpt(event.rawPath, 200)}.`);
+    return refuse(
+      'not_found',
+      `There is no route ${event.requestContext.http.method} ${excerpt(maskApiKeys(event.rawPath), 200)}.`,
+    );
 
   const { find, unauthorized } = route.keySource ?? KEY_IN_HEADER;
   const apiKey = find(event) ?? '';

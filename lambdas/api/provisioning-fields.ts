@@ -1,4 +1,4 @@
-import { symbolNameFault } from '../accounts/symbol-names.ts';
+import { symbolNameFault, unlistedSymbolFault } from '../accounts/symbol-names.ts';
 import { MAX_SETTLE_AFTER_MS, MAX_VENUE_TIMEOUT_MS } from '../platform/timing.ts';
 import {
   accountId,
@@ -70,24 +70,30 @@ const maxOrdersPerMinute = integer(1, 1_000);
 
 /** A key's, which are set once. */
 export const limits = optional(
-  object({
-    symbols: optional(symbols),
-    maxQuantity: optional(positiveDecimal),
-    maxNotional: optional(positiveDecimal),
-    maxPosition: optional(maxPosition),
-    maxOrdersPerMinute: optional(maxOrdersPerMinute),
-    maxDailyLoss: optional(positiveDecimal),
-    ownOrdersOnly: optional(flag),
-  }),
+  satisfying(
+    object({
+      symbols: optional(symbols),
+      maxQuantity: optional(positiveDecimal),
+      maxNotional: optional(positiveDecimal),
+      maxPosition: optional(maxPosition),
+      maxOrdersPerMinute: optional(maxOrdersPerMinute),
+      maxDailyLoss: optional(positiveDecimal),
+      ownOrdersOnly: optional(flag),
+    }),
+    unlistedSymbolFault,
+  ),
 );
 
 /** An account's, which are changed one by one. */
-export const limitChanges = object({
-  symbols: removable(symbols),
-  maxQuantity: removable(positiveDecimal),
-  maxNotional: removable(positiveDecimal),
-  maxPosition: removable(maxPosition),
-  maxOrdersPerMinute: removable(maxOrdersPerMinute),
-  maxDailyLoss: removable(positiveDecimal),
-  ownOrdersOnly: removable(flag),
-});
+export const limitChanges = satisfying(
+  object({
+    symbols: removable(symbols),
+    maxQuantity: removable(positiveDecimal),
+    maxNotional: removable(positiveDecimal),
+    maxPosition: removable(maxPosition),
+    maxOrdersPerMinute: removable(maxOrdersPerMinute),
+    maxDailyLoss: removable(positiveDecimal),
+    ownOrdersOnly: removable(flag),
+  }),
+  unlistedSymbolFault,
+);

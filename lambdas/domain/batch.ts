@@ -94,6 +94,8 @@ export interface Batch {
   stopOnRejection?: true;
   /** A batch of orders has a cancel, a close or a stop-loss among its legs. */
   getsOut?: true;
+  /** When the alert that asked for it fired, if one did. */
+  firedAtMs?: number;
   /** Why the legs may not be all that was asked for. */
   shortfall?: string;
   /** Absent on a liquidation that release 0.1 accepted, which has only the legs that it began with. */

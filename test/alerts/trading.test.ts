@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { idempotencyKeyOf } from '../../lambdas/orders/alerts/alert.ts';
+import { runTask } from '../../lambdas/workers/workflow-task.ts';
 import { MINUTE } from '../support/guarded-desk.ts';
 import { gate, serve } from '../support/helpers.ts';
 import { alertDesk, BUY, CANCEL, CLOSE, timenow } from './alert-desk.ts';
@@ -200,14 +201,42 @@ test('a sell that follows a close is not closed with it', async () => {
   expect(await held()).toEqual([['sell 10 EURUSD']]);
 });
 
-test("a close under a name that the broker does not use says so, and fires the exits' alarm", async () => {
-  const { stack, desk, fire, held } = await alertDesk();
+test("a close under a name that the broker does not use is in the feed, and fires the exits' alarm", async () => {
+  const { stack, desk, fire, held, refusals } = await alertDesk();
   await desk.place(ORDER);
   const [{ operationId }] = (await fire({ ...CLOSE, symbol: 'OANDA:EURUSD' })).body.accounts;
   expect(await held()).toEqual([LONG]);
   const { outcome, message } = (await stack.get(`/v1/batches/${operationId}`)).body;
   expect([outcome, message]).toEqual(['partial', expect.stringContaining('which has EURUSD')]);
   expect(stack.metrics.map(({ name }) => name)).toContain('ExitsFailed');
+  expect((await refusals()).feed).toMatchObject([{ alertId: 'Exit', detail: message }]);
+});
+
+test('an entry that is delivered after a close which fired later does not open a position', async () => {
+  const { stack, message, deliver, fire, held } = await alertDesk();
+  const entry = message(BUY);
+  stack.skip(2_000);
+  await fire(CLOSE);
+  expect([(await deliver(entry)).body.code, await held()]).toEqual(['request_expired', [[]]]);
+});
+
+test.for(VENUES)('%s: an entry that fires with a close waits for the room that the close makes', async (venue) => {
+  const { stack, fire, held } = await alertDesk({ venue, limits: { maxPosition: 10 } });
+  await fire(BUY);
+  expect(await held()).toEqual([LONG]);
+  await fire(CLOSE);
+  const [{ operationId }] = (await fire({ ...BUY, quantity: 7 })).body.accounts;
+  // The order's workflow happens to begin before the liquidation's.
+  await runTask(stack.invocation(), { task: 'route', operationId, generation: 0 });
+  await stack.run(MINUTE);
+  expect((await stack.get(`/v1/operations/${operationId}`)).body.outcome).toBe('applied');
+  expect(await held()).toEqual([['buy 7 EURUSD']]);
+});
+
+test('an alert key that is put in the URL is not echoed', async () => {
+  const { key, message, deliver } = await alertDesk();
+  const { status, text } = await deliver(message(BUY), `/v1/alerts/${key}`);
+  expect([status, text.includes(key)]).toEqual([404, false]);
 });
 
 test.for(VENUES)("%s: cancel ends that symbol's working orders, and nothing else", async (venue) => {

@@ -46,6 +46,15 @@ describe('onRefusal: skip', () => {
     expect(told.map(({ data }) => data.accountId).sort()).toEqual(desks.map(({ id }) => id).sort());
   });
 
+  test('a follower that has been deleted does not keep the rest from closing', async () => {
+    const { stack, desks, send, settled } = await followers(2);
+    const { legs } = await settled(await send({ orders: buys(desks) }));
+    await stack.call('DELETE', `/users/current/accounts/${desks[0].id}`);
+    const orders = legs.map(({ accountId, order }) => ({ action: 'close', accountId, positionId: order.positionId }));
+    expect(verdicts(await settled(await send({ orders, ...SKIP })))).toEqual(['account_undeployed', 'applied']);
+    expect(desks.map(({ broker }) => broker.ledger().positions.length)).toEqual([1, 0]);
+  });
+
   test('a skipped leg stays rejected once its account is back, and leaves its clientOrderId free', async () => {
     const { stack, desks, send, settled, halt, arrivals } = await followers(1);
     await halt(desks[0]);

@@ -143,6 +143,20 @@ describe('maxPosition', () => {
     expect([await settled(queued), held()]).toEqual([['applied'], 7]);
   });
 
+  test('a queued order waits while a fill counts twice, because its order is still unknown', async () => {
+    const { desk, failReads, settled, stack, held } = await limited({ maxPosition: 17 }, 'alpaca');
+    desk.link.intercept = async ({ write, path, forward, response }) =>
+      (write ? await forward() : !/positions(\?|$)/.test(path)) && response.writeHead(502).end();
+    expect(verdictOf(await desk.place(BUY))).toBe('unknown');
+    stack.skip(3_000);
+    const { key } = (await stack.post('/v1/alert-keys', { accountIds: [desk.id] })).body;
+    const time = new Date(stack.clock.ms).toISOString();
+    const alert = await stack.post('/v1/alerts', { key, time, action: 'buy', symbol: 'EURUSD', quantity: 7 });
+    await stack.run(3_000);
+    failReads(() => false);
+    expect([await settled({ body: alert.body.accounts[0] }), held()]).toEqual([['applied'], 17]);
+  });
+
   test('a limit that is set later stops what is queued, and leaves the old order of a replacement', async () => {
     const { desk, placed, setLimits, settled, held, working } = await limited(undefined);
     const resting = await placed(RESTING);
@@ -236,6 +250,17 @@ describe('maxDailyLoss', () => {
     expect([verdicts, held(), working()]).toEqual([[OVER, OVER, 'applied', 'applied', 'applied'], 0, []]);
   });
 
+  test('past it a stop-loss can be tightened, but not widened or removed', async () => {
+    const { stack, desk, broker, placed, stopLoss } = await limited({ maxDailyLoss: 500 });
+    const order = await placed({ ...BUY, stopLoss: 1.01 });
+    const move = async (level) => (await desk.amend(order, { stopLoss: level })).body.reason ?? 'applied';
+    expect([await move(1), stopLoss()]).toEqual(['applied', 1]);
+    broker.moveEquity(-500);
+    await stack.run(3_000);
+    expect([await move(0), await move(0.9), stopLoss()]).toEqual([OVER, OVER, 1]);
+    expect([await move(1.02), stopLoss()]).toEqual(['applied', 1.02]);
+  });
+
   test('a new day counts from the equity at midnight, and not from its first order', async () => {
     const { stack, desk, broker, held } = await limited({ maxDailyLoss: 500 });
     broker.moveEquity(-600);
@@ -323,6 +348,9 @@ test('a limit that could never hold is refused when it is set', async () => {
     [{ maxPosition: { '*': 1 } }, /wildcards/],
     [{ maxPosition: { EURUSD: 1, ' EURUSD': 2 } }, /is given twice/],
     [{ maxPosition: { EURUSD: 0 } }, /^limits.maxPosition.EURUSD: must be greater than zero/],
+    [{ maxPosition: { '{{ticker}}': 1 } }, /not a placeholder/],
+    [{ maxPosition: { 'EURUSD/GBPUSD': 1 } }, /looks like several/],
+    [{ symbols: ['EURUSD'], maxPosition: { 'eur/usd': 1, EURUDS: 1 } }, /for EURUDS, which is not among its symbols/],
     [{ maxPosition: {} }, /must have 1 to 500 entries/],
     [{ maxPosition: [1] }, /must be a number/],
     [{ maxOrdersPerMinute: 0.5 }, /whole number from 1 to 1000/],

@@ -43,7 +43,7 @@ export const ALERT_ROUTE = route('POST /v1/alerts', {
     const results = await concurrently(grant.accountIds ?? [], Infinity, async (accountId) => {
       const result = 'code' in parsed ? parsed : await acceptAlert(context, call, grant, parsed, accountId);
       if (result.kind === 'refused')
-        await recordRefusal(context, call, { accountId, message, alertId, refusal: result });
+        await recordRefusal(context, caller.orgId, call.attribution, { accountId, message, alertId, refusal: result });
       return { accountId, result };
     });
     return receipt(results);

@@ -45,6 +45,7 @@ export interface CheckedBatch {
 const HOOK_CALLS_AT_ONCE = 25;
 /** The manifest has room for 3 KB a leg. */
 const MAX_MESSAGE_CHARACTERS = 300;
+const ACCOUNT_GONE: Skip = { reason: 'account_undeployed', message: 'The account has been deleted.' };
 const POSITION_GONE: Skip = { reason: 'target_gone', message: 'There is no such open position.' };
 
 /** Each leg as it was judged, or why the whole batch is refused. A dry run proposes nothing, so it asks no hook. */
@@ -60,9 +61,8 @@ export async function checkBatch(
       const state = states[index] as AdmissionState;
       const checked = await checkIntent(context, call, leg, state);
       if (checked.kind !== 'refused') return checked;
-      // A follower that has been stopped out is no fault in the request.
-      const isGone = checked.code === 'not_found' && unlessDeleted(state.account) && amendsPosition(leg);
-      return isGone && batch.onRefusal === 'skip' ? skipped(leg, POSITION_GONE) : skipOrRefuse(batch, index, checked);
+      const gone = checked.code === 'not_found' && batch.onRefusal === 'skip' && whatHasGone(leg, state);
+      return gone ? skipped(leg, gone) : skipOrRefuse(batch, index, checked);
     }),
   );
   const refusals = judged.filter((leg) => leg.kind === 'refused');
@@ -91,8 +91,12 @@ export async function checkBatch(
   return Array.isArray(legs) ? { kind: 'checked', legs, reservation: ruling.writes } : legs;
 }
 
-const amendsPosition = ({ instruction }: Intent): boolean =>
-  instruction.kind === 'amend' && 'positionId' in instruction.target;
+/** A follower that has been deleted or stopped out is no fault in the request. */
+function whatHasGone({ instruction }: Intent, { account }: AdmissionState): Skip | undefined {
+  if (!account) return undefined;
+  if (!unlessDeleted(account)) return ACCOUNT_GONE;
+  return instruction.kind === 'amend' && 'positionId' in instruction.target ? POSITION_GONE : undefined;
+}
 
 const skipped = (intent: Intent, skip: Skip): Skipped => ({ kind: 'skipped', intent, skip });
 

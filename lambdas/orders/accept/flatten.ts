@@ -32,11 +32,13 @@ export interface Flatten {
   clientOrderId?: string;
   comment?: string;
   native?: Native;
+  /** Set for an alert. */
+  firedAtMs?: number;
 }
 
 /** Cancels orders, closes positions, or both. Its scope is fixed at acceptance, so a retry never touches a later order. */
 export function flatten(context: Context, call: TradingCall, input: Flatten): TradingRequest {
-  const { kind, accountId, symbol, sendByMs, clientOrderId, comment, native } = input;
+  const { kind, accountId, symbol, sendByMs, clientOrderId, comment, native, firedAtMs } = input;
   const readsVenue = !call.storesOnly;
 
   return tradingRequest({
@@ -93,7 +95,7 @@ export function flatten(context: Context, call: TradingCall, input: Flatten): Tr
         unread: found.unread,
         clientOrderId,
       };
-      const about = { kind, accountIds: [accountId], shortfall: found.shortfall };
+      const about = { kind, accountIds: [accountId], shortfall: found.shortfall, firedAtMs };
       const plan = acceptBatch(
         context,
         acceptance,

@@ -12,7 +12,7 @@ export interface NewLeg extends Omit<LegEntry, 'id' | 'leads'>, Omit<PlanEntry, 
 export function acceptBatch(
   context: Context,
   { call, keyHash }: Acceptance,
-  about: Pick<Batch, 'kind' | 'accountIds' | 'stopOnRejection' | 'getsOut' | 'shortfall' | 'liquidation' | 'version'>,
+  about: Omit<Batch, 'id' | 'orgId' | 'keyHash' | 'retentionMs' | 'by' | 'plan'>,
   newLegs: NewLeg[],
 ): Plan<BatchState> {
   const nowMs = context.clock.nowMs();

@@ -1,7 +1,8 @@
+import type { Attribution } from '../../domain/attribution.ts';
+import type { Batch } from '../../domain/batch.ts';
 import type { Context } from '../../domain/context.ts';
 import { ALERT_REFUSED } from '../../domain/events.ts';
 import { auditWrites } from '../../idempotency/audit-event.ts';
-import type { Call } from '../../idempotency/mutation.ts';
 import { digest } from '../../platform/digest.ts';
 import { newToken } from '../../platform/ids.ts';
 import { ANNOUNCE, layout, TTL_ATTRIBUTE } from '../../platform/layout.ts';
@@ -35,12 +36,26 @@ export interface RefusedAlert {
   refusal: Refusal;
 }
 
+/** For an alert's `close` that was accepted and then failed with no leg, and so with no event to tell of it. */
+export async function recordFailedClose(context: Context, batch: Batch, refusal: Refusal): Promise<void> {
+  const { id, orgId, by, plan, firedAtMs, accountIds } = batch;
+  if (firedAtMs === undefined || plan.length > 0) return;
+  await recordRefusal(context, orgId, by, {
+    accountId: accountIds[0] as string,
+    message: id,
+    alertId: by.reason,
+    refusal,
+  });
+}
+
 /** Records nothing for a repeat, or past the limit. The caller must hold a valid alert key. */
 export async function recordRefusal(
   context: Context,
-  { caller: { orgId, credentialId }, attribution }: Omit<Call, 'waitUntilMs'>,
+  orgId: string,
+  attribution: Attribution,
   { accountId, message, alertId, refusal: { code, detail } }: RefusedAlert,
 ): Promise<void> {
+  const { credentialId = '' } = attribution;
   const key = layout.alertRefusal(accountId, credentialId);
   const own = digest(`${code} ${message}`).slice(0, 12);
   const details = { accountId, alertId, code, detail: excerpt(detail, MAX_DETAIL_CHARACTERS) };

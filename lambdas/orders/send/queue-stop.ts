@@ -3,7 +3,7 @@ import type { Batch } from '../../domain/batch.ts';
 import { type Conclusion, canceledBeforeSend } from '../../domain/conclusion.ts';
 import { acceptedAtMs, type Id } from '../../domain/id.ts';
 import type { Owner } from '../../domain/instruction.ts';
-import { isOrder, type Operation, precedes, venueSymbolOf } from '../../domain/operation.ts';
+import { isOrder, type Operation, type Order, precedes, venueSymbolOf } from '../../domain/operation.ts';
 import { symbolKey } from '../../domain/terms.ts';
 import type { Venue } from '../../domain/venue.ts';
 import { layout } from '../../platform/layout.ts';
@@ -17,6 +17,13 @@ import type { Job } from './job.ts';
 
 /** They share one transaction. In any further symbol, the cancels alone stop the queue. */
 const MAX_STOPS = 50;
+
+/** The latest cancel-all or liquidation of one scope. Stored format. */
+export interface QueueStop {
+  id: Id;
+  /** When the alert that asked for it fired, if one did. */
+  firedAtMs?: number;
+}
 
 type Symbols = Pick<Venue, 'positionSymbol'>;
 
@@ -32,18 +39,18 @@ function stopKey(accountId: string, kind: Batch['kind'], key: string | undefined
 /** `keys` come from `scopeKey`. Without them, it stops the whole account's queue, or all of it that is `owner`'s. */
 export const queueStopWrites = (
   accountId: string,
-  { id, kind }: Batch,
+  { id, kind, firedAtMs }: Batch,
   keys: string[] | undefined,
   owner?: Owner,
 ): Write[] =>
   (keys?.slice(0, MAX_STOPS) ?? [undefined]).map((key) => ({
     action: 'put',
     key: stopKey(accountId, kind, key, owner),
-    item: { id },
+    item: { id, firedAtMs } satisfies QueueStop,
   }));
 
-export async function stoppedByExit({ context, account }: Job, order: Operation): Promise<Conclusion | undefined> {
-  if (!isOrder(order)) return undefined;
+/** Those whose scope has this order's symbol, whether they came before the order or after it. */
+export async function stopsOver({ context, account }: Job, order: Order): Promise<QueueStop[]> {
   const venue = venueOf(context, account);
   const keys = [...new Set([undefined, order.instruction.owner])].flatMap((owner) => [
     stopKey(account.id, 'liquidate', undefined, owner),
@@ -51,7 +58,12 @@ export async function stoppedByExit({ context, account }: Job, order: Operation)
       stopKey(account.id, kind, scopeKey(venue, kind, venueSymbolOf(order)), owner),
     ),
   ]);
-  const stops = await Promise.all(keys.map((key) => context.table.get<{ id: Id }>(key)));
-  const stop = stops.find((one) => one && precedes(order, acceptedAtMs(one.id)));
+  const stops = await Promise.all(keys.map((key) => context.table.get<QueueStop>(key)));
+  return stops.filter((stop) => stop !== undefined);
+}
+
+export async function stoppedByExit(job: Job, order: Operation): Promise<Conclusion | undefined> {
+  if (!isOrder(order)) return undefined;
+  const stop = (await stopsOver(job, order)).find(({ id }) => precedes(order, acceptedAtMs(id)));
   return stop && canceledBeforeSend(stop.id);
 }

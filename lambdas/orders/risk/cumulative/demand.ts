@@ -16,7 +16,7 @@ export interface Demand {
   /** The name of the position that it trades. */
   symbol: string;
   side: Side;
-  /** Absent for an order by notional. It includes what `supersedes` has filled. */
+  /** Absent for an order by notional, and for a looser stop-loss. It includes what `supersedes` has filled. */
   quantity?: Decimal;
   /** The order that it replaces or amends. */
   supersedes?: Id;
@@ -59,4 +59,17 @@ export async function demandOfAmendment(
     supersedes: targetOrderId(amendment),
     raisesQuantity: growth > 0,
   };
+}
+
+/** Widening or removing a stop-loss is no way out, so `maxDailyLoss` stops it. `current` must be the venue's own levels. */
+export async function demandOfLooserStop(
+  job: Job,
+  holders: Holder[],
+  amendment: Amendment,
+  current: Partial<Terms>,
+): Promise<Demand | undefined> {
+  if (holders.every(({ limits }) => limits.maxDailyLoss === undefined)) return undefined;
+  if ((await effectAtVenue(job, amendment, current)).stopLoss !== 'loosened') return undefined;
+  const { symbol = '', side = 'buy' } = current;
+  return { account: job.account, holders, symbol: positionNamer(job)(symbol), side, raisesQuantity: false };
 }

@@ -159,7 +159,7 @@ function positionRefusal(
   if (after && compare(after, value) <= 0) return undefined;
   const use = { name: 'maxPosition', scope: holder.scope, symbol, value, used: greatest('0', used) } as const;
   const cause = after
-    ? `${use.used} is held or on order. This order could make the position ${after} ${side === 'buy' ? 'long' : 'short'}`
+    ? `up to ${use.used} is held or on other orders. This order could make the position ${after} ${side === 'buy' ? 'long' : 'short'}`
     : 'an order by notional cannot be held to a quantity';
   return refuse('limit_exceeded', `${stating(use)}, and ${cause}.`, { limit: use });
 }
@@ -169,6 +169,6 @@ function lossRefusal({ losses }: AccountUsage, holder: Holder): Refusal | undefi
   if (daily && 'code' in daily) return unevaluated(holder, 'maxDailyLoss', daily);
   if (!daily || !isReached(holder, daily.loss)) return undefined;
   const use = lossUse(holder, daily);
-  const detail = `${stating(use)}, and today's loss has reached ${daily.loss}. Until midnight UTC, only what lessens exposure goes.`;
+  const detail = `${stating(use)}, and today's loss has reached ${daily.loss}. Until midnight UTC, only what lessens exposure goes. A close always does.`;
   return refuse('limit_exceeded', detail, { limit: use });
 }

@@ -2,14 +2,17 @@ import type { Account } from '../../../accounts/account.ts';
 import { readCredential } from '../../../accounts/credentials/credential.ts';
 import { rejected } from '../../../domain/conclusion.ts';
 import type { Context } from '../../../domain/context.ts';
-import { isOrder, type Operation } from '../../../domain/operation.ts';
+import { isOrder, type Operation, type Order } from '../../../domain/operation.ts';
 import type { OperationEvent } from '../../../domain/transition.ts';
 import type { Write } from '../../../platform/table.ts';
+import { LIMIT_READING_REUSE_MS } from '../../../platform/timing.ts';
 import { type Readiness, WAITING } from '../../send/instructions/handler.ts';
 import type { Job } from '../../send/job.ts';
+import { stopsOver } from '../../send/queue-stop.ts';
+import { readBatch } from '../../store/batch-store.ts';
 import { readReplacement } from '../../store/last-change.ts';
 import { advanced, applyEvents, operationWrite } from '../../store/operation-store.ts';
-import { type Demand, demandOfAmendment, demandOfOrder } from './demand.ts';
+import { type Demand, demandOfAmendment, demandOfLooserStop, demandOfOrder } from './demand.ts';
 import { type Holder, holdersOf, keyHolder } from './holder.ts';
 import { limitIn, ruleOn } from './ruling.ts';
 
@@ -28,7 +31,10 @@ export async function readKeyHolder(
   return credential && keyHolder(credential.id, credential.grant);
 }
 
-/** `ready` with its reservation, or why it may not go. It waits if a limit cannot be evaluated until the venue answers. */
+/**
+ * `ready` with its reservation, or why it may not go. It waits if a limit cannot be evaluated until the venue answers,
+ * and an order waits for room that is about to come free, as when an alert follows a close.
+ */
 export async function withinLimits(
   context: Context,
   { account, key }: { account: Account; key: Holder | undefined },
@@ -36,20 +42,37 @@ export async function withinLimits(
   ready: Ready,
 ): Promise<Readiness> {
   const holders = holdersOf(account, key);
-  const demand = holders.length > 0 && (await demandOf({ context, account, hurried: true }, holders, operation, ready));
+  const job = { context, account, hurried: true };
+  const demand = holders.length > 0 && (await demandOf(job, holders, operation, ready));
   if (!demand) return ready;
-  const { refusals, writes } = await ruleOn(context, [demand], 'send');
+  const { refusals, writes, isSettling } = await ruleOn(context, [demand], 'send');
   const [refusal] = refusals;
-  if (refusal) return limitIn(refusal) ? rejected('limit_exceeded', `It was not sent. ${refusal.detail}`) : WAITING;
-  return ready.command.kind === 'cancel' ? ready : { ...ready, reservation: writes([operation.id]) };
+  if (!refusal) return ready.command.kind === 'cancel' ? ready : { ...ready, reservation: writes([operation.id]) };
+  const limit = limitIn(refusal);
+  const mayYetFit =
+    limit?.name === 'maxPosition' && isOrder(operation) && (isSettling(demand) || (await followsExit(job, operation)));
+  return limit && !mayYetFit ? rejected('limit_exceeded', `It was not sent. ${refusal.detail}`) : WAITING;
+}
+
+/** Its symbol is being liquidated, or was a moment ago. The count may have been made before that had any close. */
+async function followsExit(job: Job, order: Order): Promise<boolean> {
+  const { context } = job;
+  const batches = await Promise.all((await stopsOver(job, order)).map(({ id }) => readBatch(context, id)));
+  const sinceMs = context.clock.nowMs() - LIMIT_READING_REUSE_MS;
+  return batches.some((batch) => batch?.liquidation && (batch.liquidation.endedAtMs ?? Infinity) > sinceMs);
 }
 
 async function demandOf(job: Job, holders: Holder[], operation: Operation, ready: Ready): Promise<Demand | undefined> {
   const { command, instruction = operation.instruction } = ready;
   // By now the quantity of a replacement leaves out what the old order filled.
   if (instruction.kind === 'place') return { ...demandOfOrder(job, holders, instruction), supersedes: undefined };
-  if (instruction.kind === 'amend' && command.kind === 'amend')
-    return demandOfAmendment(job, holders, instruction, command.current.terms ?? {});
+  if (instruction.kind === 'amend' && command.kind === 'amend') {
+    const current = command.current.terms ?? {};
+    return (
+      (await demandOfAmendment(job, holders, instruction, current)) ??
+      demandOfLooserStop(job, holders, instruction, current)
+    );
+  }
   // Alone, the cancel of a replacement would take away an order that was meant to stay. So it is judged as its new order.
   const isFirstCancel =
     instruction.kind === 'cancel' && instruction.forReplacement && operation.progress.state === 'queued';

@@ -100,6 +100,12 @@ export async function recount(job: Job, first: Positions): Promise<Positions> {
   return positions;
 }
 
+/** A close is under way, or the venue's list and the fills on record disagree. So the worst case may be about to fall. */
+export function isSettling({ exposures, operations }: Positions, symbol: string): boolean {
+  const { shown, expected } = exposures.get(symbol) ?? {};
+  return shown !== expected || operations.some((one) => one.instruction.kind === 'close' && isOpen(one));
+}
+
 function unrecorded({ exposures, operations }: Positions): Operation[] {
   const ids = new Set([...exposures.values()].flatMap(aheadOfRecord).map(({ id }) => id));
   return operations.filter(({ id }) => ids.has(id));

@@ -6,7 +6,7 @@ import type { Job } from '../../send/job.ts';
 import { lossUse } from './daily-loss.ts';
 import type { CumulativeUse, Holder } from './holder.ts';
 import { unevaluated } from './judge.ts';
-import { type Positions, readPositions } from './positions.ts';
+import { type Positions, readPositions, recount } from './positions.ts';
 import { type AccountUsage, positionLimitOf, readAccountUsage, readRates } from './usage.ts';
 
 /** Each of these holders' limits beside its use, as an order that came now would find it. */
@@ -15,7 +15,7 @@ export async function reportUse(job: Job, holders: Holder[]): Promise<Cumulative
   const [rates, usage, positions] = await Promise.all([
     readRates(job.context, holders),
     readAccountUsage(job, holders),
-    limited && readPositions(job, []),
+    limited && readPositions(job, []).then(async (first) => ('code' in first ? first : recount(job, first))),
   ]);
   if (positions && 'code' in positions) return unevaluated(limited as Holder, 'maxPosition', positions);
 

@@ -7,7 +7,7 @@ import { addsStopLoss, isShown } from '../stop-orders.ts';
 import type { Demand } from './demand.ts';
 import type { CumulativeUse } from './holder.ts';
 import { Judge, type Moment } from './judge.ts';
-import { recount } from './positions.ts';
+import { isSettling, recount } from './positions.ts';
 import { type Reservation, reservationWrite, tallyWrite } from './reservations.ts';
 import { readUsage, type Usage } from './usage.ts';
 
@@ -16,6 +16,8 @@ import { readUsage, type Usage } from './usage.ts';
 /** Both lists go by the index of the demand. */
 export interface Ruling {
   refusals: (Refusal | undefined)[];
+  /** Whether the position that a demand was judged against may be about to fall. */
+  isSettling(demand: Demand): boolean;
   /** What must commit along with the operations. It fails if concurrent orders may have used up the room. */
   writes(ids: Id[]): Write[];
 }
@@ -41,6 +43,10 @@ export async function ruleOn(context: Context, entries: (Demand | undefined)[], 
   );
   return {
     refusals,
+    isSettling({ account, symbol }) {
+      const positions = usage.accounts.get(account.id)?.positions;
+      return positions !== undefined && !('code' in positions) && isSettling(positions, symbol);
+    },
     writes(ids) {
       if (judge.claims.length === 0) return [];
       const passed = entries.map((demand, index) => (refusals[index] ? undefined : demand));

@@ -4,7 +4,9 @@ import { closesOf, furtherCloses, isFinished } from '../../../domain/liquidation
 import { isSettled, type Operation, reasonOf } from '../../../domain/operation.ts';
 import { isResting } from '../../../domain/report.ts';
 import type { Position } from '../../../domain/venue.ts';
+import { refuse } from '../../../platform/refusal.ts';
 import { CONFIRM_PAUSES_MS, SECOND_MS } from '../../../platform/timing.ts';
+import { recordFailedClose } from '../../alerts/refusals.ts';
 import { ensureLegs, storeReview } from '../../store/batch-store.ts';
 import { lookUpTarget } from '../instructions/target.ts';
 import type { Job } from '../job.ts';
@@ -54,11 +56,10 @@ export async function reviewLiquidation(given: Job, known: BatchState): Promise<
   const reading = listed.kind === 'read' ? await survey(job, state, listed.value) : listed;
   if (reading.kind === 'failed') {
     if (!isIdle || !isOverdue) return state;
+    const cause = `The positions could not be read. ${reading.message}`;
     job.context.measure('ExitsFailed');
-    return store(
-      { remaining: null, endedAtMs: nowMs },
-      shortfallWith(`The positions could not be read. ${reading.message}`),
-    );
+    await recordFailedClose(job.context, batch, refuse('venue_unreachable', cause));
+    return store({ remaining: null, endedAtMs: nowMs }, shortfallWith(cause));
   }
 
   const found = reading.value;
@@ -86,6 +87,7 @@ export async function reviewLiquidation(given: Job, known: BatchState): Promise<
   // One that was accepted without the venue's lists has had no earlier chance to notice a wrong name.
   const misnamed = legs.length === 0 && listed.kind === 'read' ? misnamedSymbol(liquidation, listed.value) : undefined;
   if (open.length > 0 || misnamed) job.context.measure('ExitsFailed');
+  if (misnamed) await recordFailedClose(job.context, batch, refuse('validation_failed', misnamed));
   const remaining = open
     .slice(0, MAX_REMAINING)
     .map(({ id, symbol, side, quantity }) => ({ id: found.tickets.get(id) ?? id, symbol, side, quantity }));
