@@ -54,11 +54,11 @@ const MUTANTS: Omit<Mutant, 'rule' | 'theme'>[] = [
     caughtBy: /orders passed maxOrdersPerMinute/,
   },
   {
-    flaw: 'maxOrdersPerMinute is not checked when a queued order is about to go',
+    flaw: 'no cumulative limit is checked when a queued order is about to go',
     file: `${FOLDER}/on-send.ts`,
     from: 'if (!demand) return ready;',
     to: 'return ready;',
-    caughtBy: /orders passed maxOrdersPerMinute/,
+    caughtBy: /passed max/,
   },
   {
     flaw: 'maxOrdersPerMinute never frees a slot',
