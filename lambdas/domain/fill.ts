@@ -37,6 +37,10 @@ export const isDated = (execution: AccountExecution): execution is DatedExecutio
 export const fillSerial = (accountId: string, fill: { id: string; time: string }): string =>
   encodeTime(timeMsOf(fill)) + idCharacters(Buffer.from(digest(`${accountId} ${fill.id}`), 'base64url'), 13);
 
+/** Oldest first. The books keep the fills of one instant in no order, but a venue numbers them in the order it made them. */
+export const inVenueOrder = (left: Fill, right: Fill): number =>
+  timeMsOf(left) - timeMsOf(right) || left.id.localeCompare(right.id, 'en', { numeric: true });
+
 const FACTS = ['quantity', 'price', 'commission', 'swap', 'profit', 'busted'] as const;
 
 export const isCorrected = (recorded: Fill, shown: AccountExecution): boolean =>

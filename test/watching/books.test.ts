@@ -40,6 +40,25 @@ describe.for(VENUES)('at %s', (venue) => {
   });
 });
 
+test('where several orders fill in one instant, a close names the one that turned the position', async () => {
+  const { stack, broker, desk } = await trader('netting');
+  const turners = [];
+  // The books order one instant's fills by a hash, so a single round could come out right by chance.
+  for (let round = 0; round < 3; round++) {
+    broker.movePrice('1.08');
+    await desk.place({ ...BUY, quantity: 11 });
+    const sell = (quantity) => desk.place({ ...BUY, side: 'sell', type: 'stop', stopPrice: '1.07', quantity });
+    for (const quantity of [1, 2, 3, 4]) await sell(quantity);
+    turners.push((await sell(5)).body.order.id);
+    broker.movePrice('1.06');
+    await stack.run(2 * MINUTE);
+    await desk.close(broker.ledger().positions[0].id);
+    await stack.run(2 * MINUTE);
+  }
+  const closes = (await recorded(stack)).filter(({ cause }) => cause === 'close');
+  expect(closes.map(({ orderId }) => orderId)).toEqual(turners);
+});
+
 test('the reconciliation explains a difference by what was there before, and by trades made elsewhere', async () => {
   const stack = await inProcessStack();
   const elsewhere = metaTraderBroker({ nowMs: stack.clock.nowMs });

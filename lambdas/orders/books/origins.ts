@@ -1,5 +1,5 @@
 import { venueOf } from '../../accounts/connection.ts';
-import { type DatedExecution, type Fill, type Origin, timeMsOf } from '../../domain/fill.ts';
+import { type DatedExecution, type Fill, inVenueOrder, type Origin, timeMsOf } from '../../domain/fill.ts';
 import { type Id, idOfRef } from '../../domain/id.ts';
 import { isInFlight, isOrder, type Operation, type Order, venueSymbolOf } from '../../domain/operation.ts';
 import { isSameSymbol } from '../../domain/terms.ts';
@@ -156,7 +156,7 @@ export class Origins {
       return known(await this.operation(this.#openers.get(name)));
     const atMs = timeMsOf(fill);
     const adds = (one: Fill): boolean => one.positionId === positionId && one.side !== side && one.cause === 'order';
-    const earlier = await this.#findFill(
+    const earlier = await this.#lastFill(
       (one) => timeMsOf(one) <= atMs && (adds(one) || one.restPositionId === positionId),
     );
     // MT4 gives the rest of a partly closed position a new ticket, which the order has if it has been looked up since.
@@ -168,6 +168,17 @@ export class Origins {
     const opener = isOrder(found.value) ? found.value : undefined;
     this.#openers.set(name, opener?.id);
     return known(opener);
+  }
+
+  /** Two orders can fill in one instant, and only the second turn the position. */
+  async #lastFill(where: (fill: Fill) => boolean): Promise<Fill | undefined> {
+    const latest: Fill[] = [];
+    await this.#findFill((one) => {
+      const isPast = latest.some((found) => timeMsOf(one) < timeMsOf(found));
+      if (!isPast && where(one)) latest.push(one);
+      return isPast;
+    });
+    return latest.sort(inVenueOrder).at(-1);
   }
 }
 

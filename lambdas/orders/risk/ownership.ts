@@ -1,6 +1,6 @@
 import { venueOf } from '../../accounts/connection.ts';
 import { readCredential } from '../../accounts/credentials/credential.ts';
-import type { Fill } from '../../domain/fill.ts';
+import { type Fill, inVenueOrder } from '../../domain/fill.ts';
 import { type Id, idOfRef, refOf } from '../../domain/id.ts';
 import type { OrderTarget, Owner } from '../../domain/instruction.ts';
 import { isOrder, type Operation, updatedAtMsOf, venueSymbolOf } from '../../domain/operation.ts';
@@ -119,7 +119,7 @@ export class Ownership {
       recorded.push(fill);
       if (recorded.length >= MAX_FILLS || (recorded.length % FILLS_PER_PAGE === 0 && isEnough())) break;
     }
-    return [...unrecorded(reported, recorded), ...recorded];
+    return [...unrecorded(reported, recorded), ...recorded.sort(inVenueOrder).reverse()];
   }
 
   /** Whether a position that the books cannot explain may be this operation's work. */
