@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { UsageError } from './exit.ts';
-import { checked } from './options.ts';
+import { accumulating, checked } from './options.ts';
 
 /** The options by which a key or an account is given its cumulative limits. The API judges the numbers. */
 
@@ -11,10 +11,7 @@ export interface CumulativeLimits {
 }
 
 /** Either one quantity for all symbols, or `SYMBOL=QUANTITY` once for each. */
-export function positionLimit(
-  value: string,
-  earlier: CumulativeLimits['maxPosition'],
-): CumulativeLimits['maxPosition'] {
+function positionLimit(value: string, earlier: CumulativeLimits['maxPosition']): CumulativeLimits['maxPosition'] {
   const [, symbol, quantity = ''] = /^(.+)=([^=]*)$/.exec(value) ?? [];
   if (symbol === undefined && earlier === undefined) return value;
   if (symbol === undefined || typeof earlier === 'string')
@@ -28,6 +25,10 @@ const wholeNumber = (value: string): number =>
 
 export const withCumulativeLimits = (command: Command): Command =>
   command
-    .option('--max-position <[SYMBOL=]N>', 'The largest net position in a symbol (repeatable by symbol)', positionLimit)
+    .option(
+      '--max-position <[SYMBOL=]N>',
+      'The largest net position in a symbol (repeatable by symbol)',
+      accumulating(positionLimit),
+    )
     .option('--max-orders-per-minute <N>', 'The most new orders in any minute', wholeNumber)
     .option('--max-daily-loss <N>', "The loss of equity that ends the day's trading");

@@ -7,8 +7,7 @@ import { EXIT, failureOf, UsageError } from './exit.ts';
 import { exportExecutions } from './export.ts';
 import { init } from './init.ts';
 import { keys } from './keys.ts';
-import { positionLimit } from './limit-options.ts';
-import { repeatable } from './options.ts';
+import { accumulates } from './options.ts';
 import { order } from './order.ts';
 import { reconcile } from './reconcile.ts';
 import { recover } from './recover.ts';
@@ -80,8 +79,7 @@ function makeStrict(command: Command, argv: string[]): void {
     let count = 0;
     command.on(`option:${option.name()}`, (value: string) => {
       const { long, parseArg } = option;
-      const repeats = parseArg === repeatable || parseArg === positionLimit;
-      if (++count > 1 && !repeats) throw new UsageError(`${long} is given more than once`);
+      if (++count > 1 && !accumulates(parseArg)) throw new UsageError(`${long} is given more than once`);
       // With $KEY unset, `--key $KEY --dry-run` must not take "--dry-run" for the key.
       if (/^-./.test(value) && argv.includes(value))
         throw new UsageError(`${long} needs a value. Write a value that starts with a dash as ${long}=VALUE`);

@@ -5,7 +5,17 @@ import { asUsage, UsageError } from './exit.ts';
 
 /** Options that several commands share, and the parsers of their values. */
 
-export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+const ACCUMULATING = new Set<unknown>();
+
+/** Marks a parser that adds each value to the earlier ones, so that its option may be given more than once. */
+export function accumulating<T>(parser: (value: string, earlier: T) => T): (value: string, earlier: T) => T {
+  ACCUMULATING.add(parser);
+  return parser;
+}
+
+export const accumulates = (parser: unknown): boolean => ACCUMULATING.has(parser);
+
+export const repeatable = accumulating<string[] | undefined>((value, earlier = []) => [...earlier, value]);
 
 /** A parser that accepts what `isValid` accepts, and otherwise says what was `expected`. */
 export const checked =
