@@ -135,12 +135,10 @@ async function askHooks(
 
 /** The indexes of the legs that have the same hooks. Each group has its own slots, so a silent hook delays no other. */
 function byHooks(states: AdmissionState[]): Iterable<number[]> {
-  const groups = new Map<string, number[]>();
-  for (const [index, { account, organisation }] of states.entries()) {
-    const hookIds = hooksFor(organisation.hooks, account?.id ?? '').map(({ id }) => id);
-    groups.set(hookIds.join(), [...(groups.get(hookIds.join()) ?? []), index]);
-  }
-  return groups.values();
+  const hookIds = states.map(({ account, organisation }) =>
+    hooksFor(organisation.hooks, account?.id ?? '').map(({ id }) => id),
+  );
+  return Map.groupBy(hookIds.keys(), (index) => hookIds[index]?.join()).values();
 }
 
 function* repeatedNames(legs: LegIntent[]): Generator<FieldError> {
